@@ -1,1 +1,13 @@
-fn main(){}
+//! `git lessons`: parse, dispatch, exit.
+
+mod cli;
+mod error;
+mod git;
+mod index;
+mod ledger;
+mod lesson;
+mod text;
+
+fn main() -> std::process::ExitCode {
+    cli::run(std::env::args_os().collect())
+}

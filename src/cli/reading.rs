@@ -1,0 +1,32 @@
+//! What every reading command starts with: the ledger, now or as it was.
+
+use super::ui::Ui;
+use crate::error::Result;
+use crate::git::Repo;
+use crate::index::Catalog;
+use crate::ledger::Ledger;
+
+#[derive(clap::Args)]
+pub struct LedgerArg {
+    /// Read the lessons as they were at this commit of the ledger
+    #[arg(long = "ledger", value_name = "REV", display_order = 999)]
+    revision: Option<String>,
+}
+
+impl LedgerArg {
+    pub fn open(&self, repo: &Repo, ui: &mut Ui) -> Result<Ledger> {
+        let ledger = match &self.revision {
+            Some(revision) => Ledger::at(repo, repo.commit_named(revision)?)?,
+            None => Ledger::open(repo)?,
+        };
+        ui.warn_all(ledger.warnings());
+        Ok(ledger)
+    }
+}
+
+/// The ledger's lessons, with a warning for each file that does not parse.
+pub fn catalog(ledger: &Ledger, ui: &mut Ui) -> Result<Catalog> {
+    let catalog = Catalog::open(ledger)?;
+    ui.warn_all(catalog.broken()?.iter().map(|broken| broken.warning()));
+    Ok(catalog)
+}

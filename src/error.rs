@@ -1,0 +1,87 @@
+//! The one error type: what went wrong, a stable code for scripts, and the next step.
+
+use std::fmt::{self, Display};
+
+use serde::Serialize;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The `error.code` of `--json`. Scripts match on these names, so they never change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    /// The command line, or a value on it, makes no sense.
+    Usage,
+    /// A file or stream that the user gave cannot be understood.
+    InvalidInput,
+    /// An input is past a stated limit.
+    TooLarge,
+    NotARepository,
+    NoLedger,
+    /// Something stored was written by a newer version.
+    NewerFormat,
+    UnknownLesson,
+    DuplicateLesson,
+    InvalidLesson,
+    UnknownRevision,
+    /// A shallow or partial clone lacks what the answer depends on.
+    Incomplete,
+    /// The remote has never been asked for proofs.
+    NotSynced,
+    /// A check needs consent before it runs.
+    Untrusted,
+    /// A check did not run to its end, or what it tested is not known.
+    NoProof,
+    /// Someone else changed the same thing.
+    Conflict,
+    /// This build, or this kind of repository, cannot do it.
+    Unsupported,
+    /// A database of this clone does not hold what was written to it.
+    Damaged,
+    Git,
+    Io,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Error {
+    pub code: Code,
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+impl Error {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), hint: None }
+    }
+
+    /// Adds the next step: a sentence, with the command to type if there is one.
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    /// Says what was being done, keeping the code and the hint.
+    pub fn about(mut self, subject: impl Display) -> Self {
+        self.message = format!("{subject}: {}", self.message);
+        self
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Turns a library's error into ours, as `<what failed>: <its cause>`.
+pub trait Context<T> {
+    fn context(self, code: Code, what: impl Display) -> Result<T>;
+}
+
+impl<T, E: Display> Context<T> for Result<T, E> {
+    fn context(self, code: Code, what: impl Display) -> Result<T> {
+        self.map_err(|cause| Error::new(code, format!("{what}: {cause}")))
+    }
+}

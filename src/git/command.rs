@@ -1,0 +1,119 @@
+//! Starting the user's own git.
+
+use std::ffi::OsStr;
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+
+use super::Repo;
+use crate::error::{Code, Context, Error, Result};
+
+/// What `git rev-parse --local-env-vars` lists.
+const REPOSITORY_VARIABLES: [&str; 16] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_CONFIG_COUNT",
+    "GIT_CONFIG_PARAMETERS",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_INTERNAL_SUPER_PREFIX",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+
+/// Unties `command` from this repository. Inside a hook, a child's own `git init` would
+/// otherwise act on ours.
+pub fn without_repository(command: &mut Command) -> &mut Command {
+    REPOSITORY_VARIABLES.iter().fold(command, Command::env_remove)
+}
+
+/// One call of git, not yet started.
+pub(super) struct Git {
+    command: Command,
+    input: Vec<u8>,
+}
+
+impl Repo {
+    pub(super) fn git<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Git {
+        let mut command = Command::new("git");
+        command.args(args).current_dir(&self.cwd);
+        Git { command, input: Vec::new() }
+    }
+
+    /// Adds a value to a key of this clone's own config.
+    pub fn add_config(&self, key: &str, value: &str) -> Result<()> {
+        self.git(["config", "--local", "--add", key, value]).run().map(drop)
+    }
+
+    /// Removes one value from a key of this clone's own config.
+    pub fn remove_config(&self, key: &str, value: &str) -> Result<()> {
+        self.git(["config", "--local", "--fixed-value", "--unset-all", key, value]).run().map(drop)
+    }
+}
+
+impl Git {
+    /// Runs in another work tree or a submodule.
+    pub fn in_other(mut self, dir: &Path) -> Self {
+        without_repository(&mut self.command).current_dir(dir);
+        self
+    }
+
+    pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
+        self.input = input.into();
+        self
+    }
+
+    /// Waits for git, whatever its exit status.
+    pub fn output(&mut self) -> Result<Output> {
+        let piped =
+            self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = piped.spawn().map_err(|cause| {
+            Error::new(Code::Git, format!("cannot start git: {cause}"))
+                .hint("install git, and put it on PATH.")
+        })?;
+        let (stdin, input) = (child.stdin.take(), &self.input);
+        std::thread::scope(|scope| {
+            if let Some(mut stdin) = stdin.filter(|_| !input.is_empty()) {
+                // If git stops reading, its exit status says why.
+                scope.spawn(move || stdin.write_all(input));
+            }
+            child.wait_with_output().context(Code::Git, "cannot read git's output")
+        })
+    }
+
+    /// Git's standard output; any exit status but 0 is an error in git's own words.
+    pub fn run(mut self) -> Result<Vec<u8>> {
+        let output = self.output()?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let verb = self.command.get_args().next().unwrap_or_default().display();
+        let said = String::from_utf8_lossy(&output.stderr);
+        Err(Error::new(Code::Git, format!("git {verb} failed: {}", said.trim())))
+    }
+
+    pub fn text(self) -> Result<String> {
+        self.run().map(|stdout| as_text(&stdout))
+    }
+
+    /// As [`Self::text`], for the commands that say "there is none" with a silent exit 1.
+    pub fn answer(mut self) -> Result<Option<String>> {
+        let output = self.output()?;
+        match output.status.code() {
+            Some(0) => Ok(Some(as_text(&output.stdout))),
+            Some(1) => Ok(None),
+            _ => Err(Error::new(Code::Git, as_text(&output.stderr))),
+        }
+    }
+}
+
+fn as_text(output: &[u8]) -> String {
+    String::from_utf8_lossy(output).trim_end_matches(['\r', '\n']).to_owned()
+}

@@ -1,0 +1,106 @@
+//! The files of a commit or of the work tree, listed once and identified on demand.
+
+use std::cell::OnceCell;
+
+use bstr::{BStr, BString, ByteSlice};
+
+use super::tree::folders_above;
+use super::worktree::WorkTree;
+use super::{Entry, Mode, Oid, Repo};
+use crate::error::Result;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Source {
+    Tree(Oid),
+    /// What `git add -A` would stage.
+    WorkTree,
+}
+
+/// A path that may hold a file. In the work tree, finding out costs a `stat` or a hash.
+pub struct Candidate {
+    pub path: BString,
+    pub is_submodule: bool,
+    found: OnceCell<Option<(Mode, Oid)>>,
+}
+
+pub struct Files<'r> {
+    repo: &'r Repo,
+    /// Sorted by path.
+    candidates: Vec<Candidate>,
+    work_tree: Option<WorkTree<'r>>,
+}
+
+impl Candidate {
+    pub(super) fn unknown(path: BString, is_submodule: bool) -> Self {
+        Self { path, is_submodule, found: OnceCell::new() }
+    }
+
+    pub(super) fn known(Entry { path, mode, id }: Entry) -> Self {
+        Self { path, is_submodule: mode == Mode::Submodule, found: Some((mode, id)).into() }
+    }
+}
+
+impl Repo {
+    /// The files at or below any of `roots`, and the submodules above them. `""` is the top.
+    pub fn files(&self, source: Source, roots: &[&str]) -> Result<Files<'_>> {
+        let (candidates, work_tree) = match source {
+            Source::Tree(tree) => {
+                (self.list_tree(tree, roots)?.into_iter().map(Candidate::known).collect(), None)
+            }
+            Source::WorkTree => {
+                let work_tree = WorkTree::open(self)?;
+                (work_tree.list(roots)?, Some(work_tree))
+            }
+        };
+        Ok(Files { repo: self, candidates, work_tree })
+    }
+}
+
+impl Files<'_> {
+    /// The candidates at or below `root`, and a submodule above it.
+    pub fn under<'a>(&'a self, root: &'a str) -> impl Iterator<Item = &'a Candidate> {
+        let submodule = folders_above(root.into())
+            .filter_map(|folder| self.at(folder))
+            .filter(|above| above.is_submodule);
+        let folder = if root.is_empty() { String::new() } else { format!("{root}/") };
+        let first = self
+            .candidates
+            .partition_point(|candidate| candidate.path.as_slice() < folder.as_bytes());
+        let below = self.candidates[first..]
+            .iter()
+            .take_while(move |candidate| candidate.path.starts_with_str(&folder));
+        submodule.chain(self.at(root.into())).chain(below)
+    }
+
+    pub fn at(&self, path: &BStr) -> Option<&Candidate> {
+        let at = self
+            .candidates
+            .binary_search_by(|candidate| candidate.path.as_bstr().cmp(path))
+            .ok()?;
+        Some(&self.candidates[at])
+    }
+
+    /// The candidate's mode and id; `None` if the file was deleted from the work tree.
+    pub fn identify(&self, candidate: &Candidate) -> Result<Option<(Mode, Oid)>> {
+        match (candidate.found.get(), &self.work_tree) {
+            (None, Some(work_tree)) => {
+                let found = work_tree.identify(candidate.path.as_bstr())?;
+                Ok(*candidate.found.get_or_init(|| found))
+            }
+            (found, _) => Ok(found.copied().flatten()),
+        }
+    }
+
+    /// The content of an identified file, as git stores it.
+    pub fn read(&self, path: &BStr, id: Oid) -> Result<Vec<u8>> {
+        match &self.work_tree {
+            Some(work_tree) if !self.repo.has_object(id) => work_tree.read(path),
+            _ => self.repo.blob(id),
+        }
+    }
+
+    /// Why a command run in the work tree would not see what `path` is identified as.
+    pub fn why_untestable(&self, path: &BStr) -> Result<Option<&'static str>> {
+        self.work_tree.as_ref().map_or(Ok(None), |work_tree| work_tree.why_untestable(path))
+    }
+}

@@ -1,0 +1,63 @@
+//! The layout of a notes tree.
+
+use bstr::{BString, ByteSlice};
+
+use super::{Mode, Oid, Repo};
+use crate::error::Result;
+
+impl Repo {
+    /// Every note in a notes tree, at any fan-out, as `(annotated object, note blob)`.
+    pub fn notes_in(&self, tree: Oid) -> Result<Vec<(Oid, Oid)>> {
+        let entries = self.list_tree(tree, &[""])?;
+        Ok(entries.iter().filter_map(|entry| Some((annotated(&entry.path)?, entry.id))).collect())
+    }
+
+    /// Writes `tree` with each object's note replaced by `rewrite(what it says now)`.
+    ///
+    /// The caller reads the ref once and swaps against that commit. gix's own `replace` reads it
+    /// again, and so loses a concurrent append without a sign.
+    pub fn edit_notes(
+        &self,
+        tree: Oid,
+        objects: &[Oid],
+        rewrite: impl Fn(Oid, &[u8]) -> Vec<u8>,
+    ) -> Result<Oid> {
+        let places: Vec<[String; 4]> = objects
+            .iter()
+            .map(|object| [0, 1, 2, 3].map(|depth| note_path(*object, depth)))
+            .collect();
+        let roots: Vec<&str> = places.iter().flatten().map(String::as_str).collect();
+        let existing = self.list_tree(tree, &roots)?;
+
+        let mut edits = Vec::new();
+        for (object, places) in objects.iter().zip(&places) {
+            // Git picks its own fan-out when it rewrites the tree, and reads any.
+            let mut note = Vec::new();
+            for place in places {
+                if let Ok(at) =
+                    existing.binary_search_by(|entry| entry.path.as_slice().cmp(place.as_bytes()))
+                {
+                    note.extend(self.blob(existing[at].id)?);
+                    note.push(b'\n');
+                    edits.push((place, None));
+                }
+            }
+            edits
+                .push((&places[1], Some((Mode::File, self.write_blob(&rewrite(*object, &note))?))));
+        }
+        self.edit_tree(tree, edits)
+    }
+}
+
+/// The object that the note at `path` is about, if `path` is a note's.
+fn annotated(path: &BString) -> Option<Oid> {
+    Oid::from_hex(&path.replace("/", "")).ok()
+}
+
+fn note_path(object: Oid, fan_out: usize) -> String {
+    let mut path = object.to_string();
+    for level in (1..=fan_out).rev() {
+        path.insert(2 * level, '/');
+    }
+    path
+}

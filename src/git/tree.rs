@@ -1,0 +1,199 @@
+//! Listing, comparing and editing trees.
+
+use std::collections::HashSet;
+
+use bstr::{BStr, BString, ByteSlice, ByteVec};
+use gix::diff::tree::recorder;
+use gix::objs::tree::{EntryKind, EntryMode};
+use gix::objs::{Kind, TreeRefIter};
+
+use super::objects::cannot_write;
+use super::{Oid, Repo};
+use crate::error::{Code, Context, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mode {
+    File,
+    Executable,
+    Symlink,
+    Submodule,
+}
+
+/// Anything in a tree but a folder.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub path: BString,
+    pub mode: Mode,
+    pub id: Oid,
+}
+
+/// A path at which two trees differ.
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub path: BString,
+    pub old: Option<(Mode, Oid)>,
+    pub new: Option<(Mode, Oid)>,
+}
+
+impl Mode {
+    pub fn octal(self) -> &'static str {
+        match self {
+            Self::File => "100644",
+            Self::Executable => "100755",
+            Self::Symlink => "120000",
+            Self::Submodule => "160000",
+        }
+    }
+
+    /// Whether the entry's blob is a file's content.
+    pub fn is_file(self) -> bool {
+        matches!(self, Self::File | Self::Executable)
+    }
+
+    /// `None` for a folder.
+    pub(super) fn of(mode: EntryMode) -> Option<Self> {
+        match mode.kind() {
+            EntryKind::Tree => None,
+            EntryKind::Blob => Some(Self::File),
+            EntryKind::BlobExecutable => Some(Self::Executable),
+            EntryKind::Link => Some(Self::Symlink),
+            EntryKind::Commit => Some(Self::Submodule),
+        }
+    }
+
+    fn kind(self) -> EntryKind {
+        match self {
+            Self::File => EntryKind::Blob,
+            Self::Executable => EntryKind::BlobExecutable,
+            Self::Symlink => EntryKind::Link,
+            Self::Submodule => EntryKind::Commit,
+        }
+    }
+}
+
+impl Change {
+    pub fn is_submodule(&self) -> bool {
+        [self.old, self.new].iter().flatten().any(|(mode, _)| *mode == Mode::Submodule)
+    }
+}
+
+/// The folders above `path`, outermost first.
+pub(super) fn folders_above(path: &BStr) -> impl Iterator<Item = &BStr> {
+    path.find_iter("/").map(move |slash| path[..slash].as_bstr())
+}
+
+impl Repo {
+    pub fn empty_tree(&self) -> Oid {
+        Oid::empty_tree(self.gix.object_hash())
+    }
+
+    /// The entries at or below any of `roots`, and the submodules above them, sorted by path.
+    /// The root `""` lists everything. Only the trees on the way are read.
+    pub fn list_tree(&self, tree: Oid, roots: &[&str]) -> Result<Vec<Entry>> {
+        let roots: HashSet<&BStr> = roots.iter().map(BStr::new).collect();
+        let above: HashSet<&BStr> = roots.iter().flat_map(|root| folders_above(root)).collect();
+        let mut found = Vec::new();
+        let mut folders = vec![(BString::default(), tree, roots.contains(BStr::new("")))];
+        while let Some((mut path, tree, all_wanted)) = folders.pop() {
+            let folder_len = path.len();
+            let data = self.object(tree, Kind::Tree)?;
+            for entry in TreeRefIter::from_bytes(&data, tree.kind()) {
+                let entry = entry.context(Code::Git, format_args!("tree {tree} is damaged"))?;
+                path.truncate(folder_len);
+                path.push_str(entry.filename);
+                let wanted = all_wanted || roots.contains(path.as_bstr());
+                if !wanted && !above.contains(path.as_bstr()) {
+                    continue;
+                }
+                let id = entry.oid.to_owned();
+                match Mode::of(entry.mode) {
+                    None => folders.push(([&path[..], b"/"].concat().into(), id, wanted)),
+                    Some(mode) if wanted || mode == Mode::Submodule => {
+                        found.push(Entry { path: path.clone(), mode, id })
+                    }
+                    Some(_) => {}
+                }
+            }
+        }
+        found.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        Ok(found)
+    }
+
+    /// The blob of the file at `path`, if there is one.
+    pub fn file_in(&self, tree: Oid, path: &str) -> Result<Option<Oid>> {
+        let entries = self.list_tree(tree, &[path])?;
+        Ok(entries
+            .iter()
+            .find(|entry| entry.path == path && entry.mode.is_file())
+            .map(|entry| entry.id))
+    }
+
+    /// The paths at which two trees differ, sorted. Subtrees that they share are not read.
+    pub fn diff_trees(&self, old: Oid, new: Oid) -> Result<Vec<Change>> {
+        let (before, after) = (self.object(old, Kind::Tree)?, self.object(new, Kind::Tree)?);
+        let mut recorder = gix::diff::tree::Recorder::default();
+        gix::diff::tree(
+            TreeRefIter::from_bytes(&before, old.kind()),
+            TreeRefIter::from_bytes(&after, new.kind()),
+            gix::diff::tree::State::default(),
+            &self.gix.objects,
+            &mut recorder,
+        )
+        .context(Code::Incomplete, format_args!("cannot compare trees {old} and {new}"))?;
+
+        let side = |mode, id| Mode::of(mode).map(|mode| (mode, id));
+        let mut changes: Vec<Change> = recorder
+            .records
+            .into_iter()
+            .map(|record| match record {
+                recorder::Change::Addition { entry_mode, oid, path, .. } => {
+                    Change { path, old: None, new: side(entry_mode, oid) }
+                }
+                recorder::Change::Deletion { entry_mode, oid, path, .. } => {
+                    Change { path, old: side(entry_mode, oid), new: None }
+                }
+                recorder::Change::Modification {
+                    previous_entry_mode,
+                    previous_oid,
+                    entry_mode,
+                    oid,
+                    path,
+                } => Change {
+                    path,
+                    old: side(previous_entry_mode, previous_oid),
+                    new: side(entry_mode, oid),
+                },
+            })
+            .filter(|change| change.old != change.new)
+            .collect();
+        changes.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        Ok(changes)
+    }
+
+    /// The files that git takes to have been renamed between two trees, as `(from, to)`.
+    pub fn renames(&self, old: Oid, new: Oid) -> Result<Vec<(BString, BString)>> {
+        let options = ["diff-tree", "-r", "-z", "-M", "-l0", "--name-status", "--diff-filter=R"];
+        let listing = self
+            .git(options.map(String::from).into_iter().chain([old.to_string(), new.to_string()]))
+            .run()?;
+        let fields: Vec<&[u8]> = listing.split_str("\0").collect();
+        Ok(fields.chunks_exact(3).map(|rename| (rename[1].into(), rename[2].into())).collect())
+    }
+
+    /// Writes `tree` with each path set to the given entry, or removed.
+    pub fn edit_tree<P: AsRef<[u8]>>(
+        &self,
+        tree: Oid,
+        edits: impl IntoIterator<Item = (P, Option<(Mode, Oid)>)>,
+    ) -> Result<Oid> {
+        let mut editor = self.gix.edit_tree(tree)?;
+        for (path, entry) in edits {
+            let path = path.as_ref().as_bstr();
+            match entry {
+                Some((mode, id)) => editor.upsert(path, mode.kind(), id)?,
+                None => editor.remove(path)?,
+            };
+        }
+        Ok(editor.write().map_err(cannot_write)?.detach())
+    }
+}

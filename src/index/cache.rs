@@ -1,0 +1,154 @@
+//! A SQLite file of derived data. It can be deleted, damaged or read-only at any time, and the
+//! answers stay the same.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
+
+use crate::error::{Code, Context, Error, Result};
+use crate::git::Repo;
+
+/// Past this, working in memory is quicker than waiting for another process.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// One kind of derived data, in a file of its own.
+pub struct Part {
+    /// The file's stem, ending in a number to raise whenever the schema or the derivation changes.
+    pub name: &'static str,
+    pub schema: &'static str,
+}
+
+/// An open part, which no other process changes while it is held. Drop it before anything slow,
+/// and before opening the same part again.
+pub struct Cache {
+    db: Connection,
+    path: PathBuf,
+}
+
+impl Cache {
+    /// Opens `part`. Unless it was last derived from `stamp`, `refresh` first brings it up to
+    /// date, in a transaction; it may be called more than once.
+    pub fn open(
+        repo: &Repo,
+        part: &Part,
+        stamp: &str,
+        refresh: impl Fn(&Connection) -> Result<()>,
+    ) -> Result<Self> {
+        let path = path_of(repo, part);
+        let mut db = on_disk(&path, part, stamp, &refresh);
+        if db.as_ref().is_err_and(|error| error.code == Code::Damaged)
+            && fs::remove_file(&path).is_ok()
+        {
+            db = on_disk(&path, part, stamp, &refresh);
+        }
+        // An error that is not the file's fault comes again in memory, and is reported from there.
+        db.map(|db| Self { db, path }).or_else(|_| Self::in_memory(repo, part, stamp, refresh))
+    }
+
+    /// As [`Self::open`], but the file is only read: for a stamp that is not worth keeping.
+    pub fn in_memory(
+        repo: &Repo,
+        part: &Part,
+        stamp: &str,
+        refresh: impl Fn(&Connection) -> Result<()>,
+    ) -> Result<Self> {
+        let path = path_of(repo, part);
+        let fresh = |db: Connection| bring_up_to(&db, part, stamp, &refresh).map(|()| db);
+        let db =
+            copy_of(&path).and_then(fresh).or_else(|_| fresh(Connection::open_in_memory()?))?;
+        Ok(Self { db, path })
+    }
+
+    /// Runs a query. If that shows the file to be damaged, it is removed for the next command.
+    pub fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        query(&self.db).map_err(|error| {
+            if error.code != Code::Damaged {
+                return error;
+            }
+            let hint = match fs::remove_file(&self.path) {
+                Ok(()) => "it held nothing of its own and has been removed; run the command again.",
+                Err(_) => "delete it; it holds nothing of its own.",
+            };
+            error.about(self.path.display()).hint(hint)
+        })
+    }
+}
+
+fn path_of(repo: &Repo, part: &Part) -> PathBuf {
+    repo.state_dir().join("index").join(part.name).with_extension("db")
+}
+
+fn on_disk(
+    path: &Path,
+    part: &Part,
+    stamp: &str,
+    refresh: &impl Fn(&Connection) -> Result<()>,
+) -> Result<Connection> {
+    if let Some(dir) = path.parent() {
+        fs::create_dir_all(dir).context(Code::Io, dir.display())?;
+    }
+    // The default journal, not WAL: that one cannot be read where it cannot be written.
+    let db = Connection::open(path)?;
+    db.busy_timeout(PATIENCE)?;
+    for _ in 0..3 {
+        db.execute_batch("BEGIN")?;
+        if stamp_of(&db)?.as_deref() == Some(stamp) {
+            return Ok(db);
+        }
+        db.execute_batch("ROLLBACK; PRAGMA synchronous = NORMAL")?;
+        bring_up_to(&db, part, stamp, refresh)?;
+    }
+    Err(Error::new(Code::Conflict, "other processes keep changing the index"))
+}
+
+fn bring_up_to(
+    db: &Connection,
+    part: &Part,
+    stamp: &str,
+    refresh: &impl Fn(&Connection) -> Result<()>,
+) -> Result<()> {
+    db.execute_batch("BEGIN IMMEDIATE")?;
+    let found = stamp_of(db)?;
+    if found.is_none() {
+        db.execute_batch(
+            "CREATE TABLE stamp (value TEXT NOT NULL); INSERT INTO stamp VALUES ('')",
+        )?;
+        db.execute_batch(part.schema)?;
+    }
+    if found.as_deref() != Some(stamp) {
+        refresh(db)?;
+        db.execute("UPDATE stamp SET value = ?", [stamp])?;
+    }
+    Ok(db.execute_batch("COMMIT")?)
+}
+
+fn stamp_of(db: &Connection) -> Result<Option<String>> {
+    if !db.table_exists(None, "stamp")? {
+        return Ok(None);
+    }
+    Ok(db.query_row("SELECT value FROM stamp", [], |row| row.get(0)).optional()?)
+}
+
+fn copy_of(path: &Path) -> Result<Connection> {
+    let file = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+    file.busy_timeout(Duration::ZERO)?;
+    let mut copy = Connection::open_in_memory()?;
+    // All pages in one step. If the file is busy, the copy stays empty, which is just as true.
+    rusqlite::backup::Backup::new(&file, &mut copy)?.step(-1)?;
+    Ok(copy)
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        let is_damage = match error.sqlite_error_code() {
+            Some(code) => matches!(
+                code,
+                ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown
+            ),
+            None => true,
+        };
+        Self::new(if is_damage { Code::Damaged } else { Code::Io }, error.to_string())
+    }
+}

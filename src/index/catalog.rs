@@ -1,0 +1,141 @@
+//! Every lesson, already parsed. Only the files that changed since the last command are read.
+
+use std::collections::HashMap;
+
+use rusqlite::{Connection, Params, Row, params};
+
+use super::{Cache, Part};
+use crate::error::{Code, Context, Result};
+use crate::ledger::{File, Ledger};
+use crate::lesson::{Lesson, LessonId, ParseError};
+
+const PART: Part = Part {
+    name: "lessons-1",
+    schema: "
+        CREATE TABLE files (
+            path TEXT PRIMARY KEY, blob BLOB NOT NULL,
+            key TEXT, id TEXT, guards INTEGER NOT NULL, problem TEXT, front TEXT, body TEXT
+        );
+        CREATE INDEX by_key ON files (key);
+        CREATE INDEX broken ON files (path) WHERE problem IS NOT NULL;",
+};
+
+pub struct Catalog {
+    cache: Cache,
+}
+
+/// A lesson file that does not parse.
+pub struct Broken {
+    pub path: String,
+    pub problem: ParseError,
+    /// Whether an earlier version stands in for it.
+    pub has_stand_in: bool,
+}
+
+impl Catalog {
+    pub fn open(ledger: &Ledger) -> Result<Self> {
+        // What stands in for a broken file depends on how much history there is.
+        let stamp = format!("{} {}", ledger.tree(), ledger.repo().shallow_state());
+        let refresh = |db: &Connection| refresh(db, ledger);
+        let cache = if ledger.is_current() {
+            Cache::open(ledger.repo(), &PART, &stamp, refresh)
+        } else {
+            Cache::in_memory(ledger.repo(), &PART, &stamp, refresh)
+        };
+        Ok(Self { cache: cache? })
+    }
+
+    /// Every lesson, retired ones too, sorted by id.
+    pub fn all(&self) -> Result<Vec<Lesson>> {
+        self.select("SELECT id, front, body FROM files WHERE front IS NOT NULL", [])
+    }
+
+    /// The lessons that can be findings, sorted by id, without their bodies: those that are not
+    /// retired and have files, a check, names or quotes.
+    pub fn guards(&self) -> Result<Vec<Lesson>> {
+        self.select("SELECT id, front, '' FROM files WHERE guards", [])
+    }
+
+    pub fn get(&self, id: &LessonId) -> Result<Option<Lesson>> {
+        let found = self.select(
+            "SELECT id, front, body FROM files WHERE key = ? AND front IS NOT NULL",
+            [id.key()],
+        )?;
+        Ok(found.into_iter().next())
+    }
+
+    pub fn broken(&self) -> Result<Vec<Broken>> {
+        self.cache.read(|db| {
+            let mut query = db.prepare("SELECT path, problem, front IS NOT NULL FROM files WHERE problem IS NOT NULL ORDER BY path")?;
+            let broken = |row: &Row<'_>| Ok(Broken { path: row.get(0)?, problem: from_json(row, 1)?, has_stand_in: row.get(2)? });
+            query.query_and_then([], broken)?.collect()
+        })
+    }
+
+    fn select(&self, sql: &str, params: impl Params) -> Result<Vec<Lesson>> {
+        let lesson = |row: &Row<'_>| {
+            let id = row.get::<_, String>(0)?.parse().context(Code::Damaged, "unreadable row")?;
+            Ok(Lesson { id, body: row.get(2)?, ..from_json(row, 1)? })
+        };
+        let mut lessons: Vec<Lesson> = self
+            .cache
+            .read(|db| db.prepare_cached(sql)?.query_and_then(params, lesson)?.collect())?;
+        lessons.sort_by_cached_key(|lesson| lesson.id.key());
+        Ok(lessons)
+    }
+}
+
+impl Broken {
+    /// The line that every reader prints about it.
+    pub fn warning(&self) -> String {
+        let effect =
+            if self.has_stand_in { "its last good version stands in" } else { "it is left out" };
+        format!("{}; {effect}", self.problem.clone().at(&self.path))
+    }
+}
+
+fn refresh(db: &Connection, ledger: &Ledger) -> Result<()> {
+    db.execute("DELETE FROM files WHERE problem IS NOT NULL", [])?;
+    let mut stored: HashMap<String, Vec<u8>> = db
+        .prepare("SELECT path, blob FROM files")?
+        .query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?
+        .collect::<Result<_, _>>()?;
+    for file in ledger.files()? {
+        if stored.remove(&file.path).as_deref() != Some(file.blob.as_bytes()) {
+            store(db, ledger, file)?;
+        }
+    }
+    for path in stored.keys() {
+        db.prepare_cached("DELETE FROM files WHERE path = ?")?.execute([path])?;
+    }
+    Ok(())
+}
+
+fn store(db: &Connection, ledger: &Ledger, file: &File) -> Result<()> {
+    let reading = ledger.read(file)?;
+    let lesson = reading.document.as_ref().map(|document| document.lesson());
+    let guards = |lesson: &Lesson| {
+        lesson.retired.is_none()
+            && !(lesson.is_advice() && lesson.names.is_empty() && lesson.quotes.is_empty())
+    };
+    db.prepare_cached("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?.execute(params![
+        file.path,
+        file.blob.as_bytes(),
+        lesson.map(|lesson| lesson.id.key()),
+        lesson.map(|lesson| lesson.id.as_str()),
+        lesson.is_some_and(guards),
+        reading.problem.as_ref().map(to_json).transpose()?,
+        lesson.map(to_json).transpose()?,
+        lesson.map(|lesson| &lesson.body),
+    ])?;
+    Ok(())
+}
+
+fn to_json(value: &impl serde::Serialize) -> Result<String> {
+    serde_json::to_string(value).context(Code::Io, "cannot index a lesson")
+}
+
+fn from_json<T: serde::de::DeserializeOwned>(row: &Row<'_>, column: usize) -> Result<T> {
+    let text = row.get_ref(column)?.as_str().context(Code::Damaged, "unreadable row")?;
+    serde_json::from_str(text).context(Code::Damaged, "unreadable row")
+}

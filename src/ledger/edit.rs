@@ -1,0 +1,159 @@
+//! Changing the ledger: one commit, made under the write lock.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::tips::View;
+use super::{File, Ledger, Names, SETTINGS_FILE};
+use crate::error::{Code, Context, Error, Result};
+use crate::git::{Mode, Oid, Repo, WriteLock};
+use crate::lesson::{Document, Lesson, LessonId};
+
+/// Changes that become one commit, or nothing if it is dropped. No other writer in this clone
+/// runs while it lives, so do not hold one across anything slow.
+pub struct Edit {
+    lock: WriteLock,
+    ledger: Ledger,
+    /// The new content of each path; `None` removes it.
+    changes: BTreeMap<String, Option<Vec<u8>>>,
+    taken: Option<HashSet<LessonId>>,
+}
+
+impl Edit {
+    pub fn begin(repo: &Repo) -> Result<Self> {
+        let lock = repo.lock()?;
+        let ledger = Ledger::from_view(View::current(repo)?, repo.clone())?;
+        Ok(Self { lock, ledger, changes: BTreeMap::new(), taken: None })
+    }
+
+    /// Starts an empty ledger. Returns false if another process just did.
+    pub fn start_ledger(repo: &Repo) -> Result<bool> {
+        let (lock, branch) = (repo.lock()?, Names::of(repo).local());
+        if repo.resolve(&branch)?.is_some() {
+            return Ok(false);
+        }
+        let file =
+            |text: &str| repo.write_blob(text.as_bytes()).map(|blob| Some((Mode::File, blob)));
+        let files = [
+            (SETTINGS_FILE, file("format = 1\n")?),
+            ("README.md", file(include_str!("../../templates/ledger-README.md"))?),
+        ];
+        let message = "Start the lessons ledger";
+        let commit = repo.write_commit(repo.edit_tree(repo.empty_tree(), files)?, &[], message)?;
+        repo.move_ref(&lock, &branch, None, commit, message).map(|()| true)
+    }
+
+    /// The ledger as it was before these changes.
+    pub fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    /// Adds a new lesson, in the folder `area` if there is one, and returns its path.
+    pub fn add(&mut self, document: &Document, area: Option<&str>) -> Result<String> {
+        let id = &document.lesson().id;
+        if id.pack().is_some() {
+            return Err(Error::new(
+                Code::Usage,
+                format!("{id} has a slash, which only a pack's lessons do"),
+            )
+            .hint("use --area for a folder."));
+        }
+        let taken = match &mut self.taken {
+            Some(taken) => taken,
+            none => {
+                none.insert(self.ledger.files()?.iter().filter_map(|file| file.id().ok()).collect())
+            }
+        };
+        if !taken.insert(id.clone()) {
+            return Err(Error::new(
+                Code::DuplicateLesson,
+                format!("there is already a lesson {id}"),
+            )
+            .hint(format!(
+                "change it with `git lessons update {id}`, or give this one another id."
+            )));
+        }
+        let mut path = String::from("lessons/");
+        for folder in
+            area.iter().flat_map(|area| area.split('/')).filter(|folder| !folder.is_empty())
+        {
+            folder
+                .parse::<LessonId>()
+                .map_err(|error| error.about("an area is named like an id"))?;
+            path.extend([folder, "/"]);
+        }
+        path.extend([id.as_str(), ".md"]);
+        self.put(&path, document.text());
+        Ok(path)
+    }
+
+    /// Changes a lesson, rewriting only the lines that it must, and returns what it now says.
+    pub fn update(
+        &mut self,
+        id: &LessonId,
+        change: impl FnOnce(&mut Lesson) -> Result<()>,
+    ) -> Result<Lesson> {
+        let file = self.ledger.require(id)?.clone();
+        let document = self.current(&file)?;
+        let mut lesson = document.lesson().clone();
+        change(&mut lesson)?;
+        let changed = document.with(&lesson)?;
+        self.put(&file.path, changed.text());
+        Ok(changed.into_lesson())
+    }
+
+    /// Changes `ledger.toml`, keeping its comments and layout.
+    pub fn update_settings(
+        &mut self,
+        change: impl FnOnce(&mut toml_edit::DocumentMut),
+    ) -> Result<()> {
+        let bytes = match self.changes.get(SETTINGS_FILE) {
+            Some(changed) => changed.clone(),
+            None => self.ledger.file(SETTINGS_FILE)?,
+        };
+        let text = String::from_utf8(bytes.unwrap_or_default())
+            .context(Code::InvalidInput, SETTINGS_FILE)?;
+        let mut settings: toml_edit::DocumentMut =
+            text.parse().context(Code::InvalidInput, SETTINGS_FILE)?;
+        let before = settings.to_string();
+        change(&mut settings);
+        if settings.to_string() != before {
+            self.put(SETTINGS_FILE, settings.to_string());
+        }
+        Ok(())
+    }
+
+    /// Sets any file on the branch.
+    pub fn put(&mut self, path: &str, content: impl Into<Vec<u8>>) {
+        self.changes.insert(path.to_owned(), Some(content.into()));
+    }
+
+    pub fn remove(&mut self, path: &str) {
+        self.changes.insert(path.to_owned(), None);
+    }
+
+    /// Commits the changes; `None` if they changed nothing.
+    pub fn commit(self, message: &str) -> Result<Option<Oid>> {
+        let Ledger { repo, view, .. } = &self.ledger;
+        let mut edits = Vec::new();
+        for (path, content) in &self.changes {
+            let blob = content.as_deref().map(|content| repo.write_blob(content)).transpose()?;
+            edits.push((path, blob.map(|blob| (Mode::File, blob))));
+        }
+        let tree = repo.edit_tree(view.tree, edits)?;
+        if tree == view.tree {
+            return Ok(None);
+        }
+        let commit = repo.write_commit(tree, &view.tips, message)?;
+        repo.move_ref(&self.lock, &Names::of(repo).local(), view.local, commit, message)?;
+        Ok(Some(commit))
+    }
+
+    /// A lesson with the changes so far. No stand-in will do: saving it would discard an edit.
+    fn current(&self, file: &File) -> Result<Document> {
+        let parsed = match self.changes.get(&file.path) {
+            Some(Some(changed)) => Document::parse(file.id()?, changed),
+            Some(None) | None => self.ledger.parse(file, file.blob)?,
+        };
+        parsed.map_err(|problem| file.broken(problem))
+    }
+}

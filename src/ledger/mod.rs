@@ -1,0 +1,221 @@
+//! The lessons on their branch: reading, writing and merging.
+
+mod edit;
+mod history;
+mod names;
+mod settings;
+mod tips;
+
+use std::cell::OnceCell;
+
+use bstr::ByteSlice;
+
+pub use edit::Edit;
+pub use history::{Revision, undo};
+pub use names::Names;
+pub use settings::{SETTINGS_FILE, Settings};
+
+use crate::error::{Code, Error, Result};
+use crate::git::{Mode, Oid, Repo};
+use crate::lesson::{Document, LessonId, MAX_LESSON_BYTES, ParseError};
+use crate::text;
+use tips::View;
+
+/// The lessons as they stand at one moment. Opening one moves no ref and uses no network.
+pub struct Ledger {
+    /// Holds the merge of a local and a remote ledger that have both moved.
+    repo: Repo,
+    view: View,
+    settings: Settings,
+    /// Why `ledger.toml` does not parse, while an earlier version stands in.
+    settings_problem: Option<ParseError>,
+    files: OnceCell<Vec<File>>,
+}
+
+/// A Markdown file under `lessons/` or `packs/`.
+#[derive(Clone, Debug)]
+pub struct File {
+    pub path: String,
+    pub blob: Oid,
+    mode: Mode,
+}
+
+/// What became of reading a [`File`].
+pub struct Reading {
+    /// The file, or else its last version that parsed.
+    pub document: Option<Document>,
+    pub problem: Option<ParseError>,
+}
+
+impl Ledger {
+    /// The ledger as this clone knows it: the local branch and the remote-tracking one, together.
+    pub fn open(repo: &Repo) -> Result<Self> {
+        let repo = repo.in_memory();
+        Self::from_view(View::current(&repo)?, repo)
+    }
+
+    /// The ledger as it was at a commit.
+    pub fn at(repo: &Repo, commit: Oid) -> Result<Self> {
+        Self::from_view(View::at(repo, commit)?, repo.clone())
+    }
+
+    fn from_view(view: View, repo: Repo) -> Result<Self> {
+        let mut ledger = Self {
+            repo,
+            view,
+            settings: Settings::default(),
+            settings_problem: None,
+            files: OnceCell::new(),
+        };
+        let text = ledger.file(SETTINGS_FILE)?.unwrap_or_default();
+        settings::check_format(&text)?;
+        match Settings::parse(&text) {
+            Ok(settings) => ledger.settings = settings,
+            Err(problem) => {
+                let earlier = ledger.last_version(SETTINGS_FILE, |blob| {
+                    Ok(Settings::parse(&ledger.repo.blob(blob)?).ok())
+                })?;
+                ledger.settings = earlier.ok_or_else(|| {
+                    problem.clone().at(SETTINGS_FILE).hint("mend it on the ledger's branch.")
+                })?;
+                ledger.settings_problem = Some(problem);
+            }
+        }
+        Ok(ledger)
+    }
+
+    /// The repository, with whatever objects this view of the ledger needs.
+    pub fn repo(&self) -> &Repo {
+        &self.repo
+    }
+
+    /// The newest commit; the local one, where two are read together.
+    pub fn commit(&self) -> Oid {
+        self.view.tips[0]
+    }
+
+    pub fn tree(&self) -> Oid {
+        self.view.tree
+    }
+
+    /// Whether this is the present, and not a commit that was asked for.
+    pub fn is_current(&self) -> bool {
+        self.view.is_current
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn settings_problem(&self) -> Option<&ParseError> {
+        self.settings_problem.as_ref()
+    }
+
+    /// What a reader should know about how this view came to be.
+    pub fn warnings(&self) -> Vec<String> {
+        let settings = self.settings_problem.iter().map(|problem| {
+            format!("{}; its last good version stands in", problem.clone().at(SETTINGS_FILE))
+        });
+        self.view.warnings.iter().cloned().chain(settings).collect()
+    }
+
+    /// The content of any file on the branch.
+    pub fn file(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        self.repo.file_in(self.tree(), path)?.map(|blob| self.repo.blob(blob)).transpose()
+    }
+
+    /// Every lesson file, sorted by path. None is read.
+    pub fn files(&self) -> Result<&[File]> {
+        if let Some(files) = self.files.get() {
+            return Ok(files);
+        }
+        let entries = self.repo.list_tree(self.tree(), &["lessons", "packs"])?.into_iter();
+        let files = entries.map(|entry| File {
+            path: entry.path.to_str_lossy().into_owned(),
+            blob: entry.id,
+            mode: entry.mode,
+        });
+        Ok(self.files.get_or_init(|| files.filter(|file| name_at(&file.path).is_some()).collect()))
+    }
+
+    pub fn find(&self, id: &LessonId) -> Result<Option<&File>> {
+        Ok(self.files()?.iter().find(|file| file.id().is_ok_and(|found| found == *id)))
+    }
+
+    /// As [`Self::find`], but an unknown id is an error that suggests what was meant.
+    pub fn require(&self, id: &LessonId) -> Result<&File> {
+        if let Some(file) = self.find(id)? {
+            return Ok(file);
+        }
+        let known: Vec<String> =
+            self.files()?.iter().filter_map(|file| name_at(&file.path)).collect();
+        let hint = match text::nearest(id.as_str(), known.iter().map(String::as_str)).as_slice() {
+            [] => "`git lessons list` shows them all.".to_owned(),
+            near => format!("did you mean {}?", near.join(" or ")),
+        };
+        Err(Error::new(Code::UnknownLesson, format!("there is no lesson {id}")).hint(hint))
+    }
+
+    /// The lesson `id`, or its last version that parsed.
+    pub fn document(&self, id: &LessonId) -> Result<Document> {
+        let file = self.require(id)?;
+        match self.parse(file, file.blob)? {
+            Ok(document) => Ok(document),
+            Err(problem) => self.stand_in(file)?.ok_or_else(|| file.broken(problem)),
+        }
+    }
+
+    /// Parses a file. If that fails, its last version that parsed stands in, so that a typo
+    /// neither switches a rule off nor stops the team.
+    pub fn read(&self, file: &File) -> Result<Reading> {
+        Ok(match self.parse(file, file.blob)? {
+            Ok(document) => Reading { document: Some(document), problem: None },
+            Err(problem) => Reading { document: self.stand_in(file)?, problem: Some(problem) },
+        })
+    }
+
+    fn stand_in(&self, file: &File) -> Result<Option<Document>> {
+        self.last_version(&file.path, |blob| Ok(self.parse(file, blob)?.ok()))
+    }
+
+    fn parse(&self, file: &File, blob: Oid) -> Result<Result<Document, ParseError>> {
+        let id = match file.id() {
+            Ok(id) => id,
+            Err(error) => return Ok(Err(ParseError::new(1, error.message))),
+        };
+        if !file.mode.is_file() {
+            return Ok(Err(ParseError::new(1, "a lesson must be a plain file, not a link")));
+        }
+        if self.repo.blob_size(blob)? > MAX_LESSON_BYTES as u64 {
+            return Ok(Err(ParseError::too_large()));
+        }
+        Ok(Document::parse(id, &self.repo.blob(blob)?))
+    }
+}
+
+impl File {
+    pub fn id(&self) -> Result<LessonId> {
+        name_at(&self.path).unwrap_or_default().parse()
+    }
+
+    /// The error for a command that needs this file to parse.
+    pub fn broken(&self, problem: ParseError) -> Error {
+        let error = problem.at(&self.path);
+        let edit =
+            format!("mend it with `git lessons edit {}`.", name_at(&self.path).unwrap_or_default());
+        let hint =
+            error.hint.iter().chain([&edit]).map(String::as_str).collect::<Vec<_>>().join("\n");
+        error.hint(hint)
+    }
+}
+
+/// The id that a path on the branch stands for, valid or not; `None` if it is no lesson's.
+pub fn name_at(path: &str) -> Option<String> {
+    let (stem, _) =
+        path.rsplit_once('.').filter(|(_, extension)| extension.eq_ignore_ascii_case("md"))?;
+    match stem.split('/').collect::<Vec<_>>().as_slice() {
+        ["lessons", .., name] => Some((*name).to_owned()),
+        ["packs", pack, .., name] => Some(format!("{pack}/{name}")),
+        _ => None,
+    }
+}

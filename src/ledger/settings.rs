@@ -1,0 +1,48 @@
+//! `ledger.toml`: the format's version, and the team's settings.
+
+use serde::Deserialize;
+
+use crate::error::{Code, Error, Result};
+use crate::lesson::ParseError;
+
+pub const SETTINGS_FILE: &str = "ledger.toml";
+
+/// The newest format that this program reads and writes.
+const FORMAT: i64 = 1;
+
+/// Keys that we do not know are left alone, for later versions.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    format: i64,
+    /// If set, the only tags that `lint` accepts.
+    pub tags: Option<Vec<String>>,
+    /// The stacks that this repository uses, as lessons name them in `applies_to`.
+    pub interests: Vec<String>,
+}
+
+impl Settings {
+    pub fn parse(bytes: &[u8]) -> Result<Self, ParseError> {
+        let settings: Self = toml::from_slice(bytes).map_err(|error| {
+            let before = &bytes[..error.span().map_or(0, |span| span.start.min(bytes.len()))];
+            ParseError::new(1 + memchr::memchr_iter(b'\n', before).count(), error.message())
+        })?;
+        if settings.format < 1 {
+            return Err(ParseError::new(1, format!("`format = {FORMAT}` is missing")));
+        }
+        Ok(settings)
+    }
+}
+
+/// Refuses a ledger from a later version, whatever else its settings have come to hold.
+pub(super) fn check_format(bytes: &[u8]) -> Result<()> {
+    let table: toml::Table = toml::from_slice(bytes).unwrap_or_default();
+    match table.get("format").and_then(toml::Value::as_integer) {
+        Some(format) if format > FORMAT => Err(Error::new(
+            Code::NewerFormat,
+            format!("the ledger has format {format}, and this git-lessons knows only {FORMAT}"),
+        )
+        .hint("install a newer git-lessons.")),
+        _ => Ok(()),
+    }
+}

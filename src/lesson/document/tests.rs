@@ -1,0 +1,128 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+use crate::lesson::{Check, Kind, Retired};
+
+const EXAMPLE: &str = "\
+---
+type: rule
+title: Order lookups are scoped to the signed-in customer
+symptom: an endpoint fetches an order by id with no owner filter
+fix: filter by the caller's customer id; return 404 on no match
+files: [app/orders.py, tests/test_orders.py]
+check:
+  run: pytest -q tests/test_orders.py
+  expect: passed
+tags: [security]
+triggers: [add an endpoint that returns an order]
+---
+The cause and the background, in Markdown.
+";
+
+fn parse(text: &str) -> Result<Document, ParseError> {
+    Document::parse(LessonId::default(), text.as_bytes())
+}
+
+fn changed(text: &str, change: impl FnOnce(&mut Lesson)) -> String {
+    let document = parse(text).unwrap();
+    let mut lesson = document.lesson().clone();
+    change(&mut lesson);
+    document.with(&lesson).unwrap().text
+}
+
+#[test]
+fn the_example_is_written_back_byte_for_byte_and_has_its_stated_claim() {
+    let lesson = parse(EXAMPLE).unwrap().into_lesson();
+    assert_eq!(Document::new(&lesson).unwrap().text(), EXAMPLE);
+    assert_eq!(lesson.check.unwrap().claim(), "9d4f2ba61cebae84");
+}
+
+#[test]
+fn files_as_people_save_and_type_them_mean_the_same() {
+    let clean = parse(EXAMPLE).unwrap().into_lesson();
+    for variant in [
+        EXAMPLE.replace('\n', "\r\n"),
+        format!("{BOM}{EXAMPLE}"),
+        format!("\n\n{}\n\n", EXAMPLE.replace('\n', "\n\n")),
+        EXAMPLE.replace("---", "--- "),
+        EXAMPLE
+            .replace("type: rule", "Type: RULE")
+            .replace("files:", "Files:")
+            .replace("expect:", "Expect:"),
+        EXAMPLE.replace(
+            "[app/orders.py, tests/test_orders.py]",
+            "app/orders.py, tests/test_orders.py",
+        ),
+        EXAMPLE.replace("[security]", "security").replace("fix:", "paths:\nfix:"),
+    ] {
+        assert_eq!(parse(&variant).unwrap().into_lesson(), clean, "{variant}");
+    }
+}
+
+#[test]
+fn values_that_look_like_numbers_or_booleans_stay_as_written() {
+    let lesson = parse("---\ntype: rule\ntitle: no\nnames: [0123456, 1234e56, no, 1.10]\ntags: 007\ncheck:\n  run: true\n  expect: 0.10\n---\n").unwrap().into_lesson();
+    assert_eq!(lesson.title, "no");
+    assert_eq!(lesson.names, ["0123456", "1234e56", "no", "1.10"]);
+    assert_eq!(lesson.tags, ["007"]);
+    assert_eq!(lesson.check, Some(Check { run: "true".into(), expect: Some("0.10".into()) }));
+}
+
+#[test]
+fn an_update_keeps_comments_unknown_keys_and_style() {
+    let before = "---\n# why\ntype: Rule\ntitle: 'Old # one'  # short\nowner: 007\nfiles:\n    - a.py # main\n    # soon gone\n    - b.py\ncheck:\n  run: \"make\" # slow\n  expect: ok\n  timeout: 5\n---\n\nBody.\n";
+    let after = changed(before, |lesson| {
+        lesson.title = "New: one".into();
+        lesson.files = ["a.py", "*.rs"].iter().map(|text| text.parse().unwrap()).collect();
+        lesson.check.as_mut().unwrap().expect = Some("done".into());
+        lesson.fix = Some("do it".into());
+    });
+    let expected = "---\n# why\ntype: Rule\ntitle: \"New: one\" # short\nfix: do it\nowner: 007\nfiles:\n    - a.py # main\n    - \"*.rs\"\n    # soon gone\ncheck:\n  run: \"make\" # slow\n  expect: done\n  timeout: 5\n---\n\nBody.\n";
+    assert_eq!(after, expected);
+}
+
+#[test]
+fn an_update_keeps_crlf_and_a_byte_order_mark() {
+    let windows = |text: &str| format!("{BOM}{}", text.replace('\n', "\r\n"));
+    let change = |lesson: &mut Lesson| {
+        lesson.retired = Some(Retired::Obsolete);
+        lesson.body = "Two\nlines".into();
+    };
+    assert_eq!(changed(&windows(EXAMPLE), change), windows(&changed(EXAMPLE, change)));
+}
+
+#[test]
+fn a_missing_quote_is_named_with_its_line_and_its_fix() {
+    for (line, mended) in [
+        ("fix: Use: this", r#"fix: "Use: this""#),
+        ("files: [src, **/x.rs]", r#"files: [src, "**/x.rs"]"#),
+        ("files: *.rs", r#"files: "*.rs""#),
+    ] {
+        let error = parse(&format!("---\ntype: rule\ntitle: T\n{line}\n---\n")).unwrap_err();
+        assert_eq!(error.line, 4, "{line}");
+        assert!(error.hint.unwrap().ends_with(mended), "{line}");
+    }
+}
+
+#[test]
+fn an_unquoted_exclusion_is_an_error_and_not_a_tag() {
+    for list in ["[src, !src/gen]", "\n  - src\n  - !src/gen"] {
+        let error = parse(&format!("---\ntype: rule\ntitle: T\nfiles: {list}\n---\n")).unwrap_err();
+        assert!(error.hint.unwrap().contains(r#""!src/gen""#), "{list}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_text_survives_a_write_and_an_update(text in r#"[a-z]?([ -~\n\t]|\PC|null|no|: | #|\x7f|\x{85}|\n---\n){1,8}"#) {
+        prop_assume!(!text.trim().is_empty());
+        let mut lesson = Lesson::new(LessonId::default(), Kind::Defect, &text);
+        lesson.triggers = vec![text.clone(), "other".into()];
+        lesson.check = Some(Check { run: text.clone(), expect: Some(text) });
+        prop_assert_eq!(&Document::new(&lesson).unwrap().into_lesson(), &lesson);
+        prop_assert_eq!(&parse(EXAMPLE).unwrap().with(&lesson).unwrap().into_lesson(), &lesson);
+    }
+}

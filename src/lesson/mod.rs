@@ -1,0 +1,250 @@
+//! A lesson and its file format. Nothing here does I/O.
+
+mod document;
+mod front_matter;
+mod id;
+mod lenient;
+mod pattern;
+mod yaml;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+pub use document::{Document, MAX_LESSON_BYTES, ParseError};
+pub use id::LessonId;
+pub use pattern::{Pattern, Patterns, split_list};
+
+/// The front matter's keys, in the order in which they are written.
+pub const KEYS: [&str; 22] = [
+    "type",
+    "title",
+    "symptom",
+    "fix",
+    "files",
+    "check",
+    "ttl_days",
+    "tags",
+    "triggers",
+    "paths",
+    "errors",
+    "applies_to",
+    "scope",
+    "names",
+    "quotes",
+    "allow",
+    "skip_branches",
+    "catches",
+    "supersedes",
+    "related",
+    "source",
+    "retired",
+];
+
+/// What a lesson file says. It serializes as its front matter.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Lesson {
+    #[serde(skip)]
+    pub id: LessonId,
+    #[serde(rename = "type", deserialize_with = "lenient::parsed")]
+    pub kind: Kind,
+    pub title: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub symptom: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+    /// What the lesson governs.
+    #[serde(default, skip_serializing_if = "Patterns::is_empty")]
+    pub files: Patterns,
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "lenient::check")]
+    pub check: Option<Check>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ttl_days: Option<u32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::words")]
+    pub tags: Vec<String>,
+    #[serde(
+        default,
+        skip_serializing_if = "Vec::is_empty",
+        deserialize_with = "lenient::sentences"
+    )]
+    pub triggers: Vec<String>,
+    /// Files for which the lesson is briefed, though it does not govern them.
+    #[serde(default, skip_serializing_if = "Patterns::is_empty")]
+    pub paths: Patterns,
+    #[serde(
+        default,
+        skip_serializing_if = "Vec::is_empty",
+        deserialize_with = "lenient::sentences"
+    )]
+    pub errors: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::words")]
+    pub applies_to: Vec<String>,
+    #[serde(default, skip_serializing_if = "Scope::is_repo", deserialize_with = "lenient::parsed")]
+    pub scope: Scope,
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::words")]
+    pub names: Vec<String>,
+    #[serde(
+        default,
+        skip_serializing_if = "Vec::is_empty",
+        deserialize_with = "lenient::sentences"
+    )]
+    pub quotes: Vec<String>,
+    #[serde(default, skip_serializing_if = "Patterns::is_empty")]
+    pub allow: Patterns,
+    #[serde(default, skip_serializing_if = "Patterns::is_empty")]
+    pub skip_branches: Patterns,
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::words")]
+    pub catches: Vec<LessonId>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::words")]
+    pub supersedes: Vec<LessonId>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::words")]
+    pub related: Vec<LessonId>,
+    /// Where the lesson came from, if the team did not write it here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retired: Option<Retired>,
+    #[serde(skip)]
+    pub body: String,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Kind {
+    Defect,
+    Rule,
+    Gate,
+    Decision,
+    Tombstone,
+    Retraction,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Scope {
+    #[default]
+    Repo,
+    Org,
+}
+
+/// The command that proves a lesson.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Check {
+    pub run: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expect: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "lenient::RetiredKeys", into = "lenient::RetiredKeys")]
+pub enum Retired {
+    /// It was wrong, and is briefed as something to avoid.
+    Wrong {
+        reason: String,
+    },
+    Replaced {
+        by: LessonId,
+    },
+    Obsolete,
+}
+
+impl Lesson {
+    pub fn new(id: LessonId, kind: Kind, title: impl Into<String>) -> Self {
+        Self {
+            id,
+            kind,
+            title: title.into(),
+            symptom: None,
+            fix: None,
+            files: Patterns::default(),
+            check: None,
+            ttl_days: None,
+            tags: Vec::new(),
+            triggers: Vec::new(),
+            paths: Patterns::default(),
+            errors: Vec::new(),
+            applies_to: Vec::new(),
+            scope: Scope::Repo,
+            names: Vec::new(),
+            quotes: Vec::new(),
+            allow: Patterns::default(),
+            skip_branches: Patterns::default(),
+            catches: Vec::new(),
+            supersedes: Vec::new(),
+            related: Vec::new(),
+            source: None,
+            retired: None,
+            body: String::new(),
+        }
+    }
+
+    /// Whether there is nothing to prove.
+    pub fn is_advice(&self) -> bool {
+        self.files.is_empty() && self.check.is_none()
+    }
+
+    /// Whether gates leave the lesson out on `branch`.
+    pub fn skips(&self, branch: Option<&str>) -> bool {
+        branch.is_some_and(|branch| self.skip_branches.matches(branch.as_bytes()))
+    }
+
+    /// Every lesson that this one names, with the key that names it.
+    pub fn links(&self) -> impl Iterator<Item = (&'static str, &LessonId)> {
+        let lists = [
+            ("catches", &self.catches),
+            ("supersedes", &self.supersedes),
+            ("related", &self.related),
+        ];
+        let successor = match &self.retired {
+            Some(Retired::Replaced { by }) => Some(("retired.by", by)),
+            Some(Retired::Wrong { .. } | Retired::Obsolete) | None => None,
+        };
+        lists
+            .into_iter()
+            .flat_map(|(key, ids)| ids.iter().map(move |id| (key, id)))
+            .chain(successor)
+    }
+}
+
+impl Scope {
+    fn is_repo(&self) -> bool {
+        *self == Self::Repo
+    }
+}
+
+impl Check {
+    /// SHA-256 over `run`, a NUL byte and `expect`, in hex.
+    pub fn digest(&self) -> String {
+        let expect = self.expect.as_deref().unwrap_or_default();
+        hex::encode(
+            Sha256::new().chain_update(&self.run).chain_update([0]).chain_update(expect).finalize(),
+        )
+    }
+
+    /// What a run vouches for: editing the check changes it, editing prose does not.
+    pub fn claim(&self) -> String {
+        self.digest()[..16].to_owned()
+    }
+}

@@ -1,0 +1,386 @@
+//! Patterns of paths. A literal is compared; a glob is compiled only when it could match.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::OnceLock;
+
+use bstr::ByteSlice;
+use globset::{Candidate, GlobBuilder, GlobSet};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::error::{Code, Error, Result};
+
+const MAX_PATTERN_BYTES: usize = 4096;
+const MAX_ALTERNATIVES: usize = 256;
+const MAX_PATTERNS: usize = 2000;
+
+/// One item of `files`, `paths`, `allow` or `skip_branches`.
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    text: String,
+    excludes: bool,
+    symbol: Option<String>,
+    /// What the braces expand to.
+    alternatives: Vec<Alternative>,
+}
+
+#[derive(Clone, Debug)]
+struct Alternative {
+    /// The file or folder that every match is at or below.
+    root: String,
+    wildcard: Option<Wildcard>,
+}
+
+#[derive(Clone, Debug)]
+struct Wildcard {
+    glob: String,
+    /// The longest piece of plain text, which every match contains.
+    needle: String,
+    compiled: OnceLock<Option<GlobSet>>,
+}
+
+impl Pattern {
+    /// Rewrites a pattern typed in `folder` (as `resolve` maps paths) to one from the root.
+    pub fn rebased(typed: &str, resolve: impl Fn(&str) -> Result<String>) -> Result<Self> {
+        let (bang, rest) = typed.strip_prefix('!').map_or(("", typed), |rest| ("!", rest));
+        let (path, symbol) = split_symbol(rest);
+        let mut from_root = resolve(path)?;
+        if from_root.is_empty() {
+            from_root = "**".into();
+        } else if floats(path) && from_root != path {
+            from_root = resolve(&format!("**/{path}"))?;
+        } else if !floats(path) && floats(&from_root) {
+            from_root.insert(0, '/');
+        }
+        let anchor = symbol.map(|symbol| format!("#{symbol}")).unwrap_or_default();
+        format!("{bang}{from_root}{anchor}").parse()
+    }
+
+    pub fn excludes(&self) -> bool {
+        self.excludes
+    }
+
+    /// The definition or heading after `#`.
+    pub fn symbol(&self) -> Option<&str> {
+        self.symbol.as_deref()
+    }
+
+    /// The files and folders that every match is at or below; `""` is the top.
+    pub fn roots(&self) -> impl Iterator<Item = &str> {
+        self.alternatives.iter().map(|alternative| alternative.root.as_str())
+    }
+
+    /// Whether `path`, or a folder above it, matches.
+    pub fn matches(&self, path: &[u8]) -> bool {
+        self.alternatives.iter().any(|alternative| {
+            is_within(path, alternative.root.as_bytes())
+                && alternative.wildcard.as_ref().is_none_or(|wildcard| wildcard.matches(path))
+        })
+    }
+
+    /// As [`Self::matches`], but a pattern that points inside a submodule takes in all of it.
+    pub fn covers(&self, path: &[u8], is_submodule: bool) -> bool {
+        self.matches(path)
+            || (is_submodule
+                && !self.excludes
+                && self.roots().any(|root| is_within(root.as_bytes(), path)))
+    }
+}
+
+impl FromStr for Pattern {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim();
+        let invalid =
+            |why: &str| Error::new(Code::InvalidLesson, format!("the pattern `{text:.80}` {why}"));
+        if text.len() > MAX_PATTERN_BYTES {
+            return Err(invalid(&format!("is longer than {MAX_PATTERN_BYTES} bytes")));
+        }
+        let (path, symbol) = split_symbol(text.strip_prefix('!').unwrap_or(text));
+        if path.is_empty() {
+            return Err(invalid("names no path"));
+        }
+        let paths = expand_braces(path)
+            .ok_or_else(|| invalid(&format!("has more than {MAX_ALTERNATIVES} alternatives")))?;
+        if paths.iter().any(|path| path.split('/').any(|part| part == "..")) {
+            return Err(invalid("has `..` in it; patterns start at the repository's root"));
+        }
+        Ok(Self {
+            text: text.to_owned(),
+            excludes: text.starts_with('!'),
+            symbol: symbol.map(String::from),
+            alternatives: paths.iter().map(|path| Alternative::new(path)).collect(),
+        })
+    }
+}
+
+impl Alternative {
+    fn new(path: &str) -> Self {
+        let mut parts: Vec<&str> =
+            path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+        if floats(path) {
+            parts.insert(0, "**");
+        }
+        let plain = parts.iter().take_while(|part| !is_wild(part)).count();
+        let wildcard = (plain < parts.len()).then(|| {
+            let pieces = parts[plain..].iter().flat_map(|part| part.split(['*', '?']));
+            Wildcard {
+                glob: parts.join("/"),
+                needle: pieces.max_by_key(|piece| piece.len()).unwrap_or_default().to_owned(),
+                compiled: OnceLock::new(),
+            }
+        });
+        Self { root: parts[..plain].join("/"), wildcard }
+    }
+}
+
+impl Wildcard {
+    fn matches(&self, path: &[u8]) -> bool {
+        path.contains_str(&self.needle)
+            // A glob too large to compile matches everything, so that it never hides a change.
+            && self.compiled.get_or_init(|| self.compile()).as_ref().is_none_or(|set| set.is_match_candidate(&Candidate::from_bytes(path)))
+    }
+
+    fn compile(&self) -> Option<GlobSet> {
+        let mut escaped = String::new();
+        for c in self.glob.chars() {
+            if "[]{}\\".contains(c) {
+                escaped.push('\\');
+            }
+            escaped.push(c);
+        }
+        let mut set = GlobSet::builder();
+        for glob in [format!("{escaped}/**"), escaped] {
+            set.add(
+                GlobBuilder::new(&glob)
+                    .literal_separator(true)
+                    .backslash_escape(true)
+                    .build()
+                    .ok()?,
+            );
+        }
+        set.build().ok()
+    }
+}
+
+fn is_wild(text: &str) -> bool {
+    text.contains(['*', '?'])
+}
+
+/// Whether the pattern matches at any depth.
+fn floats(path: &str) -> bool {
+    is_wild(path) && !path.trim_end_matches('/').contains('/')
+}
+
+fn is_within(path: &[u8], root: &[u8]) -> bool {
+    root.is_empty() || matches!(path.strip_prefix(root), Some([] | [b'/', ..]))
+}
+
+/// Splits `cart.py#Cart.total`. A `#` that follows no file extension, as in `C#/`, is plain text.
+fn split_symbol(text: &str) -> (&str, Option<&str>) {
+    let has_extension = |path: &str| {
+        path.rsplit_once('.').is_some_and(|(_, end)| {
+            !end.is_empty() && end.chars().all(|c| c.is_ascii_alphanumeric() || c == '+')
+        })
+    };
+    text.match_indices('#')
+        .map(|(at, _)| (&text[..at], text[at + 1..].trim()))
+        .find(|(path, symbol)| has_extension(path) && !symbol.is_empty())
+        .map_or((text, None), |(path, symbol)| (path, Some(symbol)))
+}
+
+/// `a/{b,c}` as `a/b` and `a/c`; `None` if there are too many. As in a shell, braces with no
+/// comma between them are plain text.
+fn expand_braces(text: &str) -> Option<Vec<String>> {
+    let (mut done, mut todo) = (Vec::new(), vec![text.to_owned()]);
+    while let Some(text) = todo.pop() {
+        match first_choice(&text) {
+            None => done.push(text),
+            Some((open, close)) => {
+                let choices = split_outside_braces(&text[open + 1..close]).into_iter().rev();
+                todo.extend(
+                    choices
+                        .map(|choice| [&text[..open], choice.trim(), &text[close + 1..]].concat()),
+                );
+            }
+        }
+        if done.len() + todo.len() > MAX_ALTERNATIVES {
+            return None;
+        }
+    }
+    Some(done)
+}
+
+/// The first pair of braces to close that has a comma of its own.
+fn first_choice(text: &str) -> Option<(usize, usize)> {
+    let mut open: Vec<(usize, bool)> = Vec::new();
+    for (at, c) in text.char_indices() {
+        match (c, open.last_mut()) {
+            ('{', _) => open.push((at, false)),
+            (',', Some((_, has_comma))) => *has_comma = true,
+            ('}', Some((start, true))) => return Some((*start, at)),
+            ('}', _) => drop(open.pop()),
+            _ => {}
+        }
+    }
+    None
+}
+
+fn split_outside_braces(text: &str) -> Vec<&str> {
+    let mut depth = 0_usize;
+    text.split(|c| {
+        match c {
+            '{' => depth += 1,
+            '}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        c == ',' && depth == 0
+    })
+    .collect()
+}
+
+/// The items of a list that is written as one string: split at commas outside braces.
+pub fn split_list(text: &str) -> Vec<&str> {
+    let items = text.lines().flat_map(split_outside_braces);
+    items.map(str::trim).filter(|item| !item.is_empty()).collect()
+}
+
+/// An ordered list of patterns, in which the last match wins.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Patterns(Vec<Pattern>);
+
+impl Patterns {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Pattern> {
+        self.0.iter()
+    }
+
+    /// The patterns that take files in.
+    pub fn includes(&self) -> impl Iterator<Item = &Pattern> {
+        self.iter().filter(|pattern| !pattern.excludes)
+    }
+
+    /// The files and folders that every match is at or below; `""` is the top.
+    pub fn roots(&self) -> impl Iterator<Item = &str> {
+        self.includes().flat_map(Pattern::roots)
+    }
+
+    pub fn matches(&self, path: &[u8]) -> bool {
+        self.covers(path, false)
+    }
+
+    /// As [`Self::matches`], but a pattern that points inside a submodule takes in all of it.
+    pub fn covers(&self, path: &[u8], is_submodule: bool) -> bool {
+        self.covering(path, is_submodule).next().is_some()
+    }
+
+    /// The patterns that take `path` in, and that no later one overrules.
+    pub fn covering(&self, path: &[u8], is_submodule: bool) -> impl Iterator<Item = &Pattern> {
+        let last_first =
+            self.0.iter().rev().filter(move |pattern| pattern.covers(path, is_submodule));
+        last_first.take_while(|pattern| !pattern.excludes)
+    }
+}
+
+impl FromIterator<Pattern> for Patterns {
+    fn from_iter<I: IntoIterator<Item = Pattern>>(patterns: I) -> Self {
+        Self(patterns.into_iter().collect())
+    }
+}
+
+impl<'de> Deserialize<'de> for Patterns {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let patterns: Vec<Pattern> = super::lenient::words(input)?;
+        let problem = if patterns.len() > MAX_PATTERNS {
+            format!("a list may have at most {MAX_PATTERNS} patterns; name folders instead")
+        } else if let Some(pattern) =
+            patterns.iter().find(|pattern| pattern.excludes && pattern.symbol.is_some())
+        {
+            format!("`{pattern}` excludes a symbol, but only whole files can be excluded")
+        } else {
+            return Ok(Self(patterns));
+        };
+        Err(serde::de::Error::custom(problem))
+    }
+}
+
+impl fmt::Display for Patterns {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&crate::text::some_of(&self.0, usize::MAX))
+    }
+}
+
+impl fmt::Display for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl Serialize for Pattern {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        output.serialize_str(&self.text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn patterns(list: &str) -> Patterns {
+        split_list(list).into_iter().map(|text| text.parse().unwrap()).collect()
+    }
+
+    #[test]
+    fn patterns_match_as_the_format_says() {
+        for (list, path, expected) in [
+            ("app/orders.py", "app/orders.py", true),
+            ("app/orders.py", "App/orders.py", false),
+            ("orders.py", "app/orders.py", false),
+            ("app", "app/a/b.py", true),
+            ("./app/", "app/b.py", true),
+            ("app", "apple/b.py", false),
+            ("app/*.py", "app/a/b.py", false),
+            ("app/**/*.py", "app/b.py", true),
+            ("app/**/*.py", "app/a/b/c.py", true),
+            ("crates/*/src", "crates/cli/src/a/main.rs", true),
+            ("*.py", "a/b/c.py", true),
+            ("/*.py", "a/c.py", false),
+            ("**", "a/c.py", true),
+            ("app/[id].tsx", "app/[id].tsx", true),
+            ("app/[id]/*.tsx", "app/i/page.tsx", false),
+            ("app/[id]/*.tsx", "app/[id]/page.tsx", true),
+            ("src/{a,b{1,2}}.rs", "src/b2.rs", true),
+            ("src/*.{c,h}", "src/x.h", true),
+            ("{{name}}/*.py", "{{name}}/x.py", true),
+            ("C#/a.cs", "C#/a.cs", true),
+            ("cart.py#Cart.total", "cart.py", true),
+            ("src, !src/gen", "src/gen/a.rs", false),
+            ("src, !src/gen, src/gen/keep.rs", "src/gen/keep.rs", true),
+            ("文档/*.md", "文档/说 明.md", true),
+        ] {
+            assert_eq!(patterns(list).matches(path.as_bytes()), expected, "{list} on {path}");
+        }
+    }
+
+    #[test]
+    fn a_pattern_inside_a_submodule_covers_its_gitlink() {
+        assert!(patterns("vendor/lib/src/*.c").covers(b"vendor/lib", true));
+        assert!(!patterns("vendor/library").covers(b"vendor/lib", true));
+    }
+
+    #[test]
+    fn braces_that_would_explode_are_refused() {
+        let error = "{a,b}".repeat(40).parse::<Pattern>().unwrap_err();
+        assert!(error.message.contains("more than 256 alternatives"));
+    }
+}
