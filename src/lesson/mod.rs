@@ -5,6 +5,7 @@ mod front_matter;
 mod id;
 mod lenient;
 mod pattern;
+pub mod secrets;
 mod yaml;
 
 use serde::{Deserialize, Serialize};
