@@ -6,6 +6,7 @@ mod git;
 mod index;
 mod ledger;
 mod lesson;
+mod setup;
 mod text;
 
 fn main() -> std::process::ExitCode {

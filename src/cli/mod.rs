@@ -1,5 +1,7 @@
 //! The command line: one file for each command, with its arguments, its call and its output.
 
+mod export;
+mod import;
 mod init;
 mod reading;
 mod ui;
@@ -32,6 +34,8 @@ struct Cli {
 enum Command {
     // Set up
     Init(init::Args),
+    Import(import::Args),
+    Export(export::Args),
     // Write
     // Read
     // Prove
@@ -60,6 +64,8 @@ fn dispatch(command: Command, ui: &mut Ui) -> Result<Outcome> {
     match command {
         // Set up
         Command::Init(args) => init::run(args, &repo()?, ui),
+        Command::Import(args) => import::run(args, &repo()?, ui),
+        Command::Export(args) => export::run(args, &repo()?, ui),
         // Write
         // Read
         // Prove

@@ -91,6 +91,11 @@ impl Ui {
         Ok(report.outcome())
     }
 
+    /// Prints a result that is JSON with or without `--json`.
+    pub fn show_json(&mut self, result: &impl Serialize) -> Result<Outcome> {
+        self.print_json(true, result).map(|()| Outcome::Done)
+    }
+
     /// Prints what is not the result, such as progress or a question, to stderr.
     pub fn aside(&self, write: impl FnOnce(&mut Text)) {
         let mut text = Text::default();

@@ -13,7 +13,7 @@ use bstr::ByteSlice;
 pub use edit::Edit;
 pub use history::{Revision, undo};
 pub use names::Names;
-pub use settings::{SETTINGS_FILE, Settings};
+pub use settings::{SETTINGS_FILE, Settings, check_format};
 
 use crate::error::{Code, Error, Result};
 use crate::git::{Mode, Oid, Repo};

@@ -35,7 +35,7 @@ impl Settings {
 }
 
 /// Refuses a ledger from a later version, whatever else its settings have come to hold.
-pub(super) fn check_format(bytes: &[u8]) -> Result<()> {
+pub fn check_format(bytes: &[u8]) -> Result<()> {
     let table: toml::Table = toml::from_slice(bytes).unwrap_or_default();
     match table.get("format").and_then(toml::Value::as_integer) {
         Some(format) if format > FORMAT => Err(Error::new(

@@ -70,6 +70,15 @@ impl Pattern {
         self.alternatives.iter().map(|alternative| alternative.root.as_str())
     }
 
+    /// The pattern as globs from the root, with its braces expanded.
+    pub fn globs(&self) -> impl Iterator<Item = &str> {
+        self.alternatives.iter().map(|alternative| match &alternative.wildcard {
+            Some(wildcard) => wildcard.glob.as_str(),
+            None if alternative.root.is_empty() => "**",
+            None => alternative.root.as_str(),
+        })
+    }
+
     /// Whether `path`, or a folder above it, matches.
     pub fn matches(&self, path: &[u8]) -> bool {
         self.alternatives.iter().any(|alternative| {

@@ -197,6 +197,14 @@ impl Sandbox {
         Run::of(self.command("git-lessons").args(args).arg("--json"), b"").json()
     }
 
+    /// Every lesson's keys and body, by id.
+    pub fn exported(&self) -> Value {
+        let lessons = self.json(["export"])["lessons"].as_array().unwrap().clone();
+        Value::from_iter(
+            lessons.into_iter().map(|lesson| (lesson["id"].as_str().unwrap().to_owned(), lesson)),
+        )
+    }
+
     pub fn state_of(&self, id: &str) -> String {
         let shown = self.json(["show", id]);
         shown["lesson"]["state"].as_str().unwrap_or_else(|| panic!("{shown}")).to_owned()

@@ -1,0 +1,130 @@
+//! `git lessons import`
+
+use std::path::PathBuf;
+
+use super::ui::{BOLD, DIM, GOOD, Outcome, PLAIN, Report, Text, Ui, WARN};
+use crate::error::Result;
+use crate::git::Repo;
+use crate::setup::import::{self, Action, Applied, Options};
+use crate::text::count;
+
+/// A dry run lists every lesson; a real one, this many.
+const MAX_LISTED: usize = 30;
+
+/// Turn what the team already has into lessons
+///
+/// Reads CLAUDE.md, AGENTS.md, Cursor rules, Copilot instructions, ADRs, an okl pack or store,
+/// lesson files, and whatever `export` wrote. With no path, it looks for them in the work tree.
+///
+/// An import is one commit, and is safe to repeat. It runs no command and brings no proof.
+#[derive(clap::Args)]
+pub struct Args {
+    /// Files or folders to read
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Propose defects from the fix and revert commits that HEAD reaches
+    #[arg(long, conflicts_with = "paths")]
+    from_history: bool,
+    /// How many of the newest fixes to propose
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 30,
+        requires = "from_history",
+        conflicts_with = "paths"
+    )]
+    limit: usize,
+    /// Replace lessons that were edited in the ledger, too
+    #[arg(long)]
+    overwrite: bool,
+    /// Show the lessons, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
+    let batch = match args.paths.as_slice() {
+        [] if args.from_history => import::from_history(repo, args.limit)?,
+        [] => import::from_repository(repo)?,
+        paths => import::from_paths(repo, paths)?,
+    };
+    ui.show(&import::apply(
+        repo,
+        batch,
+        Options { dry_run: args.dry_run, overwrite: args.overwrite },
+    )?)
+}
+
+impl Report for Applied {
+    fn render(&self, out: &mut Text) {
+        self.render_lessons(out);
+        if !self.tags.is_empty() {
+            out.line(format!("Tags allowed in ledger.toml: {}", self.tags.join(", ")));
+        }
+        for note in &self.notes {
+            out.put(DIM, "note: ").line(note);
+        }
+        let with = |action| self.lessons.iter().filter(|step| step.action == action).count();
+        let others = [Action::Updated, Action::Unchanged, Action::Kept]
+            .into_iter()
+            .filter(|action| with(*action) > 0);
+        let others: String = others.map(|action| format!(", {} {action}", with(action))).collect();
+        let verb = if self.dry_run { "Would add" } else { "Added" };
+        out.put(BOLD, format!("{verb} {}{others}.", count(with(Action::Added), "lesson"))).line("");
+
+        if with(Action::Kept) > 0 {
+            out.hint(
+                "a kept lesson differs from the ledger's, which stays; --overwrite replaces it.",
+            );
+        }
+        if self.commit.is_some() {
+            if self.lessons.iter().any(|step| step.writes() && step.lesson.check.is_some()) {
+                out.hint(
+                    "no check was run; `git lessons reverify` shows each command and asks first.",
+                );
+            }
+            out.hint("look them over with `git lessons show ID`; `git lessons undo` takes the import back.");
+        }
+    }
+}
+
+impl Applied {
+    fn render_lessons(&self, out: &mut Text) {
+        let (mut listed, mut unlisted) = (0, 0);
+        for step in &self.lessons {
+            let style = match step.action {
+                Action::Unchanged => continue,
+                Action::Added | Action::Updated if listed >= MAX_LISTED && !self.dry_run => {
+                    unlisted += 1;
+                    continue;
+                }
+                Action::Added | Action::Updated => GOOD,
+                Action::Kept => WARN,
+            };
+            listed += 1;
+            let lesson = &step.lesson;
+            out.put(style, format!("  {:8}", step.action))
+                .put(BOLD, &step.id)
+                .put(PLAIN, "  ")
+                .line(&lesson.title);
+            if self.dry_run {
+                let patterns = [&lesson.files, &lesson.paths]
+                    .map(|patterns| (!patterns.is_empty()).then(|| patterns.to_string()));
+                let texts = [
+                    lesson.symptom.clone(),
+                    lesson.fix.clone(),
+                    lesson.check.as_ref().map(|check| check.run.clone()),
+                ];
+                for (label, text) in ["symptom", "fix", "check", "files", "paths"]
+                    .into_iter()
+                    .zip(texts.into_iter().chain(patterns))
+                {
+                    text.inspect(|text| out.field(10, label, text));
+                }
+            }
+        }
+        if unlisted > 0 {
+            out.line(format!("  and {unlisted} more"));
+        }
+    }
+}

@@ -1,0 +1,249 @@
+//! Architecture decision records, in Nygard's layout or MADR's.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::markdown::{Block, BlockKind, Page};
+use super::{Batch, Naming};
+use crate::error::Result;
+use crate::lesson::{Kind, Lesson, LessonId, Retired};
+
+const LOG_FOLDERS: [&str; 5] =
+    ["adr", "adrs", "decisions", "decision-records", "architecture-decisions"];
+
+/// `ADR-007:`, `7.` or `0007 -` at the start of a title.
+static NUMBERING: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)^(adr[\s_-]*\d+\s*[.:–—-]?|\d+\s*[.:–—-]|0\d+)\s+").expect("a valid pattern")
+});
+static STATUS_LINE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?im)^[\s*_|-]*status[\s*_]*[:|][\s*_]*(.+)$").expect("a valid pattern")
+});
+static SUCCESSOR: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?:super[sc]eded|replaced)[\s*_]+by\D*(\d+)").expect("a valid pattern")
+});
+
+pub struct Record {
+    name: String,
+    lesson: Lesson,
+    status: Status,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+enum Status {
+    Accepted,
+    Undecided,
+    Rejected,
+    Deprecated,
+    Superseded { by: Option<u64> },
+}
+
+pub fn is_in_log(path: &str) -> bool {
+    path.to_lowercase().rsplit('/').skip(1).any(|folder| LOG_FOLDERS.contains(&folder))
+}
+
+pub fn looks_like_one(page: &Page<'_>) -> bool {
+    !decision(page).is_empty()
+        && (status_text(page).is_some()
+            || !section(page, |heading| heading.starts_with("context")).is_empty())
+}
+
+pub fn read(batch: &mut Batch, page: &Page<'_>, name: &str) -> Option<Record> {
+    let stem = stem(name).to_lowercase();
+    let is_template = stem
+        .split(['-', '_'])
+        .all(|word| matches!(word, "adr" | "template") || word.parse() == Ok(0));
+    if is_template || matches!(stem.as_str(), "readme" | "index" | "_index") {
+        batch.note(name, "left out: not a decision");
+        return None;
+    }
+    let status = status_text(page).map_or(Status::Accepted, |text| Status::of(&text));
+    if status == Status::Undecided {
+        batch.note(name, "left out: not decided yet");
+        return None;
+    }
+    let heading = page
+        .blocks
+        .iter()
+        .find(|block| matches!(block.kind, BlockKind::Heading(_)))
+        .map(|block| block.lead.clone());
+    let title = page
+        .value("title")
+        .or(heading)
+        .filter(|title| !title.is_empty())
+        .unwrap_or_else(|| stem.clone());
+    let id =
+        LessonId::from_title(&if stem.starts_with("adr") { stem } else { format!("adr-{stem}") });
+    let lesson = Lesson {
+        fix: summary(decision(page)),
+        source: Some(name.to_owned()),
+        body: page.content.to_owned(),
+        ..Lesson::new(id, Kind::Decision, NUMBERING.replace(&title, ""))
+    };
+    Some(Record { name: name.to_owned(), lesson, status })
+}
+
+pub fn add(batch: &mut Batch, records: &[Record]) -> Result<()> {
+    let numbered: HashMap<_, _> = records
+        .iter()
+        .filter_map(|record| Some(((record.folder(), record.number()?), record)))
+        .collect();
+    let successor = |record: &Record| match record.status {
+        Status::Superseded { by: Some(number) } if record.number() != Some(number) => {
+            numbered.get(&(record.folder(), number)).map(|next| next.lesson.id.clone())
+        }
+        _ => None,
+    };
+    let mut replaced: HashMap<LessonId, Vec<LessonId>> = HashMap::new();
+    for record in records {
+        if let Some(next) = successor(record) {
+            replaced.entry(next).or_default().push(record.lesson.id.clone());
+        }
+    }
+    for record in records {
+        let retired = match (&record.status, successor(record)) {
+            (Status::Accepted | Status::Undecided, _) => None,
+            (Status::Rejected, _) => {
+                Some(Retired::Wrong { reason: "the proposal was rejected".into() })
+            }
+            (Status::Deprecated, _) => Some(Retired::Obsolete),
+            (Status::Superseded { .. }, Some(by)) => Some(Retired::Replaced { by }),
+            (Status::Superseded { .. }, None) => {
+                batch.note(
+                    &record.name,
+                    "retired as obsolete: what supersedes it is not in this import",
+                );
+                Some(Retired::Obsolete)
+            }
+        };
+        let supersedes = replaced.remove(&record.lesson.id).unwrap_or_default();
+        let naming = if supersedes.is_empty() && successor(record).is_none() {
+            Naming::Made
+        } else {
+            Naming::Given
+        };
+        batch.propose(
+            &record.name,
+            &Lesson { retired, supersedes, ..record.lesson.clone() },
+            naming,
+        )?;
+    }
+    Ok(())
+}
+
+impl Record {
+    fn folder(&self) -> &str {
+        self.name.rsplit_once('/').map_or("", |(folder, _)| folder)
+    }
+
+    fn number(&self) -> Option<u64> {
+        stem(&self.name)
+            .split(|c: char| !c.is_ascii_digit())
+            .find(|digits| !digits.is_empty())?
+            .parse()
+            .ok()
+    }
+}
+
+impl Status {
+    /// Tools add to a status as it changes, so what ends a decision wins over what began it.
+    fn of(text: &str) -> Self {
+        let text = text.to_lowercase();
+        let opens_line = |words: &[&str]| {
+            let mut lines =
+                text.lines().map(|line| line.trim_start_matches(|c: char| !c.is_alphabetic()));
+            lines.any(|line| words.iter().any(|word| line.starts_with(word)))
+        };
+        let by = SUCCESSOR.captures(&text).and_then(|found| found[1].parse().ok());
+        if opens_line(&["superseded", "superceded", "replaced"])
+            || (by.is_some() && !text.contains("partial"))
+        {
+            Self::Superseded { by }
+        } else if opens_line(&["deprecated", "obsolete", "withdrawn"]) {
+            Self::Deprecated
+        } else if opens_line(&["rejected", "declined"]) {
+            Self::Rejected
+        } else if opens_line(&["proposed", "draft", "pending"]) && !text.contains("accepted") {
+            Self::Undecided
+        } else {
+            Self::Accepted
+        }
+    }
+}
+
+fn stem(name: &str) -> &str {
+    let file = name.rsplit('/').next().unwrap_or(name);
+    file.rsplit_once('.').map_or(file, |(stem, _)| stem)
+}
+
+fn status_text(page: &Page<'_>) -> Option<String> {
+    let below_heading: Vec<&str> =
+        section(page, |heading| heading == "status").iter().map(|block| block.source).collect();
+    let on_a_line = || STATUS_LINE.captures(page.content).map(|found| found[1].to_owned());
+    page.value("status")
+        .or_else(|| (!below_heading.is_empty()).then(|| below_heading.join("\n")))
+        .or_else(on_a_line)
+}
+
+fn decision<'p>(page: &'p Page<'_>) -> &'p [Block<'p>] {
+    section(page, |heading| matches!(heading, "decision" | "decisions" | "decision outcome"))
+}
+
+/// The first paragraph, with the list that it introduces.
+fn summary(blocks: &[Block<'_>]) -> Option<String> {
+    let (first, rest) =
+        blocks.split_first().filter(|(first, _)| first.kind != BlockKind::Figure)?;
+    let is_item =
+        |block: &&Block<'_>| matches!(block.kind, BlockKind::Bullet | BlockKind::Numbered);
+    let items: Vec<&str> = rest.iter().take_while(is_item).map(|item| item.lead.as_str()).collect();
+    Some(format!("{} {}", first.lead, items.join("; ")).trim().to_owned())
+}
+
+/// The blocks from the heading that `is_it` picks, in lower case, to the next.
+fn section<'p>(page: &'p Page<'_>, is_it: impl Fn(&str) -> bool) -> &'p [Block<'p>] {
+    let is_heading = |block: &Block<'_>| matches!(block.kind, BlockKind::Heading(_));
+    let mut sections = page.blocks.chunk_by(|_, next| !is_heading(next));
+    let name = |heading: &Block<'_>| {
+        heading.lead.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase()
+    };
+    sections
+        .find(|blocks| is_heading(&blocks[0]) && is_it(&name(&blocks[0])))
+        .map_or(&[], |blocks| &blocks[1..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_status_is_found_in_each_layout() {
+        let of = |text: &str| Status::of(&status_text(&Page::parse(text).unwrap()).unwrap());
+        assert_eq!(
+            of("## Status\n\nAccepted\n\nSuperceded by [9. Use B](0009-b.md)"),
+            Status::Superseded { by: Some(9) }
+        );
+        assert_eq!(
+            of("## Status\n\nAccepted\n\nSupersedes [1. Use A](0001-a.md)"),
+            Status::Accepted
+        );
+        assert_eq!(
+            of("---\nstatus: \"superseded by ADR-0012\"\n---\n"),
+            Status::Superseded { by: Some(12) }
+        );
+        assert_eq!(of("# A\n\n* Status: rejected\n* Date: today"), Status::Rejected);
+        assert_eq!(of("# A\n\n**Status:** Proposed"), Status::Undecided);
+    }
+
+    #[test]
+    fn numbering_leaves_a_title_but_a_number_that_is_part_of_it_stays() {
+        for (heading, title) in [
+            ("7. Use A", "Use A"),
+            ("ADR-007: Use A", "Use A"),
+            ("0007 Use A", "Use A"),
+            ("12 factor apps", "12 factor apps"),
+        ] {
+            assert_eq!(NUMBERING.replace(heading, ""), title);
+        }
+    }
+}

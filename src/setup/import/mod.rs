@@ -1,0 +1,113 @@
+//! Turning what a team already has into lessons. A reader fills a [`Batch`], and [`apply`] makes
+//! it one commit.
+
+mod adr;
+mod apply;
+pub mod commit;
+mod history;
+mod markdown;
+mod okl;
+mod rules;
+mod sources;
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+pub use apply::{Action, Applied, Options, apply};
+pub use history::from_history;
+pub use sources::{from_paths, from_repository};
+
+use crate::error::{Code, Context, Error, Result};
+use crate::lesson::{Document, Lesson, Pattern, Patterns};
+
+/// Far above any pack or instruction file: 10,000 lessons are about 10 MiB.
+const MAX_FILE_BYTES: u64 = 128 * 1024 * 1024;
+
+/// Lessons that were guessed from prose wait in this area for someone to look them over.
+const REVIEW_AREA: &str = "imported";
+
+/// Everything that was read, before the ledger is consulted.
+#[derive(Default)]
+pub struct Batch {
+    lessons: Vec<Incoming>,
+    /// The tags that the sources declare.
+    vocabulary: Vec<String>,
+    /// What was left out, or changed on the way.
+    notes: Vec<String>,
+}
+
+struct Incoming {
+    document: Document,
+    area: Option<String>,
+    /// The file or history that it came from, named alike in every clone.
+    origin: String,
+    naming: Naming,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Naming {
+    /// The source gave the id, and links may depend on it.
+    Given,
+    /// The id was made from the title, and gives way to another lesson that has it.
+    Made,
+}
+
+impl Batch {
+    fn add(&mut self, origin: &str, document: Document, area: Option<&str>) {
+        let (area, origin) = (area.map(String::from), origin.to_owned());
+        self.lessons.push(Incoming { document, area, origin, naming: Naming::Given });
+    }
+
+    /// Adds a lesson that was drafted from prose.
+    fn propose(&mut self, origin: &str, lesson: &Lesson, naming: Naming) -> Result<()> {
+        let document = Document::new(lesson)
+            .map_err(|problem| Error::from(problem).about(format!("{origin}: {}", lesson.id)))?;
+        self.lessons.push(Incoming {
+            document,
+            area: Some(REVIEW_AREA.into()),
+            origin: origin.to_owned(),
+            naming,
+        });
+        Ok(())
+    }
+
+    fn note(&mut self, subject: impl Display, note: impl Display) {
+        self.notes.push(format!("{subject}: {note}"));
+    }
+
+    /// The globs that are valid patterns, with a note for each that is not.
+    fn patterns(&mut self, subject: &str, globs: impl IntoIterator<Item = String>) -> Patterns {
+        let parsed = globs.into_iter().map(|glob| glob.parse::<Pattern>());
+        parsed
+            .filter_map(|pattern| {
+                pattern.map_err(|error| self.note(subject, format!("left out: {error}"))).ok()
+            })
+            .collect()
+    }
+}
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read =
+        File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+    if read.context(Code::Io, format_args!("cannot read {}", path.display()))? as u64
+        > MAX_FILE_BYTES
+    {
+        let message = format!("{} is larger than {} MiB", path.display(), MAX_FILE_BYTES >> 20);
+        return Err(Error::new(Code::TooLarge, message).hint("split it, and import the parts."));
+    }
+    Ok(bytes)
+}
+
+/// The text of a file, without a byte order mark and with LF line ends.
+fn decode(bytes: &[u8], name: &str) -> Result<String> {
+    match str::from_utf8(bytes) {
+        Ok(text) if !text.contains('\0') => {
+            Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+        }
+        Ok(_) | Err(_) => Err(Error::new(Code::InvalidInput, format!("{name} is not UTF-8 text"))
+            .hint("save it as UTF-8.")),
+    }
+}
