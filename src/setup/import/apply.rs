@@ -162,7 +162,8 @@ fn says_the_same(one: &Document, other: &Document) -> bool {
         keys.remove("source");
         keys
     };
-    one.lesson().body == other.lesson().body && unsourced(one) == unsourced(other)
+    one.text() == other.text()
+        || (one.lesson().body == other.lesson().body && unsourced(one) == unsourced(other))
 }
 
 /// A lesson follows its source for as long as imports from there are all that changes it.

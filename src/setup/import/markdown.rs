@@ -26,6 +26,8 @@ pub struct Block<'a> {
     pub source: &'a str,
     /// The words of its first paragraph, on one line, with code still in backticks.
     pub lead: String,
+    /// The words after `lead`, on one line.
+    pub rest: String,
     /// Whether it says more than `lead` does: a link's address, a nested list, an example.
     pub has_more: bool,
 }
@@ -128,52 +130,76 @@ fn blocks(content: &str) -> Vec<Block<'_>> {
             Event::Start(_) => BlockKind::Paragraph,
             _ => continue,
         };
-        let (lead, has_more) = read_block(events.by_ref().map(|(event, _)| event));
-        blocks.push(Block { kind, source: content[range].trim_end(), lead, has_more });
+        blocks.push(read_block(
+            kind,
+            content[range].trim_end(),
+            events.by_ref().map(|(event, _)| event),
+        ));
     }
     blocks
 }
 
 /// Consumes the events up to the end of the block that has just started.
-fn read_block<'a>(events: impl Iterator<Item = Event<'a>>) -> (String, bool) {
-    let (mut lead, mut has_more) = (String::new(), false);
-    let (mut depth, mut in_lead) = (0_usize, true);
+fn read_block<'a>(
+    kind: BlockKind,
+    source: &'a str,
+    events: impl Iterator<Item = Event<'a>>,
+) -> Block<'a> {
+    let (mut lead, mut rest, mut has_link) = (String::new(), String::new(), false);
+    let (mut depth, mut in_lead) = (0_usize, kind != BlockKind::Figure);
     for event in events {
+        let words = if in_lead { &mut lead } else { &mut rest };
         match event {
             Event::End(_) if depth == 0 => break,
             Event::End(tag) => {
                 depth -= 1;
-                in_lead &= tag != TagEnd::Paragraph;
+                if matches!(tag, TagEnd::Paragraph | TagEnd::Item | TagEnd::TableCell) {
+                    in_lead = false;
+                    rest.push('\n');
+                }
             }
             Event::Start(tag) => {
                 depth += 1;
-                in_lead &= !matches!(tag, Tag::List(_) | Tag::CodeBlock(_) | Tag::Table(_));
-                has_more |= !in_lead || matches!(tag, Tag::Link { .. });
+                has_link |= matches!(tag, Tag::Link { .. });
+                if matches!(tag, Tag::List(_) | Tag::CodeBlock(_) | Tag::Table(_)) {
+                    in_lead = false;
+                    rest.push('\n');
+                }
             }
-            _ if !in_lead => {}
             Event::Text(text) | Event::InlineHtml(text) if !text.starts_with("<!--") => {
-                lead.push_str(&text)
+                words.push_str(&text)
             }
-            Event::Code(code) => lead.extend(["`", &code, "`"]),
-            Event::SoftBreak | Event::HardBreak => lead.push(' '),
+            Event::Code(code) => words.extend(["`", &code, "`"]),
+            Event::SoftBreak | Event::HardBreak => words.push(' '),
             _ => {}
         }
     }
-    (one_line(&lead), has_more)
+    let rest: Vec<String> = rest.lines().map(one_line).filter(|line| !line.is_empty()).collect();
+    Block {
+        kind,
+        source,
+        lead: one_line(&lead),
+        has_more: has_link || !rest.is_empty(),
+        rest: rest.join("; "),
+    }
+}
+
+/// `text`, cut between words if it is longer than `most` characters.
+pub fn shortened(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((limit, _)) => format!(
+            "{}…",
+            text[..limit].rsplit_once(' ').map_or(&text[..limit], |(words, _)| words)
+        ),
+        None => text.to_owned(),
+    }
 }
 
 /// The first sentence of `text`, cut to the length of a title.
 pub fn title_of(text: &str) -> String {
     let sentence = &text[..sentence_end(text)];
     let sentence = sentence.trim_end_matches(['.', ':', '。', '：', ' ']);
-    match sentence.char_indices().nth(MAX_TITLE_CHARS) {
-        Some((limit, _)) => format!(
-            "{}…",
-            sentence[..limit].rsplit_once(' ').map_or(&sentence[..limit], |(words, _)| words)
-        ),
-        None if sentence.is_empty() => text.to_owned(),
-        None => sentence.to_owned(),
-    }
+    shortened(if sentence.is_empty() { text } else { sentence }, MAX_TITLE_CHARS)
 }
 
 fn sentence_end(text: &str) -> usize {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use pulldown_cmark::HeadingLevel;
 use regex::Regex;
 
-use super::markdown::{Block, BlockKind, Page, title_of};
+use super::markdown::{Block, BlockKind, Page, shortened, title_of};
 use super::{Batch, Naming};
 use crate::error::Result;
 use crate::lesson::{Kind, Lesson, LessonId};
@@ -17,14 +17,18 @@ const FOLDER_FILES: [&str; 5] =
     ["claude.md", "agents.md", "agents.override.md", "gemini.md", ".cursorrules"];
 const TOOL_FOLDERS: [&str; 3] = [".claude", ".cursor", ".github"];
 
+/// A briefing shows `fix` and not the body, so `fix` says as much of the rule as fits.
+const MAX_FIX_CHARS: usize = 400;
+
 /// A heading under which "Use global state" means the opposite.
 static FORBIDS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i)\b(don['’]?ts?|not|never|avoid|forbidden|prohibited|banned|anti-?patterns?|mistakes|bad)\b|禁止|不要|避免").expect("a valid pattern")
 });
 
-#[derive(Default)]
 struct Rule {
     text: String,
+    /// The words of its nested items, steps and examples.
+    details: Vec<String>,
     /// The Markdown that it was read from.
     source: String,
     has_more: bool,
@@ -62,13 +66,15 @@ pub fn add(batch: &mut Batch, page: &Page<'_>, name: &str) -> Result<()> {
     }
     for rule in rules {
         let title = title_of(&rule.text);
-        let is_all_in_title = rule.text.trim_end_matches(['.', ':', '。', '：']) == title;
+        let words = format!("{} {}", rule.text, rule.details.join("; "));
+        let fix = shortened(words.trim_end(), MAX_FIX_CHARS);
+        let is_cut = fix != words.trim_end();
         let lesson = Lesson {
-            fix: (!is_all_in_title).then_some(rule.text),
+            fix: (fix.trim_end_matches(['.', ':', '。', '：']) != title).then_some(fix),
             triggers: page.value("description").into_iter().chain(rule.heading).collect(),
             paths: paths.clone(),
             source: Some(name.to_owned()),
-            body: if rule.has_more { rule.source } else { String::new() },
+            body: if rule.has_more || is_cut { rule.source } else { String::new() },
             ..Lesson::new(LessonId::from_title(&title), Kind::Rule, title)
         };
         batch.propose(name, &lesson, Naming::Made)?;
@@ -132,6 +138,7 @@ fn section(blocks: &[&Block<'_>]) -> Vec<Rule> {
             .or(Some(heading).filter(|heading| FORBIDS.is_match(heading)));
         let new = |text: String| Rule {
             text,
+            details: Vec::from_iter((!block.rest.is_empty()).then(|| block.rest.clone())),
             source: block.source.to_owned(),
             has_more: block.has_more,
             heading: topic.clone(),
@@ -187,6 +194,9 @@ fn prose_in_tags(html: &str) -> impl Iterator<Item = &str> {
 impl Rule {
     fn append(&mut self, block: &Block<'_>) {
         self.source.extend(["\n\n", block.source]);
+        self.details.extend(
+            [&block.lead, &block.rest].into_iter().filter(|words| !words.is_empty()).cloned(),
+        );
         self.has_more = true;
     }
 
@@ -234,7 +244,8 @@ mod tests {
                 && found[0].source.contains("2. Push")
                 && found[0].source.contains("- not a rule")
         );
-        assert!(found[1].has_more && found[1].text == "Test");
+        assert_eq!(found[0].details, ["Tag", "Push", "- not a rule"]);
+        assert!(found[1].has_more && found[1].text == "Test" && found[1].details == ["twice"]);
     }
 
     #[test]

@@ -170,6 +170,8 @@ impl<'r> Reader<'r> {
             return Err(Error::new(Code::InvalidInput, format!("cannot tell what {name} is"))
                 .hint(WHAT_IS_READ));
         }
+        // Text that was pasted from a web page has these after its list markers.
+        let text = text.replace('\u{a0}', " ");
         let page = Page::parse(&text).map_err(|error| error.about(&name))?;
         if is_instructions {
             rules::add(&mut self.batch, &page, &name)

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use serde_json::{Map, Value};
 
 use super::{Edge, Graph, Node, pathspec, store};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Context, Error, Result};
 use crate::lesson::{Check, Document, Kind, Lesson, LessonId, Retired, Scope, split_list};
 use crate::setup::import::Batch;
 use crate::setup::seed;
@@ -347,7 +347,9 @@ impl Converter<'_> {
 }
 
 fn with_rest(lesson: &Lesson, rest: Map<String, Value>) -> Result<Document> {
-    let mut keys = Document::new(lesson)?.keys();
+    let mut keys: Map<String, Value> = serde_json::to_value(lesson)
+        .and_then(serde_json::from_value)
+        .context(Code::InvalidLesson, "cannot write the lesson")?;
     if !rest.is_empty() {
         keys.insert("okl".into(), rest.into());
     }
@@ -384,8 +386,9 @@ fn take_list(node: &mut Node, key: &str, split: impl Fn(&str) -> Vec<&str>) -> R
 
 /// To okl, 0 days means no limit.
 fn take_days(node: &mut Node) -> Result<Option<u32>> {
-    let days = take_text(node, "ttl_days")?
-        .map(|days| days.parse().map_err(|_| wrong_type("ttl_days", "a whole number")));
+    let days = take_text(node, "ttl_days")?.map(|days| {
+        days.trim_end_matches(".0").parse().map_err(|_| wrong_type("ttl_days", "a whole number"))
+    });
     Ok(days.transpose()?.filter(|days| *days > 0))
 }
 
