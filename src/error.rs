@@ -34,6 +34,14 @@ pub enum Code {
     NoProof,
     /// Someone else changed the same thing.
     Conflict,
+    /// A remote cannot be reached.
+    Remote,
+    /// A remote would not take a push.
+    Refused,
+    /// The remote's ledger was rewritten or deleted.
+    Rewritten,
+    /// A secret or an invisible character would have been published.
+    Hazard,
     /// This build, or this kind of repository, cannot do it.
     Unsupported,
     /// A database of this clone does not hold what was written to it.

@@ -7,6 +7,7 @@ mod index;
 mod ledger;
 mod lesson;
 mod setup;
+mod sync;
 mod text;
 
 fn main() -> std::process::ExitCode {

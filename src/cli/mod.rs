@@ -4,6 +4,7 @@ mod export;
 mod import;
 mod init;
 mod reading;
+mod sync;
 mod ui;
 
 use std::ffi::OsString;
@@ -41,6 +42,7 @@ enum Command {
     // Prove
     // Guard
     // Share
+    Sync(sync::Args),
     // Agents
     // Learn
 }
@@ -71,6 +73,7 @@ fn dispatch(command: Command, ui: &mut Ui) -> Result<Outcome> {
         // Prove
         // Guard
         // Share
+        Command::Sync(args) => sync::run(args, &repo()?, ui),
         // Agents
         // Learn
     }

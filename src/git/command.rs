@@ -65,6 +65,12 @@ impl Git {
         self
     }
 
+    /// For a message that we must recognise.
+    pub fn in_english(mut self) -> Self {
+        self.command.env("LC_ALL", "C");
+        self
+    }
+
     pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
         self.input = input.into();
         self

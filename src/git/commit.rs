@@ -53,6 +53,18 @@ impl Repo {
         Ok(walk.map(|step| self.commit(step?.id)))
     }
 
+    /// The commits that `tip` reaches and `known` does not.
+    pub fn commits_since(&self, tip: Oid, known: Option<Oid>) -> Result<Vec<Commit>> {
+        let walk = self.gix.rev_walk([tip]).with_hidden(known).all()?;
+        walk.map(|step| self.commit(step?.id)).collect()
+    }
+
+    /// The newest commit of `branch` at which `tracking` has stood, as far as its reflog goes.
+    pub fn fork_point(&self, tracking: &str, branch: &str) -> Result<Option<Oid>> {
+        let hex = self.git(["merge-base", "--fork-point", tracking, branch]).answer()?;
+        hex.as_deref().map(parse_oid).transpose()
+    }
+
     /// Whether `descendant` reaches `ancestor`, or is it.
     pub fn is_ancestor(&self, ancestor: Oid, descendant: Oid) -> Result<bool> {
         Ok(ancestor == descendant || self.gix.is_ancestor(ancestor, descendant)?)

@@ -3,10 +3,12 @@
 mod command;
 mod commit;
 mod files;
+mod lines;
 mod lock;
 mod notes;
 mod objects;
 mod refs;
+mod transport;
 mod tree;
 mod worktree;
 
@@ -16,7 +18,9 @@ pub use command::without_repository;
 pub use commit::Commit;
 pub use files::{Candidate, Files, Source};
 pub use gix::ObjectId as Oid;
+pub use lines::merge_lines;
 pub use lock::WriteLock;
+pub use transport::Push;
 pub use tree::{Change, Entry, Mode};
 
 use crate::error::{Code, Context, Error, Result};
@@ -51,6 +55,10 @@ impl Repo {
                 )
                 .hint("run this inside a repository in which `git status` works.")
             })?;
+        Self::opened(gix, cwd)
+    }
+
+    fn opened(gix: gix::Repository, cwd: PathBuf) -> Result<Self> {
         let storage = gix.config_snapshot().string("extensions.refStorage");
         Ok(Self {
             cwd,

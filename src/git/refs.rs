@@ -94,16 +94,51 @@ impl Repo {
         new: Oid,
         why: &str,
     ) -> Result<()> {
+        let forwards =
+            ["merge", "--quiet", "--ff-only", "--no-autostash", "--no-verify-signatures"];
+        self.move_ref_by(&forwards, lock, name, old, new, why)
+    }
+
+    /// As [`Self::move_ref`], in any direction. Edits in a work tree are kept, or stop it.
+    pub fn reset_ref(
+        &self,
+        lock: &WriteLock,
+        name: &str,
+        old: Option<Oid>,
+        new: Oid,
+        why: &str,
+    ) -> Result<()> {
+        self.move_ref_by(&["reset", "--quiet", "--keep"], lock, name, old, new, why)
+    }
+
+    /// Points a ref that is no branch at `new`, wherever it stands.
+    pub fn set_ref(&self, lock: &WriteLock, name: &str, new: Oid, why: &str) -> Result<()> {
+        match self.resolve(name)? {
+            Some(old) if old == new => Ok(()),
+            old => self.move_ref(lock, name, old, new, why),
+        }
+    }
+
+    /// Removes a ref that is no branch, if it exists.
+    pub fn delete_ref(&self, lock: &WriteLock, name: &str) -> Result<()> {
+        let Some(old) = self.resolve(name)? else { return Ok(()) };
+        let delete = || self.git(["update-ref", "-d", name, &old.to_string()]).run().map(drop);
+        lock.while_moving(name, delete)
+    }
+
+    /// `in_work_tree` is the git command that moves the branch where it is checked out.
+    fn move_ref_by(
+        &self,
+        in_work_tree: &[&str],
+        lock: &WriteLock,
+        name: &str,
+        old: Option<Oid>,
+        new: Oid,
+        why: &str,
+    ) -> Result<()> {
         let why = format!("lessons: {}", why.lines().next().unwrap_or_default());
         if let Some(work_tree) = self.checkout_of(name)? {
-            let args = [
-                "merge",
-                "--quiet",
-                "--ff-only",
-                "--no-autostash",
-                "--no-verify-signatures",
-                &new.to_string(),
-            ];
+            let args = in_work_tree.iter().map(ToString::to_string).chain([new.to_string()]);
             return self.git(args).in_other(&work_tree).run().map(drop).map_err(|error| {
                 error.hint(format!(
                     "{name} is checked out in {}: commit or discard the edits there.",

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::tips::View;
+use super::tips::{View, write_commit};
 use super::{File, Ledger, Names, SETTINGS_FILE};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{Mode, Oid, Repo, WriteLock};
@@ -31,15 +31,21 @@ impl Edit {
         if repo.resolve(&branch)?.is_some() {
             return Ok(false);
         }
+        repo.move_ref(&lock, &branch, None, Self::first_commit(repo)?, "start").map(|()| true)
+    }
+
+    /// Writes the commit that a new ledger starts from. No ref moves.
+    pub fn first_commit(repo: &Repo) -> Result<Oid> {
         let file =
             |text: &str| repo.write_blob(text.as_bytes()).map(|blob| Some((Mode::File, blob)));
         let files = [
             (SETTINGS_FILE, file("format = 1\n")?),
             ("README.md", file(include_str!("../../templates/ledger-README.md"))?),
+            // Vercel builds every branch, unless the pushed commit tells it not to.
+            ("vercel.json", file("{ \"git\": { \"deploymentEnabled\": false } }\n")?),
         ];
-        let message = "Start the lessons ledger";
-        let commit = repo.write_commit(repo.edit_tree(repo.empty_tree(), files)?, &[], message)?;
-        repo.move_ref(&lock, &branch, None, commit, message).map(|()| true)
+        let tree = repo.edit_tree(repo.empty_tree(), files)?;
+        write_commit(repo, tree, &[], "Start the lessons ledger")
     }
 
     /// The ledger as it was before these changes.
@@ -143,9 +149,7 @@ impl Edit {
         if tree == view.tree {
             return Ok(None);
         }
-        let commit = repo.write_commit(tree, &view.tips, message)?;
-        repo.move_ref(&self.lock, &Names::of(repo).local(), view.local, commit, message)?;
-        Ok(Some(commit))
+        view.commit(repo, &self.lock, tree, message).map(Some)
     }
 
     /// A lesson with the changes so far. No stand-in will do: saving it would discard an edit.

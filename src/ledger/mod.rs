@@ -1,25 +1,30 @@
 //! The lessons on their branch: reading, writing and merging.
 
+mod drafts;
 mod edit;
 mod history;
+pub mod merge;
 mod names;
 mod settings;
 mod tips;
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 
+pub use drafts::{Drafts, Proposal};
 pub use edit::Edit;
 pub use history::{Revision, undo};
 pub use names::Names;
 pub use settings::{SETTINGS_FILE, Settings, check_format};
+pub use tips::{Tips, mark_seen, write_commit};
 
 use crate::error::{Code, Error, Result};
 use crate::git::{Mode, Oid, Repo};
 use crate::lesson::{Document, LessonId, MAX_LESSON_BYTES, ParseError};
 use crate::text;
-use tips::View;
+use tips::{Kind, View};
 
 /// The lessons as they stand at one moment. Opening one moves no ref and uses no network.
 pub struct Ledger {
@@ -52,6 +57,12 @@ impl Ledger {
     pub fn open(repo: &Repo) -> Result<Self> {
         let repo = repo.in_memory();
         Self::from_view(View::current(&repo)?, repo)
+    }
+
+    /// As [`Self::open`], without drafts: under review, only the remote's ledger binds anyone.
+    pub fn in_force(repo: &Repo) -> Result<Self> {
+        let repo = repo.in_memory();
+        Self::from_view(View::in_force(&repo)?, repo)
     }
 
     /// The ledger as it was at a commit.
@@ -100,7 +111,14 @@ impl Ledger {
 
     /// Whether this is the present, and not a commit that was asked for.
     pub fn is_current(&self) -> bool {
-        self.view.is_current
+        !matches!(self.view.kind, Kind::Past)
+    }
+
+    /// The lessons that differ here from what the team has reviewed.
+    pub fn drafts(&self) -> Result<BTreeSet<LessonId>> {
+        let Kind::Drafts(drafts) = &self.view.kind else { return Ok(BTreeSet::new()) };
+        let changes = self.repo.diff_trees(self.repo.tree_of(drafts.remote)?, self.tree())?;
+        Ok(changes.iter().filter_map(|change| merge::id_at(&change.path)).collect())
     }
 
     pub fn settings(&self) -> &Settings {

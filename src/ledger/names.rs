@@ -10,6 +10,7 @@ pub struct Names {
 
 impl Names {
     pub const NOTES: &str = "refs/notes/lessons";
+    pub const DRAFTS: &str = "refs/lessons/drafts";
 
     pub fn of(repo: &Repo) -> Self {
         Self {
@@ -23,7 +24,16 @@ impl Names {
     }
 
     pub fn tracking(&self) -> String {
-        format!("refs/remotes/{}/{}", self.remote, self.branch)
+        self.tracking_of(&self.branch)
+    }
+
+    pub fn tracking_of(&self, branch: &str) -> String {
+        format!("refs/remotes/{}/{branch}", self.remote)
+    }
+
+    /// The remote's ledger as the local branch last took it in. No plain `git fetch` moves it.
+    pub fn seen(&self) -> String {
+        format!("refs/lessons/seen/{}/{}", self.remote, self.branch)
     }
 
     pub fn tracking_notes(&self) -> String {

@@ -19,6 +19,8 @@ pub struct Settings {
     pub tags: Option<Vec<String>>,
     /// The stacks that this repository uses, as lessons name them in `applies_to`.
     pub interests: Vec<String>,
+    /// Whether changes reach the ledger only through pull requests.
+    pub review: bool,
 }
 
 impl Settings {

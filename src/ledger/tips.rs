@@ -1,17 +1,126 @@
-//! Which commits make up the ledger right now.
+//! Which commits make up the ledger right now, and where the next one goes.
 
-use super::{Names, SETTINGS_FILE};
+use super::drafts::Drafts;
+use super::merge::{Merged, Removed, Sides, merge};
+use super::{Ledger, Names, SETTINGS_FILE};
 use crate::error::{Code, Error, Result};
-use crate::git::{Oid, Repo};
+use crate::git::{Oid, Repo, WriteLock};
+
+/// The ledger's branch here, and as it was last fetched.
+#[derive(Clone, Copy)]
+pub struct Tips {
+    pub local: Option<Oid>,
+    pub remote: Option<Oid>,
+}
 
 pub(super) struct View {
-    /// One commit, or the local and the remote one where both have moved.
+    /// The commits that are read together, ours first.
     pub tips: Vec<Oid>,
     pub tree: Oid,
-    /// Where the local branch stood, for the next write to swap against.
-    pub local: Option<Oid>,
-    pub is_current: bool,
     pub warnings: Vec<String>,
+    pub kind: Kind,
+}
+
+pub(super) enum Kind {
+    /// One commit, which was asked for.
+    Past,
+    /// The remote's ledger under review, without this clone's drafts.
+    Reviewed,
+    /// The branch. `remote` is left out if it was rewritten.
+    Branch(Tips),
+    /// The remote's ledger under review, with this clone's drafts.
+    Drafts(Box<Drafts>),
+}
+
+impl Tips {
+    pub fn read(repo: &Repo) -> Result<Self> {
+        let names = Names::of(repo);
+        let (local, remote) = (repo.resolve(&names.local())?, repo.resolve(&names.tracking())?);
+        let differing = remote.filter(|_| remote != local);
+        for (name, tip) in [(names.local(), local), (names.tracking(), differing)] {
+            if let Some(tip) = tip
+                && !is_ledger(repo, tip)?
+            {
+                return Err(Error::new(Code::NoLedger, format!("{name} is not a ledger: it has no {SETTINGS_FILE}"))
+                    .hint("choose another branch with `git config lessons.branch NAME`, then run `git lessons init`."));
+            }
+        }
+        Ok(Self { local, remote })
+    }
+
+    /// The remote's tip, if the team reviews changes. Only the remote can say that it does.
+    pub fn under_review(&self, repo: &Repo) -> Result<Option<Oid>> {
+        let Some(remote) = self.remote else { return Ok(None) };
+        Ok(Ledger::at(repo, remote)?.settings().review.then_some(remote))
+    }
+
+    /// The local tip, if the remote lacks it.
+    pub fn unpublished(&self, repo: &Repo) -> Result<Option<Oid>> {
+        match (self.local, self.remote) {
+            (Some(local), Some(remote)) if repo.is_ancestor(local, remote)? => Ok(None),
+            (local, _) => Ok(local),
+        }
+    }
+
+    /// The newest commit of the local branch that the remote once had and has no more.
+    pub fn dropped(&self, repo: &Repo) -> Result<Option<Oid>> {
+        let seen = repo.resolve(&Names::of(repo).seen())?;
+        let (Some(local), Some(seen)) = (self.local, seen.filter(|_| seen != self.remote)) else {
+            return Ok(None);
+        };
+        match (merge_base(repo, local, seen)?, self.remote) {
+            (Some(shared), Some(remote)) if merge_base(repo, shared, remote)? == Some(shared) => {
+                Ok(None)
+            }
+            (shared, _) => Ok(shared),
+        }
+    }
+
+    /// Commits the merge if both have moved, and moves the branch to hold both.
+    /// Returns what gave way.
+    pub fn join(self, repo: &Repo, lock: &WriteLock) -> Result<Vec<String>> {
+        let view = self.view(repo)?;
+        self.advance(repo, lock, view.joined(repo)?, "sync")?;
+        Ok(view.warnings)
+    }
+
+    /// Moves the branch forwards to `new`, which holds the remote's tip.
+    pub fn advance(&self, repo: &Repo, lock: &WriteLock, new: Oid, why: &str) -> Result<()> {
+        if self.local != Some(new) {
+            repo.move_ref(lock, &Names::of(repo).local(), self.local, new, why)?;
+        }
+        self.remote.map_or(Ok(()), |remote| mark_seen(repo, lock, remote))
+    }
+
+    /// As [`Self::advance`], leaving the branch's own commits behind, in its reflog.
+    pub fn reset(&self, repo: &Repo, lock: &WriteLock, new: Oid, why: &str) -> Result<()> {
+        if self.local != Some(new) {
+            repo.reset_ref(lock, &Names::of(repo).local(), self.local, new, why)?;
+        }
+        self.remote.map_or(Ok(()), |remote| mark_seen(repo, lock, remote))
+    }
+
+    fn view(self, repo: &Repo) -> Result<View> {
+        let kind = Kind::Branch(self);
+        let tip = match (self.local, self.remote) {
+            (None, None) => {
+                return Err(Error::new(Code::NoLedger, "this repository has no lessons ledger")
+                    .hint("run `git lessons init`."));
+            }
+            (Some(only), None) | (None, Some(only)) => only,
+            (Some(local), Some(remote)) if local == remote => local,
+            (Some(local), Some(remote)) => match merge_base(repo, local, remote)? {
+                Some(base) if base == local => remote,
+                Some(base) if base == remote => local,
+                base => {
+                    let Merged { tree, warnings } =
+                        replay(repo, base, local, repo.tree_of(remote)?)?;
+                    return Ok(View { tips: vec![local, remote], tree, warnings, kind });
+                }
+            },
+        };
+        Ok(View { tips: vec![tip], tree: repo.tree_of(tip)?, warnings: Vec::new(), kind })
+    }
 }
 
 impl View {
@@ -23,57 +132,79 @@ impl View {
             )
             .hint("name a commit of the ledger's branch; `git lessons log` lists them."));
         }
-        Ok(Self {
-            tips: vec![commit],
-            tree: repo.tree_of(commit)?,
-            local: None,
-            is_current: false,
-            warnings: Vec::new(),
-        })
+        let tree = repo.tree_of(commit)?;
+        Ok(Self { tips: vec![commit], tree, warnings: Vec::new(), kind: Kind::Past })
     }
 
     pub fn current(repo: &Repo) -> Result<Self> {
-        let names = Names::of(repo);
-        let local = repo.resolve(&names.local())?;
-        let remote = repo.resolve(&names.tracking())?.filter(|remote| Some(*remote) != local);
-        for (name, tip) in [(names.local(), local), (names.tracking(), remote)] {
-            if let Some(tip) = tip
-                && !is_ledger(repo, tip)?
-            {
-                return Err(Error::new(Code::NoLedger, format!("{name} is not a ledger: it has no {SETTINGS_FILE}"))
-                    .hint("choose another branch with `git config lessons.branch NAME`, then run `git lessons init`."));
-            }
+        let tips = Tips::read(repo)?;
+        match tips.under_review(repo)? {
+            Some(remote) => Ok(Drafts::read(repo, tips, remote)?.into_view()),
+            None => Self::of_branch(repo, tips),
         }
-        let tip = match (local, remote) {
-            (None, None) => {
-                return Err(Error::new(Code::NoLedger, "this repository has no lessons ledger")
-                    .hint("run `git lessons init`."));
-            }
-            (Some(only), None) | (None, Some(only)) => only,
-            (Some(local), Some(remote)) => match repo.merge_base(local, remote)? {
-                Some(base) if base == local => remote,
-                Some(base) if base == remote => local,
-                _ => {
-                    return Err(Error::new(
-                        Code::Conflict,
-                        "the local and the remote ledger have both moved",
-                    )
-                    .hint(format!(
-                        "merge {} into {}.",
-                        names.tracking(),
-                        names.branch
-                    )));
-                }
-            },
-        };
-        Ok(Self {
-            tips: vec![tip],
-            tree: repo.tree_of(tip)?,
-            local,
-            is_current: true,
-            warnings: Vec::new(),
-        })
     }
+
+    /// As [`Self::current`], without drafts.
+    pub fn in_force(repo: &Repo) -> Result<Self> {
+        let tips = Tips::read(repo)?;
+        match tips.under_review(repo)? {
+            Some(remote) => Ok(Self { kind: Kind::Reviewed, ..Self::at(repo, remote)? }),
+            None => Self::of_branch(repo, tips),
+        }
+    }
+
+    fn of_branch(repo: &Repo, tips: Tips) -> Result<Self> {
+        // A merge would bring back whatever the rewrite was meant to be rid of.
+        let is_shared = repo.has_remote(&Names::of(repo).remote);
+        if is_shared && tips.remote != tips.local && tips.dropped(repo)?.is_some() {
+            let mut view = Tips { remote: None, ..tips }.view(repo)?;
+            let warning =
+                "the remote's ledger was rewritten or deleted, so only this clone's is read";
+            view.warnings.push(format!("{warning}; run `git lessons sync`"));
+            return Ok(view);
+        }
+        tips.view(repo)
+    }
+
+    /// Commits `tree` on top of this view.
+    pub fn commit(&self, repo: &Repo, lock: &WriteLock, tree: Oid, message: &str) -> Result<Oid> {
+        match &self.kind {
+            Kind::Branch(tips) => {
+                let commit = write_commit(repo, tree, &[self.joined(repo)?], message)?;
+                tips.advance(repo, lock, commit, message).map(|()| commit)
+            }
+            Kind::Drafts(drafts) => drafts.commit(repo, lock, tree, message),
+            Kind::Past | Kind::Reviewed => unreachable!("an edit starts from the current view"),
+        }
+    }
+
+    /// One commit for this view. A merge has its own, so that the next change can be undone.
+    fn joined(&self, repo: &Repo) -> Result<Oid> {
+        if let [only] = self.tips[..] {
+            return Ok(only);
+        }
+        write_commit(repo, self.tree, &self.tips, "Merge the remote's lessons")
+    }
+}
+
+/// Writes a commit for the ledger's branch, marked so that pushing it starts no build.
+pub fn write_commit(repo: &Repo, tree: Oid, parents: &[Oid], message: &str) -> Result<Oid> {
+    repo.write_commit(tree, parents, &format!("{}\n\n[skip ci]", message.trim_end()))
+}
+
+/// Notes that the remote has had `commit`, so that a rewrite shows even after a plain `git fetch`.
+pub fn mark_seen(repo: &Repo, lock: &WriteLock, commit: Oid) -> Result<()> {
+    repo.set_ref(lock, &Names::of(repo).seen(), commit, "seen on the remote")
+}
+
+/// The tree `onto`, with the changes from `base` (or from nothing) to `tip`.
+pub(super) fn replay(repo: &Repo, base: Option<Oid>, tip: Oid, onto: Oid) -> Result<Merged> {
+    let base = base.map_or(Ok(repo.empty_tree()), |base| repo.tree_of(base))?;
+    merge(repo, Sides { base, local: repo.tree_of(tip)?, remote: onto }, Removed::ComesBack)
+}
+
+pub(super) fn merge_base(repo: &Repo, one: Oid, other: Oid) -> Result<Option<Oid>> {
+    repo.merge_base(one, other).map_err(|error| error.hint("run `git lessons sync`."))
 }
 
 fn is_ledger(repo: &Repo, commit: Oid) -> Result<bool> {

@@ -40,6 +40,19 @@ impl LessonId {
         })
     }
 
+    /// The first of `id-2`, `id-3` and so on that is free.
+    pub fn numbered(&self, mut is_free: impl FnMut(&Self) -> bool) -> Self {
+        let stem = &self.0[..self.0.floor_char_boundary(MAX_BYTES - 8)];
+        let mut number = 2;
+        loop {
+            let candidate = Self(format!("{stem}-{number}"));
+            if is_free(&candidate) {
+                return candidate;
+            }
+            number += 1;
+        }
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

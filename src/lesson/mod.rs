@@ -227,6 +227,18 @@ impl Lesson {
             .flat_map(|(key, ids)| ids.iter().map(move |id| (key, id)))
             .chain(successor)
     }
+
+    /// Points every link at `target(link)`, or drops it. Without its successor, a lesson that was
+    /// replaced is obsolete.
+    pub fn relink(&mut self, target: impl Fn(&LessonId) -> Option<LessonId>) {
+        for ids in [&mut self.catches, &mut self.supersedes, &mut self.related] {
+            *ids = ids.iter().filter_map(&target).collect();
+        }
+        if let Some(Retired::Replaced { by }) = &self.retired {
+            self.retired =
+                Some(target(by).map_or(Retired::Obsolete, |by| Retired::Replaced { by }));
+        }
+    }
 }
 
 impl Scope {

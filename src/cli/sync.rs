@@ -1,0 +1,75 @@
+//! `git lessons sync`
+
+use super::ui::{Outcome, Report, Text, Ui};
+use crate::error::Result;
+use crate::git::Repo;
+use crate::sync::{self, Ended, Recovery, Synced};
+use crate::text::{count, some_of};
+
+/// Fetch the team's lessons and proofs, merge them with yours, and publish yours
+///
+/// Lessons merge key by key. Where both sides changed one value, the remote's stands and a warning
+/// shows both. Nothing is ever forced, and nothing that looks like a secret is published.
+#[derive(clap::Args)]
+pub struct Args {
+    /// Accept a rewritten or deleted remote ledger, keeping only your unpushed changes
+    #[arg(long, conflicts_with = "restore")]
+    adopt: bool,
+    /// Publish again what a rewritten or deleted remote ledger has lost
+    #[arg(long)]
+    restore: bool,
+}
+
+pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
+    let recovery =
+        args.adopt.then_some(Recovery::Adopt).or(args.restore.then_some(Recovery::Restore));
+    let synced = sync::sync(repo, recovery)?;
+    ui.warn_all(&synced.warnings);
+    let Some((failure, others)) = synced.failures.split_first() else { return ui.show(&synced) };
+    ui.warn_all(others);
+    if !ui.is_json() {
+        ui.aside(|out| exchanged(&synced, out));
+    }
+    Err(failure.clone())
+}
+
+impl Report for Synced {
+    fn render(&self, out: &mut Text) {
+        exchanged(self, out);
+        let lessons_moved = !(self.received.is_empty() && self.published.is_empty());
+        if !(lessons_moved || self.proofs_received || self.proofs_published) {
+            out.line(format_args!("Up to date with {}.", self.remote));
+        }
+        if let Some(ended) = &self.ended_proposal {
+            ended.render(out);
+        }
+        if let Some(branch) = &self.proposal {
+            out.line(format_args!("Your proposal {branch} waits for review."));
+        }
+        if !self.drafts.is_empty() {
+            let drafts = count(self.drafts.len(), "draft");
+            out.line(format_args!("{drafts} not yet proposed: {}.", some_of(&self.drafts, 5)));
+            out.hint("run `git lessons propose`.");
+        }
+    }
+}
+
+impl Report for Ended {
+    fn render(&self, out: &mut Text) {
+        let fate = match self.merged {
+            Some(true) => "was merged",
+            Some(false) => "was closed without being merged, so its changes are gone from here",
+            None => "is no longer open",
+        };
+        out.line(format_args!("Your proposal {} {fate}.", self.branch));
+    }
+}
+
+fn exchanged(synced: &Synced, out: &mut Text) {
+    if let Some(what) = sync::summary(&synced.received, synced.proofs_received) {
+        out.line(format_args!("Received from {}: {what}.", synced.remote));
+    }
+    if let Some(what) = sync::summary(&synced.published, synced.proofs_published) {
+        out.line(format_args!("Published to {}: {what}.", synced.remote));
+    }
+}

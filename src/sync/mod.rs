@@ -1,0 +1,70 @@
+//! The ledger and its proofs, to and from a remote; and packs from other repositories.
+
+mod fetch;
+mod lessons;
+mod proofs;
+mod push;
+mod screen;
+
+use serde::Serialize;
+
+pub use fetch::{Ended, fetch};
+pub use lessons::Recovery;
+
+use crate::error::{Error, Result};
+use crate::git::{Oid, Repo};
+use crate::ledger::{Names, name_at};
+use crate::text;
+
+/// What a sync did.
+#[derive(Default, Serialize)]
+pub struct Synced {
+    pub remote: String,
+    /// The lessons, and the other files of the ledger, that came from the remote.
+    pub received: Vec<String>,
+    pub published: Vec<String>,
+    pub proofs_received: bool,
+    pub proofs_published: bool,
+    /// What waits for `propose`.
+    pub drafts: Vec<String>,
+    /// The branch of this clone's open proposal.
+    pub proposal: Option<String>,
+    pub ended_proposal: Option<Ended>,
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+    /// Why one of the two refs did not go through. The other may have.
+    #[serde(skip)]
+    pub failures: Vec<Error>,
+}
+
+/// Fetches both refs, merges them, and publishes each on its own.
+pub fn sync(repo: &Repo, recovery: Option<Recovery>) -> Result<Synced> {
+    let mut synced = Synced { remote: Names::of(repo).remote, ..Synced::default() };
+    lessons::catch_up(repo)?;
+    synced.ended_proposal = fetch(repo)?.ended_proposal;
+    let outcomes =
+        [proofs::exchange(repo, &mut synced), lessons::exchange(repo, recovery, &mut synced)];
+    synced.failures.extend(outcomes.into_iter().rev().filter_map(Result::err));
+    Ok(synced)
+}
+
+/// `a, b and 3 more; proofs`, or `None` if there is neither.
+pub fn summary(changed: &[String], proofs: bool) -> Option<String> {
+    let lessons = (!changed.is_empty()).then(|| text::some_of(changed, 5));
+    let parts: Vec<String> = lessons.into_iter().chain(proofs.then(|| "proofs".into())).collect();
+    (!parts.is_empty()).then(|| parts.join("; "))
+}
+
+/// The lessons by id, and the other files by path, in which two trees of the ledger differ.
+fn changed(repo: &Repo, old: Oid, new: Oid) -> Result<Vec<String>> {
+    let paths = repo.diff_trees(old, new)?.into_iter().map(|change| change.path.to_string());
+    let mut names: Vec<String> = paths.map(|path| name_at(&path).unwrap_or(path)).collect();
+    names.sort();
+    names.dedup();
+    Ok(names)
+}
+
+/// The tree of a commit; the empty one for none.
+fn tree_of(repo: &Repo, commit: Option<Oid>) -> Result<Oid> {
+    commit.map_or(Ok(repo.empty_tree()), |commit| repo.tree_of(commit))
+}

@@ -1,0 +1,69 @@
+//! Sharing proofs. Notes merge by union of lines, so they never conflict and need no merge base.
+
+use std::collections::{HashMap, HashSet};
+
+use bstr::ByteSlice;
+
+use super::Synced;
+use super::push::{Outgoing, push};
+use crate::error::Result;
+use crate::git::{Oid, Repo};
+use crate::ledger::Names;
+
+pub(super) fn exchange(repo: &Repo, synced: &mut Synced) -> Result<()> {
+    let tracking = Names::of(repo).tracking_notes();
+    let pushed = push(repo, Names::NOTES, &tracking, || {
+        let lock = repo.lock()?;
+        let (local, remote) = (repo.resolve(Names::NOTES)?, repo.resolve(&tracking)?);
+        let joined = match (local, remote) {
+            (None, None) => return Ok(None),
+            (Some(only), None) | (None, Some(only)) => only,
+            (Some(local), Some(remote)) => join(repo, local, remote)?,
+        };
+        if Some(joined) != local {
+            repo.move_ref(&lock, Names::NOTES, local, joined, "sync")?;
+            synced.proofs_received = true;
+        }
+        Ok((Some(joined) != remote).then_some(Outgoing { commit: joined, after: remote }))
+    });
+    synced.proofs_published = pushed?.is_some();
+    Ok(())
+}
+
+/// Whether this clone has proofs that the remote lacked when it was last asked.
+pub(super) fn are_unpublished(repo: &Repo) -> Result<bool> {
+    match (repo.resolve(Names::NOTES)?, repo.resolve(&Names::of(repo).tracking_notes())?) {
+        (Some(local), Some(remote)) => Ok(!repo.is_ancestor(local, remote)?),
+        (local, _) => Ok(local.is_some()),
+    }
+}
+
+fn join(repo: &Repo, local: Oid, remote: Oid) -> Result<Oid> {
+    if repo.is_ancestor(local, remote)? {
+        return Ok(remote);
+    }
+    if repo.is_ancestor(remote, local)? {
+        return Ok(local);
+    }
+    let (ours, theirs) = (repo.tree_of(local)?, repo.tree_of(remote)?);
+    let known: HashSet<(Oid, Oid)> = repo.notes_in(theirs)?.into_iter().collect();
+    let mut lines: HashMap<Oid, Vec<u8>> = HashMap::new();
+    for (object, note) in repo.notes_in(ours)?.into_iter().filter(|note| !known.contains(note)) {
+        lines.entry(object).or_default().extend(repo.blob(note)?.into_iter().chain([b'\n']));
+    }
+    let objects: Vec<Oid> = lines.keys().copied().collect();
+    let tree = repo.edit_notes(theirs, &objects, |object, note| union(note, &lines[&object]))?;
+
+    // Where both have a link to a lesson's snapshot, ours stays reachable through its parent.
+    let changes = repo.diff_trees(tree, ours)?.into_iter();
+    let links = changes.filter(|it| it.old.is_none() && it.path.starts_with(b"snapshots/"));
+    let tree = repo.edit_tree(tree, links.map(|link| (link.path, link.new)))?;
+    repo.write_commit(tree, &[local, remote], "Merge the remote's proofs")
+}
+
+fn union(one: &[u8], other: &[u8]) -> Vec<u8> {
+    let mut seen = HashSet::new();
+    let lines =
+        one.lines().chain(other.lines()).filter(|line| !line.is_empty() && seen.insert(*line));
+    lines.flat_map(|line| [line, b"\n"]).flatten().copied().collect()
+}

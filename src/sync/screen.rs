@@ -1,0 +1,68 @@
+//! The last look before anything is published: no secret and no invisible character gets out.
+
+use std::collections::HashSet;
+
+use super::tree_of;
+use crate::error::{Code, Error, Result};
+use crate::git::{Change, Oid, Repo};
+use crate::lesson::secrets::{self, Hazard, NOT_A_SECRET};
+use crate::text;
+
+/// Refuses a tree that holds a hazard which the `published` one does not.
+pub(super) fn check_tree(repo: &Repo, published: Oid, tree: Oid) -> Result<()> {
+    let mut found = Vec::new();
+    for change in repo.diff_trees(published, tree)? {
+        let hazards = new_hazards(repo, &change)?.into_iter();
+        found.extend(hazards.map(|hazard| format!("{}:{} has {hazard}", change.path, hazard.line)));
+    }
+    if found.is_empty() {
+        return Ok(());
+    }
+    Err(Error::new(
+        Code::Hazard,
+        format!("the lessons were not published: {}", text::some_of(&found, 5)),
+    )
+    .hint(format!(
+        "take it out with `git lessons edit ID`; the commits that held it are then left behind.\n\
+             if it only looks like a secret, write `{NOT_A_SECRET}` on its line."
+    )))
+}
+
+/// Whether a commit that `tip` has and `published` lacks holds a hazard, in a file or its message.
+pub(super) fn history_has_hazard(repo: &Repo, published: Option<Oid>, tip: Oid) -> Result<bool> {
+    let mut read = HashSet::new();
+    for commit in repo.commits_since(tip, published)? {
+        if !secrets::hazards(&commit.message)?.is_empty() {
+            return Ok(true);
+        }
+        let parent = tree_of(repo, commit.parents.first().copied())?;
+        for change in repo.diff_trees(parent, commit.tree)? {
+            if read.insert(change.new) && !new_hazards(repo, &change)?.is_empty() {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
+
+fn new_hazards(repo: &Repo, change: &Change) -> Result<Vec<Hazard>> {
+    let in_blob = |side: Option<_>| match side.filter(|_| !change.is_submodule()) {
+        Some((_, blob)) => hazards_in(&repo.blob(blob)?),
+        None => Ok(Vec::new()),
+    };
+    let mut hazards = in_blob(change.new)?;
+    if !hazards.is_empty() {
+        let known = in_blob(change.old)?;
+        hazards.retain(|hazard| !known.iter().any(|known| known.is_same_as(hazard)));
+    }
+    Ok(hazards)
+}
+
+/// In a file that is not text, such as a picture, only secrets count.
+fn hazards_in(bytes: &[u8]) -> Result<Vec<Hazard>> {
+    let mut hazards = secrets::hazards(&String::from_utf8_lossy(bytes))?;
+    if str::from_utf8(bytes).is_err() {
+        hazards.retain(Hazard::is_secret);
+    }
+    Ok(hazards)
+}
