@@ -3,6 +3,7 @@
 mod cli;
 mod error;
 mod git;
+mod github;
 mod index;
 mod ledger;
 mod lesson;

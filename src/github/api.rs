@@ -1,0 +1,127 @@
+//! GitHub's REST API through octocrab, behind calls that block, time out and know when to retry.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use octocrab::service::middleware::retry::RetryConfig;
+use octocrab::{GitHubError, Octocrab, Page};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio::runtime::Runtime;
+
+use super::failure::Failure;
+use super::host::Access;
+use crate::error::{Code, Context, Error, Result};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// GitHub itself ends a request after ten seconds.
+const TIMEOUT: Duration = Duration::from_secs(20);
+/// What GitHub asks for when a rate limit names no time.
+const UNSTATED_WAIT: Duration = Duration::from_secs(60);
+/// At 100 items a page.
+const MAX_PAGES: usize = 100;
+
+pub struct Api {
+    crab: Octocrab,
+    runtime: Runtime,
+}
+
+impl Api {
+    pub fn connect(access: &Access) -> Result<Self> {
+        // octocrab panics on a token that cannot be a header.
+        if !access.token.chars().all(|c| c.is_ascii_graphic()) {
+            return Err(Error::new(
+                Code::Usage,
+                "the GitHub token has a character that no token has",
+            )
+            .hint("copy it again, without spaces or line breaks."));
+        }
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .context(Code::Io, "cannot start the GitHub client")?;
+        let build = async {
+            Octocrab::builder()
+                .base_uri(access.api_url.as_str())?
+                .personal_token(access.token.as_str())
+                // Its retries repeat a POST that may have landed.
+                .add_retry_config(RetryConfig::None)
+                .set_connect_timeout(Some(CONNECT_TIMEOUT))
+                .build()
+        };
+        let crab = runtime.block_on(build).map_err(|error| {
+            Error::new(Code::Usage, format!("cannot use {}: {}", access.api_url, cause(&error)))
+        })?;
+        Ok(Self { crab, runtime })
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T, Failure> {
+        self.call(self.crab.get(route, None::<&()>))
+    }
+
+    /// Every page of a list.
+    pub fn list<T: DeserializeOwned>(&self, route: &str) -> Result<Vec<T>, Failure> {
+        let (mut items, mut next) = (Vec::new(), route.to_owned());
+        for _ in 0..MAX_PAGES {
+            let page: Page<T> = self.call(self.crab.get(&next, None::<&()>))?;
+            items.extend(page.items);
+            // Only the path is followed, so that no answer can lead us to another host.
+            match page.next.as_ref().and_then(|link| link.path_and_query()) {
+                Some(path) => next = path.to_string(),
+                None => return Ok(items),
+            }
+        }
+        Err(Failure::Refused(format!("{route} has more than {MAX_PAGES} pages")))
+    }
+
+    pub fn post<T: DeserializeOwned>(&self, route: &str, body: &Value) -> Result<T, Failure> {
+        self.call(self.crab.post(route, Some(body)))
+    }
+
+    pub fn patch<T: DeserializeOwned>(&self, route: &str, body: &Value) -> Result<T, Failure> {
+        self.call(self.crab.patch(route, Some(body)))
+    }
+
+    fn call<T>(&self, request: impl Future<Output = octocrab::Result<T>>) -> Result<T, Failure> {
+        match self.runtime.block_on(async { tokio::time::timeout(TIMEOUT, request).await }) {
+            Ok(Ok(answer)) => Ok(answer),
+            Ok(Err(octocrab::Error::GitHub { source, .. })) => Err(classify(&source)),
+            Ok(Err(error)) => Err(Failure::Passing(cause(&error))),
+            Err(_) => Err(Failure::Passing(format!("no answer in {} s", TIMEOUT.as_secs()))),
+        }
+    }
+}
+
+fn classify(error: &GitHubError) -> Failure {
+    let details = error.errors.iter().flatten().filter_map(|detail| detail["message"].as_str());
+    let said: Vec<&str> = std::iter::once(error.message.as_str()).chain(details).collect();
+    let status = error.status_code.as_u16();
+    // A proxy's error is a whole web page.
+    let said: String = crate::text::one_line(&said.join(": ")).chars().take(300).collect();
+    let message = format!("{said} (HTTP {status})");
+    match (status, rate_limit_wait(error)) {
+        (403 | 429, Some(wait)) => Failure::RateLimited { wait },
+        (401 | 403 | 404, _) => Failure::Forbidden(message),
+        (500.., _) => Failure::Passing(message),
+        _ => Failure::Refused(message),
+    }
+}
+
+/// How long GitHub asks us to stay away, if this is a rate limit.
+fn rate_limit_wait(error: &GitHubError) -> Option<Duration> {
+    let number = |name: &str| error.headers.as_ref()?.get(name)?.to_str().ok()?.parse().ok();
+    if let Some(seconds) = number("retry-after") {
+        return Some(Duration::from_secs(seconds));
+    }
+    if let (Some(0), Some(reset)) = (number("x-ratelimit-remaining"), error.rate_limit_reset_at()) {
+        return Some(reset.duration_since(Timestamp::now()).try_into().unwrap_or_default());
+    }
+    (error.status_code == 429 || error.message.contains("rate limit")).then_some(UNSTATED_WAIT)
+}
+
+/// The innermost cause: octocrab's own messages say little, and end in a backtrace.
+fn cause(error: &octocrab::Error) -> String {
+    let chain = std::iter::successors(Some(error as &dyn std::error::Error), |it| it.source());
+    let text = chain.last().map(ToString::to_string).unwrap_or_default();
+    text.lines().next().unwrap_or_default().to_owned()
+}
