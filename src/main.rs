@@ -1,12 +1,16 @@
 //! `git lessons`: parse, dispatch, exit.
 
+mod author;
 mod cli;
 mod error;
+mod finding;
+mod gate;
 mod git;
 mod github;
 mod index;
 mod ledger;
 mod lesson;
+mod proof;
 mod setup;
 mod sync;
 mod text;

@@ -1,11 +1,31 @@
 //! The command line: one file for each command, with its arguments, its call and its output.
 
+mod args;
+mod checks;
+mod drift;
+mod edit;
 mod export;
+mod fields;
+mod findings;
+mod gate;
+mod hook;
 mod import;
 mod init;
+mod link;
+mod lint;
+mod list;
+mod log;
 mod reading;
+mod record;
+mod retire;
+mod reverify;
+mod show;
 mod sync;
 mod ui;
+mod undo;
+mod update;
+mod verify;
+mod written;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -38,12 +58,27 @@ enum Command {
     Import(import::Args),
     Export(export::Args),
     // Write
+    Record(record::Args),
+    Update(update::Args),
+    Edit(edit::Args),
+    Link(link::Args),
+    Retire(retire::Args),
+    Undo(undo::Args),
     // Read
+    Show(show::Args),
+    List(list::Args),
+    Log(log::Args),
     // Prove
+    Verify(verify::Args),
+    Reverify(reverify::Args),
+    Drift(drift::Args),
     // Guard
+    Gate(gate::Args),
+    Lint(lint::Args),
     // Share
     Sync(sync::Args),
     // Agents
+    Hook(hook::Args),
     // Learn
 }
 
@@ -69,12 +104,27 @@ fn dispatch(command: Command, ui: &mut Ui) -> Result<Outcome> {
         Command::Import(args) => import::run(args, &repo()?, ui),
         Command::Export(args) => export::run(args, &repo()?, ui),
         // Write
+        Command::Record(args) => record::run(args, &repo()?, ui),
+        Command::Update(args) => update::run(args, &repo()?, ui),
+        Command::Edit(args) => edit::run(args, &repo()?, ui),
+        Command::Link(args) => link::run(args, &repo()?, ui),
+        Command::Retire(args) => retire::run(args, &repo()?, ui),
+        Command::Undo(args) => undo::run(args, &repo()?, ui),
         // Read
+        Command::Show(args) => show::run(args, &repo()?, ui),
+        Command::List(args) => list::run(args, &repo()?, ui),
+        Command::Log(args) => log::run(args, &repo()?, ui),
         // Prove
+        Command::Verify(args) => verify::run(args, &repo()?, ui),
+        Command::Reverify(args) => reverify::run(args, &repo()?, ui),
+        Command::Drift(args) => drift::run(args, &repo()?, ui),
         // Guard
+        Command::Gate(args) => gate::run(args, &repo()?, ui),
+        Command::Lint(args) => lint::run(args, &repo()?, ui),
         // Share
         Command::Sync(args) => sync::run(args, &repo()?, ui),
         // Agents
+        Command::Hook(args) => hook::run(args, ui),
         // Learn
     }
 }

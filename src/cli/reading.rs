@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::index::Catalog;
 use crate::ledger::Ledger;
+use crate::proof::has_asked_for_proofs;
 
 #[derive(clap::Args)]
 pub struct LedgerArg {
@@ -29,4 +30,12 @@ pub fn catalog(ledger: &Ledger, ui: &mut Ui) -> Result<Catalog> {
     let catalog = Catalog::open(ledger)?;
     ui.warn_all(catalog.broken()?.iter().map(|broken| broken.warning()));
     Ok(catalog)
+}
+
+/// For commands that show states without gating on them.
+pub fn warn_if_proofs_unfetched(repo: &Repo, ui: &mut Ui) -> Result<()> {
+    if !has_asked_for_proofs(repo)? {
+        ui.warn("this clone has not fetched the team's proofs; run `git lessons sync`");
+    }
+    Ok(())
 }

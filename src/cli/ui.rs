@@ -9,6 +9,7 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
 use crate::error::{Code, Context, Error, Result};
+use crate::proof::State;
 use crate::text::inert;
 
 pub const PLAIN: Style = Style::new();
@@ -17,6 +18,15 @@ pub const DIM: Style = Style::new().dimmed();
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
 pub const WARN: Style = AnsiColor::Yellow.on_default();
+
+pub fn state_style(state: State) -> Style {
+    match state {
+        State::Retired | State::Advice => DIM,
+        State::Proven => GOOD,
+        State::Pending | State::Unverified => WARN,
+        State::Expired | State::Failing | State::Orphaned | State::Stale => BAD,
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {

@@ -45,13 +45,19 @@ impl Repo {
         })
     }
 
-    /// The branch that is checked out, if HEAD is not detached.
-    pub fn current_branch(&self) -> Result<Option<String>> {
-        let target = self.symbolic_target("HEAD")?;
-        Ok(target.and_then(|name| name.strip_prefix("refs/heads/").map(String::from)))
+    /// The branch that is checked out, or `HEAD` if that is detached.
+    pub fn head_name(&self) -> Result<String> {
+        let target = self.symbolic_target("HEAD")?.unwrap_or_default();
+        Ok(target.strip_prefix("refs/heads/").unwrap_or("HEAD").to_owned())
     }
 
-    /// The branch, local or remote-tracking, that a revision names, without the remote.
+    /// HEAD's tree; the empty one before the first commit.
+    pub fn head_tree(&self) -> Result<Oid> {
+        self.resolve("HEAD")?.map_or(Ok(self.empty_tree()), |head| self.tree_of(head))
+    }
+
+    /// The branch that a revision stands for, without its remote: the one that it names, or else
+    /// [`Self::head_name`] if it is HEAD's commit.
     pub fn branch_named(&self, revision: &str) -> Result<Option<String>> {
         let args = [
             "rev-parse",
@@ -63,7 +69,23 @@ impl Repo {
         ];
         let name = self.git(args).answer()?.unwrap_or_default();
         let tracking = || Some(name.strip_prefix("refs/remotes/")?.split_once('/')?.1);
-        Ok(name.strip_prefix("refs/heads/").or_else(tracking).map(String::from))
+        if let Some(branch) = name.strip_prefix("refs/heads/").or_else(tracking) {
+            return Ok(Some(branch.to_owned()));
+        }
+        (Some(self.commit_named(revision)?) == self.resolve("HEAD")?)
+            .then(|| self.head_name())
+            .transpose()
+    }
+
+    /// The tips of the default branch, on `remote` and here.
+    pub fn default_tips(&self, remote: &str) -> Result<Vec<Oid>> {
+        let Some(branch) = self.default_branch(remote)? else {
+            return Ok(Vec::new());
+        };
+        let tracking = self.resolve(&format!("refs/remotes/{remote}/{branch}"))?;
+        let local =
+            self.resolve(&format!("refs/heads/{branch}"))?.filter(|local| Some(*local) != tracking);
+        Ok(tracking.into_iter().chain(local).collect())
     }
 
     /// The branch that work is merged into: `remote`'s HEAD, or else the first usual name

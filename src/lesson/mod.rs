@@ -207,8 +207,8 @@ impl Lesson {
     }
 
     /// Whether gates leave the lesson out on `branch`.
-    pub fn skips(&self, branch: Option<&str>) -> bool {
-        branch.is_some_and(|branch| self.skip_branches.matches(branch.as_bytes()))
+    pub fn skips(&self, branch: &str) -> bool {
+        self.skip_branches.matches(branch.as_bytes())
     }
 
     /// Every lesson that this one names, with the key that names it.

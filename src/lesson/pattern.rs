@@ -287,6 +287,13 @@ impl Patterns {
         self.covering(path, is_submodule).next().is_some()
     }
 
+    /// Whether `path` matches, or is a folder that some pattern points into.
+    pub fn touches(&self, path: &str) -> bool {
+        self.matches(path.as_bytes())
+            || self.roots().any(|root| root != path && is_within(root.as_bytes(), path.as_bytes()))
+            || (path.is_empty() && !self.is_empty())
+    }
+
     /// The patterns that take `path` in, and that no later one overrules.
     pub fn covering(&self, path: &[u8], is_submodule: bool) -> impl Iterator<Item = &Pattern> {
         let last_first =

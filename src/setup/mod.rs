@@ -1,14 +1,56 @@
-//! Setting a repository up, filling its ledger, and checking that all of it works.
+//! Setting a clone up, and taking that away again.
 
 pub mod export;
 pub mod import;
+pub mod init;
+mod pre_push;
 pub mod scaffold;
 pub mod seed;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
 
 use crate::error::{Code, Context, Result};
+
+/// What a set-up did, or in a dry run would do. Each part looks before it acts, so that running
+/// it again changes nothing.
+#[derive(Debug, Serialize)]
+pub struct Steps {
+    pub dry_run: bool,
+    pub steps: Vec<Step>,
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Step {
+    /// In the imperative, so that it reads as well before as after: "install the pre-push hook".
+    pub action: String,
+    /// The file that it writes or removes.
+    pub path: Option<PathBuf>,
+}
+
+impl Steps {
+    pub fn new(dry_run: bool) -> Self {
+        Self { dry_run, steps: Vec::new(), warnings: Vec::new() }
+    }
+
+    /// Lists a step and, unless this is a dry run, takes it.
+    pub fn take(
+        &mut self,
+        action: impl Into<String>,
+        path: Option<&Path>,
+        act: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        if !self.dry_run {
+            act()?;
+        }
+        self.steps.push(Step { action: action.into(), path: path.map(Path::to_owned) });
+        Ok(())
+    }
+}
 
 /// Whether `path` is in a folder of other people's code, or of samples for tests.
 fn is_vendored(path: &str) -> bool {

@@ -1,0 +1,86 @@
+//! What an author should hear about a lesson that is nonetheless accepted.
+
+use super::lint::Linter;
+use crate::error::Result;
+use crate::git::Repo;
+use crate::index::Catalog;
+use crate::ledger::Ledger;
+use crate::lesson::{Document, Lesson};
+use crate::proof::Subject;
+use crate::text::shell_word;
+
+/// The share of letter pairs in common above which two titles say much the same. Unrelated
+/// English sentences share up to about half.
+const ALIKE_TITLES: f64 = 0.7;
+/// Longer texts share more by chance.
+const ALIKE_ADVICE: f64 = 0.8;
+
+pub(super) fn on(ledger: &Ledger, document: &Document) -> Result<Vec<String>> {
+    let findings = Linter::new(ledger)?.lesson(document, "");
+    let lint = findings.into_iter().map(|finding| {
+        [Some(finding.message), finding.hint].into_iter().flatten().collect::<Vec<_>>().join("; ")
+    });
+    Ok(lint.chain(ungoverned_in_check(ledger.repo(), document.lesson())?).collect())
+}
+
+pub(super) fn near_duplicates(ledger: &Ledger, lesson: &Lesson) -> Result<Vec<String>> {
+    let advice = |lesson: &Lesson| {
+        Some(format!("{} {}", lesson.symptom.as_ref()?, lesson.fix.as_ref()?).to_lowercase())
+    };
+    let (title, own_advice) = (lesson.title.to_lowercase(), advice(lesson));
+    let is_alike = |other: &&Lesson| {
+        strsim::sorensen_dice(&title, &other.title.to_lowercase()) >= ALIKE_TITLES
+            || own_advice
+                .as_ref()
+                .zip(advice(other))
+                .is_some_and(|(own, other)| strsim::sorensen_dice(own, &other) >= ALIKE_ADVICE)
+    };
+    let known = Catalog::open(ledger)?.all()?;
+    let warning = |other: &Lesson| {
+        format!(
+            "this is much like {} (\"{}\"); if they are one lesson, `git lessons undo` and update that one",
+            other.id, other.title
+        )
+    };
+    Ok(known.iter().filter(is_alike).take(3).map(warning).collect())
+}
+
+/// A suggestion, if the check names files that the lesson does not govern: gutting such a test
+/// would leave the proof standing.
+pub fn ungoverned_in_check(repo: &Repo, lesson: &Lesson) -> Result<Option<String>> {
+    let Some(check) = &lesson.check else {
+        return Ok(None);
+    };
+    let words = shell_words::split(&check.run).unwrap_or_default();
+    let pieces = words.iter().flat_map(|word| word.split(['=', ':', ';', '<', '>', '|', '&']));
+    let mut named: Vec<&str> = pieces
+        .map(|piece| piece.trim_start_matches("./"))
+        .filter(|path| is_plain(path) && !lesson.files.matches(path.as_bytes()))
+        .collect();
+    named.retain(|path| repo.root().is_ok_and(|root| root.join(path).is_file()));
+    named.sort_unstable();
+    named.dedup();
+    if named.is_empty() {
+        return Ok(None);
+    }
+    let files = repo.files(Subject::here(repo)?.source, &named)?;
+    named.retain(|path| files.at((*path).into()).is_some());
+    let all: Vec<String> = lesson
+        .files
+        .iter()
+        .map(ToString::to_string)
+        .chain(named.iter().map(ToString::to_string))
+        .collect();
+    let command =
+        format!("git lessons update {} --files {}", lesson.id, shell_word(&all.join(",")));
+    Ok((!named.is_empty()).then(|| {
+        format!(
+            "the check names {}, which the lesson does not govern; add it with `{command}`",
+            named.join(", ")
+        )
+    }))
+}
+
+fn is_plain(path: &str) -> bool {
+    path.split('/').all(|part| !matches!(part, "" | "." | ".."))
+}

@@ -1,0 +1,172 @@
+//! Faults in the ledger itself. The code is not looked at, so this works on the ledger's branch.
+
+use std::collections::HashMap;
+
+use crate::error::Result;
+use crate::finding::{Finding, FindingKind};
+use crate::ledger::{Ledger, SETTINGS_FILE};
+use crate::lesson::{Document, KEYS, Kind, LessonId, ParseError};
+use crate::text::nearest;
+
+/// Every fault in the ledger, by path.
+pub fn lint(ledger: &Ledger) -> Result<Vec<Finding>> {
+    let linter = Linter::new(ledger)?;
+    let mut findings: Vec<Finding> = ledger
+        .settings_problem()
+        .map(|problem| invalid(problem.clone(), SETTINGS_FILE))
+        .into_iter()
+        .collect();
+    for file in ledger.files()? {
+        let id = file.id().ok();
+        if let Some(first) =
+            id.as_ref().map(|id| linter.paths[id]).filter(|first| *first != file.path)
+        {
+            let finding =
+                Finding::new(FindingKind::DuplicateId, format!("{first} has the same id"))
+                    .at(&file.path, None);
+            findings.push(Finding {
+                lesson: id.clone(),
+                ..finding.hint("rename one of the two files.")
+            });
+        }
+        let reading = ledger.read(file)?;
+        match (reading.problem, reading.document) {
+            (Some(problem), _) => {
+                findings.push(Finding { lesson: id, ..invalid(problem, &file.path) })
+            }
+            (None, document) => findings
+                .extend(document.iter().flat_map(|document| linter.lesson(document, &file.path))),
+        }
+    }
+    Ok(findings)
+}
+
+fn invalid(problem: ParseError, path: &str) -> Finding {
+    Finding {
+        hint: problem.hint,
+        ..Finding::new(FindingKind::Invalid, problem.message).at(path, Some(problem.line))
+    }
+}
+
+pub(super) struct Linter<'l> {
+    ledger: &'l Ledger,
+    /// The first file of each id.
+    paths: HashMap<LessonId, &'l str>,
+}
+
+impl<'l> Linter<'l> {
+    pub fn new(ledger: &'l Ledger) -> Result<Self> {
+        let paths = ledger
+            .files()?
+            .iter()
+            .rev()
+            .filter_map(|file| Some((file.id().ok()?, file.path.as_str())))
+            .collect();
+        Ok(Self { ledger, paths })
+    }
+
+    /// The faults of one lesson that parses.
+    pub fn lesson(&self, document: &Document, path: &str) -> Vec<Finding> {
+        let faults = [
+            self.unknown_links(document),
+            self.unknown_tags(document),
+            misspelt_keys(document),
+            missing_keys(document),
+        ];
+        let locate = |(key, finding): (String, Finding)| {
+            finding.of(document.lesson()).at(path, document.line_of(&key))
+        };
+        faults.into_iter().flatten().map(locate).collect()
+    }
+
+    fn unknown_links(&self, document: &Document) -> Vec<(String, Finding)> {
+        // A pack's lesson may name one that its own team did not share.
+        let links = document.lesson().links().filter(|(_, id)| {
+            document.lesson().id.pack().is_none() && !self.paths.contains_key(id)
+        });
+        let fault = |(key, id): (&str, &LessonId)| {
+            let mut finding = Finding::new(
+                FindingKind::UnknownLink,
+                format!("`{key}` names {id}, which is not a lesson"),
+            );
+            finding.hint = nearest(id.as_str(), self.paths.keys().map(LessonId::as_str))
+                .first()
+                .map(|near| format!("did you mean {near}?"));
+            (key.trim_end_matches(".by").to_owned(), finding)
+        };
+        links.map(fault).collect()
+    }
+
+    fn unknown_tags(&self, document: &Document) -> Vec<(String, Finding)> {
+        let Some(allowed) =
+            self.ledger.settings().tags.as_ref().filter(|_| document.lesson().id.pack().is_none())
+        else {
+            return Vec::new();
+        };
+        let is_allowed =
+            |tag: &&String| allowed.iter().any(|known| known.to_lowercase() == tag.to_lowercase());
+        let fault = |tag: &String| {
+            let hint = match nearest(tag, allowed.iter().map(String::as_str)).first() {
+                Some(near) => format!("did you mean {near}?"),
+                None => format!("use one of those, or add it to `tags` in {SETTINGS_FILE}."),
+            };
+            (
+                "tags".to_owned(),
+                Finding::new(
+                    FindingKind::UnknownTag,
+                    format!("the tag {tag} is not one that {SETTINGS_FILE} allows"),
+                )
+                .hint(hint),
+            )
+        };
+        document.lesson().tags.iter().filter(|tag| !is_allowed(tag)).map(fault).collect()
+    }
+}
+
+/// Unknown keys are welcome, but one that is nearly ours was probably meant to do something.
+fn misspelt_keys(document: &Document) -> Vec<(String, Finding)> {
+    let fault = |key: String| {
+        let meant = match key.as_str() {
+            "run" | "expect" => "check",
+            _ => KEYS
+                .into_iter()
+                .find(|known| strsim::damerau_levenshtein(&key.to_lowercase(), known) == 1)?,
+        };
+        let finding =
+            Finding::new(FindingKind::UnknownKey, format!("the key `{key}` has no effect"))
+                .hint(format!("did you mean `{meant}`?"));
+        Some((key, finding.warning()))
+    };
+    document
+        .keys()
+        .into_iter()
+        .map(|(key, _)| key)
+        .filter(|key| !KEYS.contains(&key.as_str()))
+        .filter_map(fault)
+        .collect()
+}
+
+fn missing_keys(document: &Document) -> Vec<(String, Finding)> {
+    let lesson = document.lesson();
+    let (lacks, flag) = match lesson.kind {
+        _ if lesson.retired.is_some() => return Vec::new(),
+        Kind::Tombstone if lesson.names.is_empty() => ("names", "--name"),
+        Kind::Retraction if lesson.quotes.is_empty() => ("quotes", "--quote"),
+        Kind::Tombstone
+        | Kind::Retraction
+        | Kind::Defect
+        | Kind::Rule
+        | Kind::Gate
+        | Kind::Decision => return Vec::new(),
+    };
+    let finding = Finding::new(
+        FindingKind::Incomplete,
+        format!("a {} without `{lacks}` is briefed, but stops nothing", lesson.kind),
+    );
+    vec![(
+        "type".to_owned(),
+        finding
+            .hint(format!("add them with `git lessons update {} {flag} …`.", lesson.id))
+            .warning(),
+    )]
+}

@@ -1,0 +1,191 @@
+//! Writing lessons: what is refused, what is warned of, and the commit that each change makes.
+
+mod advice;
+mod hand_edit;
+mod input;
+pub mod lint;
+
+use serde::Serialize;
+
+pub use advice::ungoverned_in_check;
+pub use hand_edit::edit_by_hand;
+pub use input::from_input;
+
+use crate::error::{Code, Error, Result};
+use crate::git::Repo;
+use crate::ledger::{Edit, Ledger};
+use crate::lesson::{Document, Lesson, LessonId, Patterns, Retired};
+use crate::proof::{Snapshots, Subject};
+use crate::text::one_line;
+
+/// A lesson after a change.
+#[derive(Debug, Serialize)]
+pub struct Written {
+    pub id: LessonId,
+    /// The ledger's new commit; `None` if the lesson already said this.
+    pub commit: Option<String>,
+    #[serde(skip)]
+    pub lesson: Lesson,
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, strum::Display, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Relation {
+    Catches,
+    Supersedes,
+    Related,
+}
+
+/// Adds a new lesson.
+pub fn record(repo: &Repo, document: &Document, area: Option<&str>) -> Result<Written> {
+    let lesson = document.lesson();
+    let mut edit = Edit::begin(repo)?;
+    edit.add(document, area)?;
+    require_matches(repo, lesson, &Patterns::default())?;
+    let mut warnings = advice::near_duplicates(edit.ledger(), lesson)?;
+    warnings.extend(advice::on(edit.ledger(), document)?);
+    finish(
+        edit,
+        lesson.clone(),
+        &format!("Record {}: {}", lesson.id, one_line(&lesson.title)),
+        warnings,
+    )
+}
+
+/// Changes a lesson as it stands at that moment, so that concurrent changes to other keys stay.
+pub fn update(
+    repo: &Repo,
+    id: &LessonId,
+    change: impl FnOnce(&mut Lesson) -> Result<()>,
+) -> Result<Written> {
+    let mut edit = Edit::begin(repo)?;
+    let before = edit.ledger().document(id)?;
+    let lesson = edit.update(id, change)?;
+    revise(repo, edit, Some(&before), &before.with(&lesson)?)
+}
+
+/// Commits `edit`, in which `before` became `after`.
+fn revise(repo: &Repo, edit: Edit, before: Option<&Document>, after: &Document) -> Result<Written> {
+    let lesson = after.lesson();
+    require_matches(
+        repo,
+        lesson,
+        &before.map(|before| before.lesson().files.clone()).unwrap_or_default(),
+    )?;
+    let (old, new) = (before.map(Document::keys).unwrap_or_default(), after.keys());
+    let gone = old.keys().filter(|key| !new.contains_key(*key));
+    let mut changed: Vec<&str> = new
+        .keys()
+        .filter(|key| old.get(*key) != new.get(*key))
+        .chain(gone)
+        .map(String::as_str)
+        .collect();
+    if before.is_some_and(|before| before.lesson().body != lesson.body) {
+        changed.push("body");
+    }
+    let what = if changed.is_empty() { "layout".into() } else { changed.join(", ") };
+    let warnings = advice::on(edit.ledger(), after)?;
+    finish(edit, lesson.clone(), &format!("Update {}: {what}", lesson.id), warnings)
+}
+
+/// Adds or removes a link from one lesson to another.
+pub fn link(
+    repo: &Repo,
+    from: &LessonId,
+    relation: Relation,
+    to: &LessonId,
+    remove: bool,
+) -> Result<Written> {
+    let mut edit = Edit::begin(repo)?;
+    // A link may be removed after its target has gone.
+    let to = if remove { to.clone() } else { other(edit.ledger(), from, to)? };
+    let lesson = edit.update(from, |lesson| {
+        let links = match relation {
+            Relation::Catches => &mut lesson.catches,
+            Relation::Supersedes => &mut lesson.supersedes,
+            Relation::Related => &mut lesson.related,
+        };
+        set_member(links, &to, !remove);
+        Ok(())
+    })?;
+    let message =
+        format!("{} {} {relation} {to}", if remove { "Unlink" } else { "Link" }, lesson.id);
+    finish(edit, lesson, &message, Vec::new())
+}
+
+/// Retires a lesson. A successor gains the link back to it.
+pub fn retire(repo: &Repo, id: &LessonId, mut why: Retired) -> Result<Written> {
+    let mut edit = Edit::begin(repo)?;
+    let id = edit.ledger().require(id)?.id()?;
+    let reason = match &mut why {
+        Retired::Wrong { reason } => one_line(reason),
+        Retired::Obsolete => "obsolete".into(),
+        Retired::Replaced { by } => {
+            *by = other(edit.ledger(), &id, by)?;
+            edit.update(by, |successor| {
+                if successor.retired.is_some() {
+                    return Err(Error::new(Code::Usage, format!("{by} is itself retired"))
+                        .hint("name the lesson that holds now."));
+                }
+                set_member(&mut successor.supersedes, &id, true);
+                Ok(())
+            })?;
+            format!("replaced by {by}")
+        }
+    };
+    let lesson = edit.update(&id, |lesson| {
+        lesson.retired = Some(why);
+        Ok(())
+    })?;
+    finish(edit, lesson, &format!("Retire {id}: {reason}"), Vec::new())
+}
+
+fn finish(edit: Edit, lesson: Lesson, message: &str, mut warnings: Vec<String>) -> Result<Written> {
+    warnings.extend(edit.ledger().warnings());
+    let commit = edit.commit(message)?.map(|commit| commit.to_string());
+    Ok(Written { id: lesson.id.clone(), commit, lesson, warnings })
+}
+
+/// The id of the lesson `to`, as its file spells it, which must not be `from`.
+fn other(ledger: &Ledger, from: &LessonId, to: &LessonId) -> Result<LessonId> {
+    if from == to {
+        return Err(Error::new(Code::Usage, format!("{from} cannot point at itself"))
+            .hint("name another lesson."));
+    }
+    ledger.require(to)?.id()
+}
+
+fn set_member(list: &mut Vec<LessonId>, id: &LessonId, is_member: bool) {
+    if !is_member {
+        list.retain(|other| other != id);
+    } else if !list.contains(id) {
+        list.push(id.clone());
+    }
+}
+
+/// Refuses a new pattern that matches nothing: a typo would guard nothing, in silence. One that
+/// was there `before` may be another branch's.
+fn require_matches(repo: &Repo, lesson: &Lesson, before: &Patterns) -> Result<()> {
+    if lesson.files == *before {
+        return Ok(());
+    }
+    let here = Snapshots::new(repo, Subject::here(repo)?.source, [lesson])?;
+    let nothing = |what: String| {
+        Error::new(Code::InvalidLesson, format!("{what} matches no file that git tracks or would add"))
+            .hint("patterns are case-sensitive, and on the command line start from the current folder; for files yet to be written, use --paths.")
+    };
+    for pattern in
+        lesson.files.includes().filter(|pattern| !before.iter().any(|old| old == *pattern))
+    {
+        if here.take(&[pattern.clone()].into_iter().collect())?.is_empty() {
+            return Err(nothing(format!("the pattern `{pattern}`")));
+        }
+    }
+    if lesson.files.iter().any(|pattern| pattern.excludes()) && here.take(&lesson.files)?.is_empty()
+    {
+        return Err(nothing(format!("with its exclusions, `{}`", lesson.files)));
+    }
+    Ok(())
+}

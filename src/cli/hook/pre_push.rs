@@ -1,0 +1,106 @@
+//! `git lessons hook pre-push`: judges each branch that git is about to push.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::cli::args::read_stdin;
+use crate::cli::ui::{Outcome, PLAIN, Report, Text, Ui};
+use crate::cli::{findings, reading};
+use crate::error::Result;
+use crate::gate::push::{self, Push, Remedy};
+use crate::gate::{self, Change, Judgement};
+use crate::git::Repo;
+use crate::ledger::{Ledger, Names};
+use crate::proof;
+use crate::text::shell_word;
+
+/// Room for a mirror push of 200,000 refs.
+const MAX_INPUT_BYTES: usize = 64 << 20;
+
+#[derive(Default, Serialize)]
+struct Verdicts {
+    branches: Vec<BranchVerdict>,
+}
+
+#[derive(Serialize)]
+struct BranchVerdict {
+    branch: String,
+    #[serde(flatten)]
+    judgement: Judgement,
+    #[serde(skip)]
+    remedy: Option<Remedy>,
+}
+
+pub fn run(arguments: &[String], ui: &mut Ui) -> Result<Outcome> {
+    let verdicts = check(arguments, ui).map_err(|error| {
+        let skip = "`git push --no-verify` pushes without the check.";
+        let hint = error.hint.as_ref().map_or(skip.into(), |hint| format!("{hint}\n{skip}"));
+        error.about("git-lessons cannot check this push").hint(hint)
+    })?;
+    if ui.is_json() {
+        return ui.show(&verdicts);
+    }
+    // Git's own output goes to stderr, and `git push --porcelain` owns stdout.
+    ui.aside(|out| verdicts.render(out));
+    Ok(verdicts.outcome())
+}
+
+fn check(arguments: &[String], ui: &mut Ui) -> Result<Verdicts> {
+    let repo = Repo::discover(Path::new("."))?;
+    let remote = arguments.first().cloned().unwrap_or_else(|| Names::of(&repo).remote);
+    let push = Push::parse(&remote, &read_stdin(MAX_INPUT_BYTES)?)?;
+    judge(&repo, &push.changes(&repo)?, ui)
+}
+
+fn judge(repo: &Repo, changes: &[Change], ui: &mut Ui) -> Result<Verdicts> {
+    let mut verdicts = Verdicts::default();
+    if changes.is_empty() {
+        return Ok(verdicts);
+    }
+    let ledger = Ledger::open(repo)?;
+    ui.warn_all(ledger.warnings());
+    let guards = proof::guards(&ledger, &reading::catalog(&ledger, ui)?)?;
+    for change in changes {
+        let judgement = gate::judge(repo, &guards, change)?;
+        let remedy = push::remedy(repo, &guards, change, &judgement)?;
+        verdicts.branches.push(BranchVerdict {
+            branch: change.targets.concat(),
+            judgement,
+            remedy,
+        });
+    }
+    Ok(verdicts)
+}
+
+impl Report for Verdicts {
+    fn render(&self, out: &mut Text) {
+        for BranchVerdict { branch, judgement, remedy } in &self.branches {
+            if !judgement.blocks() {
+                findings::warning_line(judgement)
+                    .iter()
+                    .for_each(|warning| out.line(format_args!("git-lessons: {warning}")));
+                continue;
+            }
+            let what = if self.branches.len() == 1 {
+                "this push".into()
+            } else {
+                format!("the push of {branch}")
+            };
+            findings::refusal(out.put(PLAIN, "git-lessons: "), &what, judgement);
+            match remedy {
+                Some(Remedy::Reverify) => out.hint("run `git lessons reverify`, then push again."),
+                Some(Remedy::Commit) => out.hint("what passed is in your work tree, but not in this commit: commit it, then push again."),
+                Some(Remedy::SwitchTo(branch)) => {
+                    let place = branch.as_deref().map_or_else(|| "--detach COMMIT".into(), shell_word);
+                    out.hint(format_args!("run `git switch {place}` and `git lessons reverify`, then push again."));
+                }
+                None => {}
+            }
+        }
+    }
+
+    fn outcome(&self) -> Outcome {
+        Outcome::finding_if(self.branches.iter().any(|verdict| verdict.judgement.blocks()))
+    }
+}

@@ -1,0 +1,95 @@
+//! `git lessons list`
+
+use serde::Serialize;
+
+use super::args::one_of;
+use super::reading::{self, LedgerArg};
+use super::ui::{BOLD, DIM, Outcome, Report, Text, Ui, state_style};
+use crate::error::Result;
+use crate::git::Repo;
+use crate::lesson::{Kind, Lesson, LessonId};
+use crate::proof::{Prover, State, Subject};
+use crate::text::one_line;
+
+/// List the lessons
+///
+/// A lesson must pass every kind of filter; a filter that is repeated takes any of its values.
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only lessons of this type
+    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',', value_parser = one_of::<Kind>(), ignore_case = true)]
+    kinds: Vec<Kind>,
+    /// Only lessons with this tag
+    #[arg(long = "tag", value_name = "TAG", alias = "tags", value_delimiter = ',')]
+    tags: Vec<String>,
+    /// Only lessons in this state
+    #[arg(long = "state", value_name = "STATE", value_delimiter = ',', value_parser = one_of::<State>(), ignore_case = true)]
+    states: Vec<State>,
+    /// Only lessons that cover this file, or something in this folder
+    #[arg(long = "path", value_name = "PATH")]
+    paths: Vec<String>,
+    #[command(flatten)]
+    ledger: LedgerArg,
+}
+
+#[derive(Serialize)]
+struct Listing {
+    lessons: Vec<Listed>,
+}
+
+#[derive(Serialize)]
+struct Listed {
+    id: LessonId,
+    #[serde(flatten)]
+    lesson: Lesson,
+    state: State,
+}
+
+pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
+    let mut lessons = reading::catalog(&args.ledger.open(repo, ui)?, ui)?.all()?;
+    reading::warn_if_proofs_unfetched(repo, ui)?;
+    let paths =
+        args.paths.iter().map(|path| repo.path_from_root(path)).collect::<Result<Vec<_>>>()?;
+    lessons.retain(|lesson| {
+        passes(&args.kinds, |kind| lesson.kind == *kind)
+            && passes(&args.tags, |wanted| {
+                lesson.tags.iter().any(|tag| tag.to_lowercase() == wanted.to_lowercase())
+            })
+            && passes(&paths, |path| lesson.files.touches(path) || lesson.paths.touches(path))
+    });
+    let states = Prover::open(repo)?.assess(&lessons, &Subject::here(repo)?)?;
+    let listed = lessons.into_iter().zip(states).map(|(lesson, assessment)| Listed {
+        id: lesson.id.clone(),
+        lesson,
+        state: assessment.state,
+    });
+    ui.show(&Listing {
+        lessons: listed
+            .filter(|listed| passes(&args.states, |state| listed.state == *state))
+            .collect(),
+    })
+}
+
+fn passes<T>(filter: &[T], matches: impl Fn(&T) -> bool) -> bool {
+    filter.is_empty() || filter.iter().any(matches)
+}
+
+impl Report for Listing {
+    fn render(&self, out: &mut Text) {
+        let width = self
+            .lessons
+            .iter()
+            .map(|listed| listed.id.as_str().chars().count())
+            .max()
+            .unwrap_or(0)
+            .min(32);
+        for Listed { id, lesson, state } in &self.lessons {
+            out.put(state_style(*state), format_args!("{state:10}  "))
+                .put(DIM, format_args!("{:10}  ", lesson.kind));
+            out.put(BOLD, format_args!("{id:width$}  ")).line(one_line(&lesson.title));
+        }
+        if self.lessons.is_empty() {
+            out.line("No lessons.");
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! `git lessons update`
+
+use super::fields::Fields;
+use super::ui::{Outcome, Ui};
+use super::written;
+use crate::author;
+use crate::error::{Code, Error, Result};
+use crate::git::Repo;
+use crate::lesson::LessonId;
+
+/// Change some of a lesson's keys
+///
+/// A list replaces the old one, and an empty value clears its key. Editing prose keeps a proof;
+/// editing the check does not.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The lesson to change
+    id: LessonId,
+    #[command(flatten)]
+    fields: Fields,
+}
+
+pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
+    if args.fields == Fields::default() {
+        return Err(Error::new(Code::Usage, "no key to change was given")
+            .hint(format!("add a flag such as --fix, or run `git lessons edit {}`.", args.id)));
+    }
+    let mut needs_proof = false;
+    let written = author::update(repo, &args.id, |lesson| {
+        let before = (lesson.files.clone(), lesson.check.clone());
+        args.fields.apply(repo, lesson)?;
+        needs_proof =
+            lesson.check.is_some() && (&lesson.files, &lesson.check) != (&before.0, &before.1);
+        Ok(())
+    })?;
+    let hint = needs_proof.then(|| format!("prove it with `git lessons verify {}`.", written.id));
+    written::show("Updated", &written, hint, ui)
+}

@@ -1,0 +1,89 @@
+//! One thing that `gate`, `scan` or `lint` has to say.
+
+use serde::Serialize;
+
+use crate::lesson::{Lesson, LessonId};
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Finding {
+    pub kind: FindingKind,
+    pub lesson: Option<LessonId>,
+    /// In the code; for `lint`, on the ledger's branch.
+    pub path: Option<String>,
+    pub line: Option<usize>,
+    pub message: String,
+    pub blocking: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// The governed files that changed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changed: Vec<String>,
+    /// The command that would prove the lesson.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+}
+
+/// The `kind` of `--json`. Scripts match on these names, so they never change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum FindingKind {
+    // A lesson's state
+    Expired,
+    Pending,
+    Failing,
+    Orphaned,
+    Stale,
+    Unverified,
+    /// A governed file moved to where the lesson does not reach.
+    Renamed,
+
+    // The ledger itself
+    Invalid,
+    DuplicateId,
+    UnknownKey,
+    UnknownLink,
+    UnknownTag,
+    /// A lesson lacks a key without which it does nothing.
+    Incomplete,
+}
+
+impl Finding {
+    /// A finding that blocks.
+    pub fn new(kind: FindingKind, message: impl Into<String>) -> Self {
+        Self {
+            kind,
+            lesson: None,
+            path: None,
+            line: None,
+            message: message.into(),
+            blocking: true,
+            title: None,
+            changed: Vec::new(),
+            check: None,
+            hint: None,
+        }
+    }
+
+    pub fn of(self, lesson: &Lesson) -> Self {
+        Self { lesson: Some(lesson.id.clone()), title: Some(lesson.title.clone()), ..self }
+    }
+
+    pub fn at(self, path: impl Into<String>, line: Option<usize>) -> Self {
+        Self { path: Some(path.into()), line, ..self }
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    pub fn warning(self) -> Self {
+        Self { blocking: false, ..self }
+    }
+}
+
+pub fn any_blocks(findings: &[Finding]) -> bool {
+    findings.iter().any(|finding| finding.blocking)
+}

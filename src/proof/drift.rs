@@ -1,0 +1,123 @@
+//! Drift over a whole tree: what can be judged, what wants proving again, and what changed.
+
+use super::{Assessment, Prover, Snapshot, Snapshots, State, Subject, has_asked_for_proofs};
+use crate::error::{Code, Error, Result};
+use crate::git::{Repo, Source};
+use crate::index::Catalog;
+use crate::ledger::{Ledger, Names};
+use crate::lesson::Lesson;
+use crate::text::unified_diff;
+
+/// The lessons that a gate judges, or an error if its verdict could not be believed.
+pub fn guards(ledger: &Ledger, catalog: &Catalog) -> Result<Vec<Lesson>> {
+    if !has_asked_for_proofs(ledger.repo())? {
+        let remote = Names::of(ledger.repo()).remote;
+        return Err(Error::new(
+            Code::NotSynced,
+            format!(
+                "this clone has the lessons of {remote}, but has never asked it for their proofs"
+            ),
+        )
+        .hint("run `git lessons sync`."));
+    }
+    if let Some(broken) = catalog.broken()?.into_iter().find(|broken| !broken.has_stand_in)
+        && ledger.is_cut()?
+    {
+        let message = format!(
+            "{} does not parse, and this shallow clone has no earlier version to stand in",
+            broken.path
+        );
+        return Err(Error::new(Code::Incomplete, message)
+            .hint("mend the file, or fetch the ledger's history with `git lessons sync`."));
+    }
+    catalog.guards()
+}
+
+/// The lessons whose checks `reverify` runs, each with its state in the work tree.
+pub fn to_reverify(
+    repo: &Repo,
+    mut lessons: Vec<Lesson>,
+    proven_too: bool,
+) -> Result<Vec<(Lesson, State)>> {
+    lessons.retain(|lesson| lesson.check.is_some());
+    let prover = Prover::open(repo)?;
+    let states = prover.assess(&lessons, &Subject::here(repo)?)?;
+    let pending =
+        lessons.iter().zip(&states).filter(|(_, assessment)| assessment.state == State::Pending);
+    let pending: Vec<&Lesson> = pending.map(|(lesson, _)| lesson).collect();
+    let merged_into = if pending.is_empty() { Vec::new() } else { work_so_far(repo, &pending)? };
+
+    let mut chosen = Vec::new();
+    for (lesson, Assessment { state, .. }) in lessons.iter().zip(states) {
+        let wanted = match state {
+            State::Retired | State::Advice => false,
+            State::Proven => proven_too,
+            // Once its code has arrived here, a push is refused for it, and this is the remedy.
+            State::Pending => prover.passed_on_any(lesson, &merged_into)?,
+            State::Expired
+            | State::Failing
+            | State::Orphaned
+            | State::Stale
+            | State::Unverified => true,
+        };
+        if wanted {
+            chosen.push((lesson.clone(), state));
+        }
+    }
+    Ok(chosen)
+}
+
+/// HEAD, and where it left the branches that it would be pushed to or merged into.
+fn work_so_far<'r>(repo: &'r Repo, lessons: &[&Lesson]) -> Result<Vec<Snapshots<'r>>> {
+    let Some(head) = repo.resolve("HEAD")? else {
+        return Ok(Vec::new());
+    };
+    let remote = Names::of(repo).remote;
+    let upstream = repo.resolve(&format!("refs/remotes/{remote}/{}", repo.head_name()?))?;
+    let mut commits = vec![head];
+    for tip in repo.default_tips(&remote)?.into_iter().chain(upstream) {
+        commits.extend(repo.merge_base(head, tip).ok().flatten());
+    }
+    commits
+        .into_iter()
+        .map(|commit| {
+            Snapshots::new(repo, Source::Tree(repo.tree_of(commit)?), lessons.iter().copied())
+        })
+        .collect()
+}
+
+/// What has changed in a lesson's files since its nearest proof, as a unified diff.
+pub fn diff_since_proof(
+    repo: &Repo,
+    snapshots: &Snapshots<'_>,
+    lesson: &Lesson,
+    assessment: &Assessment,
+) -> Result<Option<String>> {
+    let Some(proof) = assessment
+        .nearest
+        .map(|id| repo.blob(id))
+        .transpose()?
+        .and_then(|blob| Snapshot::parse(&blob))
+    else {
+        return Ok(None);
+    };
+    let now = snapshots.take(&lesson.files)?;
+    let mut diff = String::new();
+    for path in proof.differences(&now) {
+        let (old, new) = (proof.blob_at(path), now.blob_at(path));
+        if old.is_some() != proof.has(path) || new.is_some() != now.has(path) {
+            diff.push_str(&format!("{path} changed\n"));
+        } else if old == new {
+            diff.push_str(&format!("{path} changed its mode\n"));
+        } else if old.is_some_and(|old| !repo.has_object(old)) {
+            diff.push_str(&format!(
+                "{path} changed; the version that passed was never committed here\n"
+            ));
+        } else {
+            let old = old.map(|id| repo.blob(id)).transpose()?;
+            let new = new.map(|id| snapshots.files().read(path, id)).transpose()?;
+            diff.push_str(&unified_diff(&path.to_string(), old.as_deref(), new.as_deref()));
+        }
+    }
+    Ok(Some(diff))
+}

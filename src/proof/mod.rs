@@ -1,0 +1,18 @@
+//! Proof: which content a lesson governs, which checks were seen to pass on it, and what follows.
+
+mod asked;
+mod drift;
+mod execute;
+mod run;
+mod runs;
+mod snapshot;
+mod state;
+pub mod trust;
+mod verify;
+
+pub use asked::{has_asked_for_proofs, mark_asked_for_proofs};
+pub use drift::{diff_since_proof, guards, to_reverify};
+pub use run::{Run, RunResult};
+pub use snapshot::{Snapshot, Snapshots};
+pub use state::{Assessment, Prover, State, Subject};
+pub use verify::{Attempt, Verdict, Verifier};

@@ -1,0 +1,153 @@
+//! The runs in the notes ref: read from the local and the remote-tracking ref together, and
+//! appended to the local one.
+
+use std::collections::{HashMap, HashSet};
+
+use bstr::ByteSlice;
+use rusqlite::{Connection, Row, params};
+
+use super::{Run, Snapshot, asked};
+use crate::error::{Code, Context, Result};
+use crate::git::{Mode, Oid, Repo};
+use crate::index::{Cache, Part};
+use crate::ledger::Names;
+use crate::lesson::LessonId;
+
+const PART: Part = Part {
+    name: "runs-1",
+    schema: "
+        CREATE TABLE notes (snapshot BLOB, note BLOB, PRIMARY KEY (snapshot, note)) WITHOUT ROWID;
+        CREATE TABLE runs (
+            lesson TEXT, snapshot BLOB, line BLOB, note BLOB, PRIMARY KEY (lesson, snapshot, line, note)
+        ) WITHOUT ROWID;
+        CREATE INDEX by_note ON runs (note);",
+};
+
+/// Every run that this clone knows of, indexed by lesson.
+pub(super) struct Runs {
+    cache: Cache,
+}
+
+impl Runs {
+    pub fn open(repo: &Repo) -> Result<Self> {
+        let (local, remote) = tips(repo)?;
+        let mut trees = local
+            .into_iter()
+            .chain(remote)
+            .map(|tip| repo.tree_of(tip))
+            .collect::<Result<Vec<_>>>()?;
+        trees.dedup();
+        let stamp: Vec<String> = trees.iter().map(Oid::to_string).collect();
+        Ok(Self {
+            cache: Cache::open(repo, &PART, &stamp.join(" "), |db| refresh(db, repo, &trees))?,
+        })
+    }
+
+    /// A lesson's runs, each with the snapshot that it tested.
+    pub fn of(&self, lesson: &LessonId) -> Result<Vec<(Oid, Run)>> {
+        self.select("SELECT DISTINCT snapshot, line FROM runs WHERE lesson = ?", [lesson.key()])
+    }
+
+    /// The run that decides a claim on one snapshot.
+    pub fn deciding(&self, lesson: &LessonId, claim: &str, snapshot: Oid) -> Result<Option<Run>> {
+        let runs = self.select(
+            "SELECT snapshot, line FROM runs WHERE lesson = ? AND snapshot = ?",
+            params![lesson.key(), snapshot.as_bytes()],
+        )?;
+        Ok(Run::deciding(runs.iter().map(|(_, run)| run).filter(|run| run.claim == claim)).cloned())
+    }
+
+    fn select(&self, sql: &str, params: impl rusqlite::Params) -> Result<Vec<(Oid, Run)>> {
+        let run = |row: &Row<'_>| {
+            let run =
+                serde_json::from_slice(bytes(row, 1)?).context(Code::Damaged, "unreadable run")?;
+            Ok((oid(row, 0)?, run))
+        };
+        self.cache.read(|db| db.prepare_cached(sql)?.query_and_then(params, run)?.collect())
+    }
+}
+
+/// Stores runs in one commit, giving each its `seq`.
+pub(super) fn append(repo: &Repo, runs: &[(&Snapshot, Run)]) -> Result<()> {
+    let lock = repo.lock()?;
+    asked::before_first_run(repo)?;
+    let known = Runs::open(repo)?;
+    let mut lines: HashMap<Oid, Vec<u8>> = HashMap::new();
+    let mut links = Vec::new();
+    for (snapshot, run) in runs {
+        let snapshot = repo.write_blob(&snapshot.to_blob())?;
+        let highest = known.deciding(&run.lesson, &run.claim, snapshot)?.map_or(0, |run| run.seq);
+        let note = lines.entry(snapshot).or_default();
+        serde_json::to_writer(&mut *note, &Run { seq: highest.saturating_add(1), ..run.clone() })
+            .context(Code::Io, "cannot write a run")?;
+        note.push(b'\n');
+        // This keeps the blob reachable. The path is fixed because git picks deltas by path.
+        links.push((format!("snapshots/{}", run.lesson), Some((Mode::File, snapshot))));
+    }
+
+    let (local, remote) = tips(repo)?;
+    let parent = match (local, remote) {
+        (Some(local), Some(remote)) if repo.is_ancestor(local, remote)? => Some(remote),
+        _ => local.or(remote),
+    };
+    let tree = parent.map_or(Ok(repo.empty_tree()), |parent| repo.tree_of(parent))?;
+    let snapshots: Vec<Oid> = lines.keys().copied().collect();
+    let tree = repo
+        .edit_notes(tree, &snapshots, |snapshot, note| union_of_lines([note, &lines[&snapshot]]))?;
+    let summary: Vec<String> =
+        runs.iter().map(|(_, run)| format!("{} {}", run.result, run.lesson)).collect();
+    let message = format!("Record {}", crate::text::some_of(&summary, 3));
+    let commit = repo.write_commit(repo.edit_tree(tree, links)?, parent.as_slice(), &message)?;
+    repo.move_ref(&lock, Names::NOTES, local, commit, &message)
+}
+
+/// Every line of the notes once, in the order first met. This is how notes merge.
+pub fn union_of_lines<'a>(notes: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
+    let mut seen = HashSet::new();
+    let lines = notes
+        .into_iter()
+        .flat_map(|note| note.split_str("\n"))
+        .filter(|line| !line.is_empty() && seen.insert(*line));
+    lines.flat_map(|line| [line, b"\n"]).flatten().copied().collect()
+}
+
+fn tips(repo: &Repo) -> Result<(Option<Oid>, Option<Oid>)> {
+    Ok((repo.resolve(Names::NOTES)?, repo.resolve(&Names::of(repo).tracking_notes())?))
+}
+
+fn refresh(db: &Connection, repo: &Repo, trees: &[Oid]) -> Result<()> {
+    let mut current = HashSet::new();
+    for tree in trees {
+        current.extend(repo.notes_in(*tree)?);
+    }
+    let stored: HashSet<(Oid, Oid)> = db
+        .prepare("SELECT snapshot, note FROM notes")?
+        .query_and_then([], |row| Ok((oid(row, 0)?, oid(row, 1)?)))?
+        .collect::<Result<_>>()?;
+
+    for (snapshot, note) in stored.difference(&current) {
+        let key = [snapshot.as_bytes(), note.as_bytes()];
+        db.prepare_cached("DELETE FROM notes WHERE snapshot = ? AND note = ?")?.execute(key)?;
+        db.prepare_cached("DELETE FROM runs WHERE snapshot = ? AND note = ?")?.execute(key)?;
+    }
+    for (snapshot, note) in current.difference(&stored) {
+        db.prepare_cached("INSERT INTO notes VALUES (?, ?)")?
+            .execute([snapshot.as_bytes(), note.as_bytes()])?;
+        for line in repo.blob(*note)?.lines() {
+            if let Some(run) = Run::parse(line) {
+                let row = params![run.lesson.key(), snapshot.as_bytes(), line, note.as_bytes()];
+                db.prepare_cached("INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?)")?
+                    .execute(row)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn bytes<'a>(row: &'a Row<'_>, column: usize) -> Result<&'a [u8]> {
+    row.get_ref(column)?.as_blob().context(Code::Damaged, "unreadable run")
+}
+
+fn oid(row: &Row<'_>, column: usize) -> Result<Oid> {
+    Oid::try_from(bytes(row, column)?).context(Code::Damaged, "unreadable run")
+}

@@ -1,0 +1,142 @@
+//! A snapshot: the ids of everything that a lesson governs, as one blob.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bstr::{BStr, BString, ByteSlice};
+
+use crate::error::Result;
+use crate::git::{Candidate, Files, Oid, Repo, Source, quote_path, unquote_path};
+use crate::lesson::{Lesson, Patterns};
+
+const HEADER: &str = "lessons-snapshot 1\n";
+
+/// Rows by path, and so in the order in which they are written.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Snapshot(BTreeMap<BString, Row>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Row {
+    /// A file's mode, or `symbol`.
+    kind: String,
+    id: String,
+}
+
+/// Takes the snapshots of many lessons from one listing of a tree.
+pub struct Snapshots<'r> {
+    files: Files<'r>,
+}
+
+impl<'r> Snapshots<'r> {
+    /// Lists whatever any of `lessons` could govern.
+    pub fn new<'l>(
+        repo: &'r Repo,
+        source: Source,
+        lessons: impl IntoIterator<Item = &'l Lesson>,
+    ) -> Result<Self> {
+        let roots: Vec<&str> =
+            lessons.into_iter().flat_map(|lesson| lesson.files.roots()).collect();
+        Ok(Self { files: repo.files(source, &roots)? })
+    }
+
+    pub fn files(&self) -> &Files<'r> {
+        &self.files
+    }
+
+    pub fn take(&self, patterns: &Patterns) -> Result<Snapshot> {
+        let mut rows = BTreeMap::new();
+        for candidate in self.governed(patterns) {
+            if let Some((mode, id)) = self.files.identify(candidate)? {
+                rows.insert(
+                    candidate.path.clone(),
+                    Row { kind: mode.octal().into(), id: id.to_string() },
+                );
+            }
+        }
+        Ok(Snapshot(rows))
+    }
+
+    /// The paths that `patterns` take in, each once.
+    pub fn governed<'a>(&'a self, patterns: &'a Patterns) -> impl Iterator<Item = &'a Candidate> {
+        let roots: BTreeSet<&str> = patterns.roots().collect();
+        let mut seen = BTreeSet::new();
+        roots.into_iter().flat_map(|root| self.files.under(root)).filter(move |candidate| {
+            patterns.covers(&candidate.path, candidate.is_submodule) && seen.insert(&candidate.path)
+        })
+    }
+}
+
+impl Snapshot {
+    /// `None` if the blob is not a snapshot in a format that we know.
+    pub fn parse(blob: &[u8]) -> Option<Self> {
+        let row = |line: &[u8]| {
+            let mut fields = line.splitn_str(3, " ");
+            let (kind, id) =
+                (fields.next()?.to_str().ok()?.into(), fields.next()?.to_str().ok()?.into());
+            Some((unquote_path(fields.next()?)?, Row { kind, id }))
+        };
+        blob.strip_prefix(HEADER.as_bytes())?.lines().map(row).collect::<Option<_>>().map(Self)
+    }
+
+    pub fn to_blob(&self) -> Vec<u8> {
+        let mut text = String::from(HEADER);
+        for (path, row) in &self.0 {
+            text.extend([&row.kind, " ", &row.id, " ", &quote_path(path), "\n"]);
+        }
+        text.into_bytes()
+    }
+
+    pub fn id(&self, repo: &Repo) -> Result<Oid> {
+        repo.hash_blob(&self.to_blob())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The paths that were added, removed or changed between the two, sorted.
+    pub fn differences<'a>(&'a self, other: &'a Self) -> Vec<&'a BStr> {
+        let paths: BTreeSet<&BString> = self.0.keys().chain(other.0.keys()).collect();
+        paths
+            .into_iter()
+            .filter(|path| self.0.get(*path) != other.0.get(*path))
+            .map(|path| path.as_bstr())
+            .collect()
+    }
+
+    /// As [`Self::differences`], for people to read.
+    pub fn changed_names(&self, other: &Self) -> Vec<String> {
+        self.differences(other).iter().map(ToString::to_string).collect()
+    }
+
+    /// The blob of the file at `path`; `None` if the row is absent, or not a file's.
+    pub fn blob_at(&self, path: &BStr) -> Option<Oid> {
+        self.0
+            .get(path)
+            .filter(|row| row.kind.starts_with("100"))
+            .and_then(|row| row.id.parse().ok())
+    }
+
+    pub fn has(&self, path: &BStr) -> bool {
+        self.0.contains_key(path)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_path_reads_back_from_its_row(paths in prop::collection::vec(prop::collection::vec(1u8.., 1..12), 0..6)) {
+            let row = Row { kind: "100644".into(), id: "ab".repeat(20) };
+            let snapshot = Snapshot(paths.into_iter().map(|path| (path.into(), row.clone())).collect());
+            prop_assert!(snapshot.to_blob().is_ascii());
+            prop_assert_eq!(Snapshot::parse(&snapshot.to_blob()), Some(snapshot));
+        }
+    }
+}

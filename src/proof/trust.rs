@@ -1,0 +1,72 @@
+//! Which checks may run in this clone. The ledger is data from other people, so a command runs
+//! only once someone here has typed or confirmed it.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+
+use crate::error::{Code, Context, Error, Result};
+use crate::git::Repo;
+use crate::lesson::{Check, Lesson};
+use crate::text::some_of;
+
+/// The digests of the checks that are trusted here.
+pub struct Trusted(HashSet<String>);
+
+impl Trusted {
+    pub fn load(repo: &Repo) -> Result<Self> {
+        let text = match fs::read(path(repo)) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Vec::new(),
+            read => read.context(Code::Io, format_args!("cannot read {}", path(repo).display()))?,
+        };
+        Ok(Self(String::from_utf8_lossy(&text).lines().map(String::from).collect()))
+    }
+
+    pub fn has(&self, check: &Check) -> bool {
+        self.0.contains(&check.digest())
+    }
+
+    /// Those of `lessons` whose checks would have to be confirmed.
+    pub fn lacking<'l>(&self, lessons: &'l [Lesson]) -> Vec<&'l Lesson> {
+        lessons
+            .iter()
+            .filter(|lesson| lesson.check.as_ref().is_some_and(|check| !self.has(check)))
+            .collect()
+    }
+
+    /// Fails unless every check of `lessons` is trusted.
+    pub fn require(&self, lessons: &[Lesson]) -> Result<()> {
+        let ids: Vec<_> = self.lacking(lessons).iter().map(|lesson| &lesson.id).collect();
+        if ids.is_empty() {
+            return Ok(());
+        }
+        Err(Error::new(
+            Code::Untrusted,
+            format!(
+                "nobody has confirmed the check of {} in this clone, so nothing was run",
+                some_of(&ids, 5)
+            ),
+        )
+        .hint("read the command, then confirm it in a terminal or with --yes."))
+    }
+}
+
+/// Trusts these checks from now on. Call it only for what the user typed or confirmed.
+pub fn grant<'c>(repo: &Repo, checks: impl IntoIterator<Item = &'c Check>) -> Result<()> {
+    let trusted = Trusted::load(repo)?;
+    // Each line starts with its break, so that one cut short by a crash spoils no other.
+    let lines: String = checks
+        .into_iter()
+        .filter(|check| !trusted.has(check))
+        .map(|check| format!("\n{}", check.digest()))
+        .collect();
+    fs::create_dir_all(repo.state_dir())
+        .and_then(|()| File::options().create(true).append(true).open(path(repo)))
+        .and_then(|mut file| file.write_all(lines.as_bytes()))
+        .context(Code::Io, format_args!("cannot write {}", path(repo).display()))
+}
+
+fn path(repo: &Repo) -> PathBuf {
+    repo.state_dir().join("trusted")
+}
