@@ -1,6 +1,13 @@
 //! The integration tests: the real binary, real git, and repositories in temporary folders.
 
+mod concurrency;
 mod export;
 mod import;
 mod import_okl;
+mod init;
+mod proving;
+mod pushing;
+mod reading;
+mod repositories;
 mod sandbox;
+mod writing;

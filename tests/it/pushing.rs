@@ -1,0 +1,286 @@
+//! Everyday workflows through a real `git push` and its hook, and `gate`.
+
+use crate::sandbox::{Run, Sandbox};
+
+const FILE: &str = "app/orders.py";
+
+/// A pushed repository in which the proven lesson `scope` governs [`FILE`].
+fn shared() -> Sandbox {
+    let repo = Sandbox::with_lesson("scope", FILE);
+    repo.add_remote();
+    repo
+}
+
+fn push(repo: &Sandbox, what: &str) -> Run {
+    repo.run("git", ["push", "-q", "origin"].into_iter().chain(what.split(' ')))
+}
+
+/// Commits a change and proves it.
+fn prove(repo: &Sandbox, path: &str, content: &str) {
+    repo.commit(path, content).lessons(["reverify"]).succeeds();
+}
+
+#[test]
+fn a_push_is_refused_until_its_code_is_proven() {
+    let repo = shared();
+    repo.commit(FILE, "broken");
+
+    let expected = "\
+git-lessons: this push changes code that 1 lesson governs.
+
+  stale  scope  Keep scope whole
+         changed: app/orders.py
+         check:   ! grep -rqs broken 'app/orders.py'
+
+hint: run `git lessons reverify`, then push again.
+";
+    push(&repo, "main").exits(1).says(expected);
+    repo.lessons(["reverify"]).exits(1);
+    push(&repo, "main").exits(1).says("failing");
+    prove(&repo, FILE, "mended");
+    push(&repo, "main").succeeds();
+}
+
+#[test]
+fn a_push_that_touches_no_lesson_says_nothing() {
+    let repo = shared();
+    repo.commit("other.txt", "x");
+
+    assert_eq!(push(&repo, "main").succeeds().output(), "");
+}
+
+#[test]
+fn an_amend_keeps_the_proof_unless_it_changes_the_code() {
+    let repo = shared();
+    prove(repo.switch("feature"), FILE, "v2");
+    repo.git(["commit", "-q", "--amend", "-m", "Better words"]);
+    push(&repo, "feature").succeeds();
+
+    repo.write(FILE, "v3").git(["commit", "-qa", "--amend", "--no-edit"]);
+    push(&repo, "--force feature").exits(1).says("stale");
+}
+
+#[test]
+fn a_proof_survives_a_rebase_and_a_cherry_pick() {
+    let repo = shared();
+    prove(repo.switch("feature"), FILE, "v2");
+    push(repo.switch("main").commit("other.txt", "x"), "main").succeeds();
+
+    repo.git(["rebase", "-q", "main", "feature"]);
+    push(&repo, "feature").succeeds();
+    repo.switch("main").commit("more.txt", "x").git(["cherry-pick", "feature"]);
+    push(&repo, "main").succeeds();
+}
+
+#[test]
+fn a_proof_survives_a_squash_merge_and_gc() {
+    let repo = shared();
+    prove(repo.switch("feature").commit(FILE, "draft"), FILE, "v2");
+    repo.switch("main").git(["merge", "-q", "--squash", "feature"]);
+    repo.commit_all("Squashed").git(["branch", "-qD", "feature"]);
+    repo.git(["reflog", "expire", "--expire=now", "--all"]);
+    repo.git(["gc", "-q", "--prune=now"]);
+
+    push(&repo, "main").succeeds();
+    repo.write(FILE, "v3").lessons(["drift"]).says("changed: app/orders.py");
+}
+
+#[test]
+fn a_revert_returns_to_the_earlier_proof() {
+    let repo = shared();
+    prove(&repo, FILE, "v2");
+    push(&repo, "main").succeeds();
+
+    repo.git(["revert", "--no-edit", "HEAD"]);
+
+    push(&repo, "main").succeeds();
+}
+
+#[test]
+fn two_proven_branches_both_pass_but_their_merge_was_never_tested() {
+    let repo = shared();
+    repo.lessons(["update", "scope", "--files", "app"]).succeeds();
+    prove(repo.switch("one"), "app/one.py", "1");
+    prove(repo.switch("main").switch("two"), "app/two.py", "2");
+    push(&repo, "one two").succeeds();
+
+    repo.git(["merge", "-q", "--no-edit", "one"]);
+
+    push(&repo, "two").exits(1).says("stale");
+    push(&repo, "two:main").exits(1).says("stale");
+    repo.lessons(["gate", "--base", "main", "--run"]).succeeds().says("proven  scope");
+    push(&repo, "two:main").succeeds();
+}
+
+#[test]
+fn a_proof_may_come_before_the_commit() {
+    let repo = shared();
+    repo.write(FILE, "v2")
+        .lessons(["verify", "scope"])
+        .succeeds()
+        .says("uncommitted changes to app/orders.py");
+
+    push(repo.commit_all("Now commit it"), "main").succeeds();
+}
+
+#[test]
+fn a_fix_left_uncommitted_does_not_let_the_broken_commit_through() {
+    let repo = shared();
+    repo.commit(FILE, "broken").write(FILE, "mended").lessons(["reverify"]).succeeds();
+
+    push(&repo, "main").exits(1).says("commit it");
+    repo.lessons(["gate", "--base", "origin/main", "--run"]).exits(2).says("differs from the head");
+}
+
+#[test]
+fn the_pushed_branch_is_judged_and_never_the_checkout() {
+    let repo = shared();
+    repo.switch("clean").commit("other.txt", "x");
+    repo.switch("main").switch("dirty").commit(FILE, "broken");
+
+    push(&repo, "clean").succeeds();
+    push(repo.switch("main"), "dirty").exits(1).says("git switch dirty");
+    push(&repo, "clean:copy dirty").exits(1);
+    repo.lessons(["gate", "--base", "main", "--head", "dirty", "--run"])
+        .exits(2)
+        .says("not the head");
+}
+
+#[test]
+fn deletions_tags_notes_and_the_ledger_are_not_judged() {
+    let repo = shared();
+    push(&repo, "main:old").succeeds();
+    repo.commit(FILE, "broken").git(["tag", "v1"]);
+
+    push(&repo, ":old v1 lessons refs/notes/lessons").succeeds();
+}
+
+#[test]
+fn a_rename_out_of_the_lesson_is_refused_with_a_hint_that_works() {
+    let repo = shared();
+    repo.git(["mv", FILE, "app/new name.py"]);
+    repo.commit_all("Rename");
+
+    let hint = "git lessons update scope --files 'app/orders.py,app/new name.py'";
+    push(&repo, "main").exits(1).says("renamed").says(hint);
+    repo.run("sh", ["-c", hint]).succeeds();
+    push(&repo, "main").exits(1).says("stale");
+    repo.lessons(["reverify"]).succeeds();
+    push(&repo, "main").succeeds();
+}
+
+#[test]
+fn a_lesson_without_a_check_warns_of_a_change_but_blocks_losing_its_last_file() {
+    let repo = shared();
+    repo.lessons(["update", "scope", "--run", ""]).succeeds();
+    push(repo.commit(FILE, "v2"), "main").succeeds().says("scope (unverified)");
+
+    repo.git(["rm", "-q", FILE]);
+    push(repo.commit_all("Remove it"), "main").exits(1).says("orphaned");
+    repo.lessons(["retire", "scope", "--obsolete"]).succeeds();
+    push(&repo, "main").succeeds();
+}
+
+#[test]
+fn a_new_file_under_a_glob_reopens_the_lesson() {
+    let repo = shared();
+    repo.lessons(["update", "scope", "--files", "app/*.py"]).succeeds();
+
+    push(repo.commit("app/notes.txt", "x").commit("app/deep/x.py", "x"), "main").succeeds();
+    push(repo.commit("app/new.py", "x"), "main").exits(1).says("changed: app/new.py");
+}
+
+#[test]
+fn a_lesson_recorded_on_a_side_branch_binds_others_only_once_it_is_merged() {
+    let repo = Sandbox::with_ledger();
+    repo.commit(FILE, "broken").add_remote();
+    repo.switch("fix").commit(FILE, "mended").govern("scope", FILE);
+    assert_eq!(repo.json(["verify", "scope"])["branch"], "fix");
+    push(repo.commit(FILE, "mended more"), "fix:another-name").exits(1).says("stale");
+    repo.git(["reset", "-q", "--hard", "HEAD~"]);
+
+    repo.switch("main").switch("unrelated").commit(FILE, "still broken");
+    assert_eq!(repo.state_of("scope"), "pending");
+    repo.lessons(["drift", "--gate"]).succeeds();
+    repo.lessons(["reverify"]).succeeds().says("No check needs to run");
+    push(&repo, "unrelated").succeeds().says("scope (pending)");
+
+    repo.switch("main").git(["merge", "-q", "fix"]);
+    push(&repo, "main").succeeds();
+    push(repo.commit(FILE, "edited"), "main").exits(1).says("has been merged here");
+    repo.lessons(["reverify"]).succeeds().says("proven");
+    push(&repo, "main").succeeds();
+    assert_eq!(repo.switch("unrelated").state_of("scope"), "stale");
+}
+
+#[test]
+fn a_pass_on_code_that_the_default_branch_has_is_not_tied_to_its_branch() {
+    let repo = Sandbox::with_ledger();
+    repo.commit(FILE, "good").switch("feature").govern("scope", FILE);
+
+    assert!(repo.json(["verify", "scope"]).get("branch").is_none());
+}
+
+#[test]
+fn other_peoples_drift_is_one_line_of_warning_even_after_merging_it() {
+    let repo = shared();
+    push(repo.switch("feature").commit("mine.txt", "x"), "feature").succeeds();
+    push(repo.switch("main").commit(FILE, "theirs"), "--no-verify main").succeeds();
+    repo.switch("feature").lessons(["gate", "--base", "main"]).succeeds().omits("stale");
+
+    repo.git(["merge", "-q", "--no-edit", "main"]);
+
+    let pushed = push(&repo, "feature");
+    assert_eq!(pushed.succeeds().says("scope (stale)").output().lines().count(), 1);
+}
+
+#[test]
+fn code_that_slipped_onto_a_side_branch_is_still_judged_for_the_default_one() {
+    let repo = shared();
+    push(repo.switch("feature").commit(FILE, "broken"), "--no-verify feature").succeeds();
+
+    push(&repo, "feature:main").exits(1).says("stale");
+}
+
+#[test]
+fn skipped_branches_are_left_out_by_where_the_code_goes() {
+    let repo = shared();
+    repo.lessons(["update", "scope", "--skip-branches", "release/**"]).succeeds();
+    repo.switch("release/1.x").commit(FILE, "old style");
+
+    repo.lessons(["drift", "--gate"]).succeeds();
+    repo.lessons(["gate", "--base", "main"]).succeeds();
+    push(&repo, "release/1.x").succeeds();
+    push(&repo, "release/1.x:main").exits(1);
+}
+
+#[test]
+fn a_first_push_is_judged_against_nothing() {
+    let repo = Sandbox::with_lesson("scope", FILE);
+    let remote = repo.beside("empty.git");
+    repo.git(["init", "-q", "--bare", remote.path()]);
+    repo.commit(FILE, "v2");
+
+    repo.run("git", ["push", remote.path(), "main"]).exits(1).says("stale");
+}
+
+#[test]
+fn gate_reports_findings_and_can_rerun_a_proof_that_it_doubts() {
+    let repo = shared();
+    repo.lessons(["update", "scope", "--run", "test ! -e tripwire"]).succeeds();
+    repo.commit(FILE, "v2");
+    let gate = |flag| repo.lessons(["gate", "--base", "origin/main", flag]);
+
+    let report = gate("--json").exits(1).json();
+    let finding = &report["findings"][0];
+    assert_eq!([&report["ok"], &finding["blocking"]], [true, true]);
+    assert_eq!(
+        [&finding["kind"], &finding["lesson"], &finding["path"]],
+        ["unverified", "scope", FILE]
+    );
+
+    gate("--run").succeeds();
+    repo.write("tripwire", "");
+    gate("--run").succeeds();
+    gate("--run-all").exits(1).says("failing");
+}
