@@ -2,6 +2,7 @@
 
 mod cache;
 mod catalog;
+pub mod fingerprint;
 
 pub use cache::{Cache, Part};
 pub use catalog::{Broken, Catalog};

@@ -1,0 +1,176 @@
+use proptest::prelude::*;
+
+use super::*;
+
+/// An output, with `{dir}` for the checkout and `{n}` for a number; then its tool, class and file.
+const CASES: &[(&str, Tool, &str, &str)] = &[
+    (
+        "   Compiling a v0.1.0 ({dir})\nerror[E0425]: cannot find value `totl` in this scope\n --> src/lib.rs:{n}:5\nerror: could not compile `a`",
+        Tool::Rust,
+        "E0425",
+        "lib.rs",
+    ),
+    (
+        "error[E0425]: cannot find value `other` in this scope\n --> src/lib.rs:{n}:5",
+        Tool::Rust,
+        "E0425",
+        "lib.rs",
+    ),
+    (
+        "error[E0308]: mismatched types\n --> src/a/mod.rs:{n}:5\n  |\n{n} | x\n  | ^ expected `u32`, found `i64`",
+        Tool::Rust,
+        "E0308",
+        "a/mod.rs",
+    ),
+    (
+        "error[E0308]: mismatched types\n --> src/a/mod.rs:{n}:5\n  |\n{n} | x\n  | ^ expected `u32`, found `i32`",
+        Tool::Rust,
+        "E0308",
+        "a/mod.rs",
+    ),
+    (
+        "thread 'adds' ({n}) panicked at src/lib.rs:{n}:9:\nassertion `left == right` failed\n  left: {n}",
+        Tool::Rust,
+        "assertion failed",
+        "lib.rs",
+    ),
+    (
+        "Traceback (most recent call last):\n  File \"{dir}/app.py\", line {n}, in <module>\n    import yaml\nModuleNotFoundError: No module named 'yaml'",
+        Tool::Python,
+        "ModuleNotFoundError",
+        "app.py",
+    ),
+    (
+        ">       assert add(1, 2) == 4\nE       assert {n} == 4\n\ntests/test_a.py:{n}: AssertionError\nFAILED tests/test_a.py::test_add - assert 3 == 4",
+        Tool::Python,
+        "AssertionError",
+        "test_a.py",
+    ),
+    (
+        ">       d['id']\nE       KeyError: 'id'\n\n{dir}/orders.py:{n}: KeyError",
+        Tool::Python,
+        "KeyError",
+        "orders.py",
+    ),
+    (
+        "TypeError: x is not a function\n    at run ({dir}/a.js:{n}:3)\n    at node:internal/main:1:1",
+        Tool::Node,
+        "TypeError",
+        "a.js",
+    ),
+    (
+        "Error [ERR_MODULE_NOT_FOUND]: Cannot find package 'zod' imported from {dir}/a.mjs\n    at file://{dir}/a.mjs:{n}:1",
+        Tool::Node,
+        "ERR_MODULE_NOT_FOUND",
+        "a.mjs",
+    ),
+    ("src/a.ts({n},5): error TS2304: Cannot find name 'x'.", Tool::Tsc, "TS2304", "a.ts"),
+    (
+        "  ● cart › adds\n\n    expect(received).toBe(expected)\n      at Object.<anonymous> ({dir}/cart.test.js:{n}:20)",
+        Tool::Node,
+        "failed test",
+        "cart.test.js",
+    ),
+    (
+        " FAIL  src/sum.test.ts > sums\nAssertionError: expected {n} to be 4\n ❯ src/sum.test.ts:{n}:3",
+        Tool::Node,
+        "failed test",
+        "sum.test.ts",
+    ),
+    ("# demo\n./main.go:{n}:2: undefined: totl", Tool::Go, "undefined", "main.go"),
+    (
+        "--- FAIL: TestAdd (0.{n}s)\n    add_test.go:{n}: got 3\nFAIL",
+        Tool::Go,
+        "failed test",
+        "add_test.go",
+    ),
+    (
+        "panic: runtime error: index out of range [{n}] with length 3\n\ngoroutine 1 [running]:\nmain.main()\n\t{dir}/main.go:{n} +0x1d",
+        Tool::Go,
+        "index out of range",
+        "main.go",
+    ),
+    (
+        "{dir}/a.c:{n}:5: error: ‘x’ undeclared (first use in this function)",
+        Tool::C,
+        "undeclared",
+        "a.c",
+    ),
+    (
+        "/usr/bin/ld: /tmp/cc{n}.o: in function `main':\na.c:(.text+0x{n}): undefined reference to `f'\ncollect2: error: ld returned 1 exit status",
+        Tool::C,
+        "undefined reference to",
+        "",
+    ),
+    (
+        "{dir}/A.java:{n}: error: cannot find symbol\n  x++;\n  ^\n  symbol:   variable x",
+        Tool::Java,
+        "cannot find symbol",
+        "A.java",
+    ),
+    (
+        "Exception in thread \"main\" java.lang.ArithmeticException: / by zero\n\tat A.main(A.java:{n})",
+        Tool::Java,
+        "java.lang.ArithmeticException",
+        "A.java",
+    ),
+    ("bash: line {n}: jq: command not found", Tool::Shell, "command not found", ""),
+    ("cat: {dir}/a.txt: No such file or directory", Tool::Shell, "no such file or directory", ""),
+    ("starting\nfatal: port {n} is taken\nbye", Tool::Other, "fatal", ""),
+];
+
+fn first(template: &str, dir: &str, number: u32) -> Fingerprint {
+    let output = template.replace("{dir}", dir).replace("{n}", &number.to_string());
+    fingerprints(&output).remove(0)
+}
+
+#[test]
+fn each_tool_gives_its_class_and_file() {
+    for &(output, tool, class, file) in CASES {
+        let error = first(output, "/work/demo", 3);
+        let name = error.path.as_deref().map_or("", normalize::file_name);
+        assert_eq!((error.tool, error.class.as_str(), name), (tool, class, file), "{output}");
+    }
+}
+
+#[test]
+fn another_line_checkout_or_colour_is_the_same_error() {
+    for &(output, ..) in CASES {
+        let coloured: String =
+            output.lines().map(|line| format!("\x1b[1;31m{line}\x1b[0m\r\n")).collect();
+        assert_eq!(
+            first(output, "/work/demo", 3).levels(),
+            first(&coloured, "/home/b/x-2", 417).levels(),
+            "{output}"
+        );
+    }
+}
+
+#[test]
+fn different_errors_differ() {
+    let prints: std::collections::HashSet<_> =
+        CASES.iter().map(|case| first(case.0, "/a", 1).anywhere()).collect();
+    assert_eq!(prints.len(), CASES.len());
+}
+
+#[test]
+fn shells_agree_on_a_missing_command() {
+    let bash = first("bash: line 1: jq: command not found", "", 0).levels();
+    assert_eq!(first("sh: 1: jq: not found", "", 0).levels(), bash);
+    assert_eq!(first("zsh: command not found: jq", "", 0).levels(), bash);
+}
+
+#[test]
+fn variable_parts_go_and_names_stay() {
+    let message = "i32 at 0x7f3a in C:\\src\\a.rs took 1.5s, got -4, id 550e8400-e29b-41d4-a716-446655440000, @scope/name";
+    assert_eq!(without_variables(message), "i32 at # in a.rs took #, got #, id #, @scope/name");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_output_with_text_has_a_fingerprint(output in "(error|E  |at |é|●|: |:1|\\.go|\\[|\\] |'|\\\\|/|-|\n| |a){0,40}") {
+        prop_assert_eq!(fingerprints(&format!("{output}\nend")).is_empty(), false);
+    }
+}
