@@ -18,12 +18,14 @@ pub enum Code {
     TooLarge,
     NotARepository,
     NoLedger,
+    NoJournal,
     /// Something stored was written by a newer version.
     NewerFormat,
     UnknownLesson,
     DuplicateLesson,
     InvalidLesson,
     UnknownRevision,
+    UnknownSession,
     /// A shallow or partial clone lacks what the answer depends on.
     Incomplete,
     /// The remote has never been asked for proofs.

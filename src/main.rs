@@ -8,6 +8,7 @@ mod gate;
 mod git;
 mod github;
 mod index;
+mod journal;
 mod ledger;
 mod lesson;
 mod proof;

@@ -16,9 +16,11 @@ mod lint;
 mod list;
 mod log;
 mod reading;
+mod recall;
 mod record;
 mod retire;
 mod reverify;
+mod sessions;
 mod show;
 mod sync;
 mod ui;
@@ -80,6 +82,8 @@ enum Command {
     // Agents
     Hook(hook::Args),
     // Learn
+    Sessions(sessions::Args),
+    Recall(recall::Args),
 }
 
 pub fn run(args: Vec<OsString>) -> ExitCode {
@@ -126,6 +130,8 @@ fn dispatch(command: Command, ui: &mut Ui) -> Result<Outcome> {
         // Agents
         Command::Hook(args) => hook::run(args, ui),
         // Learn
+        Command::Sessions(args) => sessions::run(args, &repo()?, ui),
+        Command::Recall(args) => recall::run(args, &repo()?, ui),
     }
 }
 

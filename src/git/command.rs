@@ -47,6 +47,11 @@ impl Repo {
         Git { command, input: Vec::new() }
     }
 
+    /// Sets a key of this clone's own config.
+    pub fn set_config(&self, key: &str, value: &str) -> Result<()> {
+        self.git(["config", "--local", key, value]).run().map(drop)
+    }
+
     /// Adds a value to a key of this clone's own config.
     pub fn add_config(&self, key: &str, value: &str) -> Result<()> {
         self.git(["config", "--local", "--add", key, value]).run().map(drop)

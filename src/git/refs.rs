@@ -227,6 +227,17 @@ impl Repo {
         Ok(path.map(PathBuf::from).filter(|path| path.is_dir()))
     }
 
+    /// The top of every work tree, this one included.
+    pub fn work_trees(&self) -> Result<Vec<PathBuf>> {
+        let mut roots = Vec::from_iter(self.root.clone());
+        if self.common_dir.join("worktrees").exists() {
+            let listing = self.git(["worktree", "list", "--porcelain", "-z"]).text()?;
+            let listed = listing.split('\0').filter_map(|line| line.strip_prefix("worktree "));
+            roots.extend(listed.map(PathBuf::from));
+        }
+        Ok(roots)
+    }
+
     fn read_ref(&self, name: &str) -> Result<Option<Target>> {
         // gix would go on to try the name under refs/tags/, refs/heads/ and so on.
         let found = self.gix.try_find_reference(name)?.map(gix::Reference::detach);

@@ -5,6 +5,7 @@ mod export;
 mod import;
 mod import_okl;
 mod init;
+mod journal;
 mod proving;
 mod pushing;
 mod reading;

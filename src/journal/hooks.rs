@@ -1,0 +1,55 @@
+//! What agents' hooks ask of the journal. Each call is cheap, and silent when there is nothing to say.
+
+use std::path::Path;
+
+use super::import::import;
+use super::recall::{self, day};
+use super::settings::{self, Settings};
+use super::store::Journal;
+use crate::error::Result;
+use crate::git::Repo;
+use crate::text::count;
+
+const ERRORS_AT_START: usize = 3;
+
+/// Where a session is when its hook runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Moment {
+    Working,
+    /// The agent has stopped, so there is time to copy its transcript.
+    Idle,
+}
+
+/// Adds what is new in a transcript, if the user has switched the journal on.
+pub fn keep_current(repo: &Repo, transcript: &Path, moment: Moment) -> Result<()> {
+    if !settings::is_on(repo) || !transcript.is_file() {
+        return Ok(());
+    }
+    let mut settings = Settings::of(repo);
+    settings.keep_raw &= moment == Moment::Idle;
+    let mut journal = Journal::create(repo)?;
+    journal.hurry()?;
+    import(repo, &mut journal, &settings, &[transcript.to_owned()], &|_, _| {}).map(drop)
+}
+
+/// The errors that keep coming back here, for the start of a session.
+pub fn recurring_errors(repo: &Repo) -> Result<Option<String>> {
+    let Some(journal) = Journal::open(repo)? else { return Ok(None) };
+    let errors = recall::recurring(&journal, None, ERRORS_AT_START)?;
+    let lines: String = errors.iter().map(|error| format!("\n- {}", error.sentence())).collect();
+    Ok((!errors.is_empty())
+        .then(|| format!("Errors that earlier sessions kept meeting in this repository:{lines}")))
+}
+
+/// How the error in a failed command's `output` was fixed before.
+pub fn earlier_fix(repo: &Repo, output: &str) -> Result<Option<String>> {
+    let Some(journal) = Journal::open(repo)? else { return Ok(None) };
+    Ok(recall::earlier_fix(repo, &journal, output)?.and_then(|(found, sessions)| {
+        let (how, when) = (found.how_fixed()?, day(found.event.time));
+        Some(format!(
+            "This error has been met in {} here. On {when}, {how}. Evidence: `{}`",
+            count(sessions, "session"),
+            found.evidence()
+        ))
+    }))
+}

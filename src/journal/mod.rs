@@ -1,0 +1,21 @@
+//! The journal: what agents and people did in this clone, redacted, append-only and never shared.
+//!
+//! `readers` turn transcripts into events, `import` feeds them through `redact` into the `store`,
+//! and `recall` and `stats` ask it questions. [`Journal::append`] records events of our own.
+
+mod archive;
+mod discover;
+mod event;
+pub mod hooks;
+pub mod import;
+mod readers;
+pub mod recall;
+mod redact;
+mod scope;
+pub mod settings;
+mod shell;
+pub mod stats;
+mod store;
+
+pub use event::{Agent, Body, Command, Event, Outcome, Session};
+pub use store::{Journal, Recorded, Summary, Verified};

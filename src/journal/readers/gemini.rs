@@ -1,0 +1,125 @@
+//! Gemini CLI: one JSON document, or a log in which a message is written again as it grows.
+
+use std::io;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::json::{Loose, Unread};
+use super::{Call, End, Resume, Transcript, document, leading_number, lines, read_items, stem};
+use crate::journal::event::Tokens;
+
+const UNREAD: Unread = &["resultDisplay", "description", "inlineData", "old_string", "new_string"];
+
+pub fn read_document(path: &Path, cwd: Option<&str>, out: &mut Transcript) -> io::Result<()> {
+    header(&document(path, &mut |_| {})?, path, cwd, out);
+    read_items(path, UNREAD, out, &mut message)
+}
+
+pub fn read_lines(
+    path: &Path,
+    cwd: Option<&str>,
+    resume: Option<&Resume>,
+    out: &mut Transcript,
+) -> io::Result<Option<Resume>> {
+    lines::read_new(path, resume, UNREAD, out, &mut |record, out| {
+        if record["sessionId"].is_string() {
+            header(record, path, cwd, out);
+        } else if record["id"].is_string() {
+            message(record, out);
+        } else if record["$set"].is_object() {
+            record["$set"]["messages"].items().iter().for_each(|item| message(item, out));
+        } else if record["$rewindTo"].is_null() {
+            // A rewind is no loss: the work that it drops still happened.
+            out.skip();
+        }
+    })
+}
+
+fn header(header: &Value, path: &Path, cwd: Option<&str>, out: &mut Transcript) {
+    let parent =
+        path.parent().map(stem).filter(|&folder| header["kind"] == "subagent" && folder != "chats");
+    out.open(header["sessionId"].str(), parent);
+    out.at(header["startTime"].time());
+    out.cwd(cwd.unwrap_or_default());
+}
+
+fn message(message: &Value, out: &mut Transcript) {
+    let (id, text) = (message["id"].str(), message["content"].text());
+    out.at(message["timestamp"].time());
+    match message["type"].str() {
+        "user" if text.starts_with("<session_context>") => {
+            out.cwd(workspace(&text).unwrap_or_default())
+        }
+        "user" if !text.starts_with("<hook_context>") => out.prompt(id, &text),
+        "gemini" => {
+            out.model(message["model"].str());
+            out.reply(id, &text);
+            message["toolCalls"].items().iter().for_each(|call| tool(call, out));
+            let counts = &message["tokens"];
+            let tokens = Tokens {
+                input: counts["input"].count(),
+                output: counts["output"].count().saturating_add(counts["thoughts"].count()),
+                cache_read: counts["cached"].count(),
+                cache_write: 0,
+            };
+            out.usage(id, tokens.without_cached_input());
+        }
+        "user" | "info" | "warning" | "error" => {}
+        _ => out.skip(),
+    }
+}
+
+fn workspace(context: &str) -> Option<&str> {
+    let (_, list) = context.split_once("Workspace Directories:**")?;
+    list.trim_start().lines().next()?.strip_prefix("- ")
+}
+
+fn tool(call: &Value, out: &mut Transcript) {
+    let (id, args, ran) = (call["id"].str(), &call["args"], call["status"] == "success");
+    match call["name"].str() {
+        "run_shell_command" => {
+            let report =
+                call["result"][0]["functionResponse"]["response"].first_of(&["output", "error"]);
+            let end = if ran && args["is_background"] != true {
+                command_end(report)
+            } else {
+                End::exit(None, report)
+            };
+            out.tool(id, Call::shell(args["command"].str()), end);
+        }
+        "write_file" | "replace" => {
+            out.tool(id, Call::edit(args["file_path"].str()), End::done(ran, ""))
+        }
+        _ => {}
+    }
+}
+
+/// Reads the labelled lines that end a report. No `Exit Code` among them means 0.
+fn command_end(report: &str) -> End<'_> {
+    let report = report
+        .trim()
+        .trim_start_matches("<untrusted_context>")
+        .trim_end_matches("</untrusted_context>");
+    let Some((_, mut output)) = report.trim_end().split_once("Output: ") else {
+        return End::exit(None, report);
+    };
+    let notices = ["Command was ", "Command moved to background", "<tool_output_masked>"];
+    if notices.iter().any(|notice| report.trim_start().starts_with(notice)) {
+        return End::exit(None, report);
+    }
+    let (mut exit, mut killed) = (None, false);
+    while let Some((before, last)) = output.rsplit_once('\n') {
+        match last.split_once(": ") {
+            Some(("Exit Code", code)) if exit.is_none() => exit = Some(leading_number(code)),
+            Some(("Signal", signal)) => killed = !matches!(signal, "0" | "(none)"),
+            Some(("Process Group PGID" | "Background PIDs", _) | ("Error", "(none)")) => {}
+            _ => break,
+        }
+        output = before;
+    }
+    End::exit(
+        exit.unwrap_or(Some(0)).filter(|_| !killed),
+        if output == "(empty)" { "" } else { output },
+    )
+}

@@ -1,0 +1,231 @@
+//! JSON as agents write it: huge fields that are not needed, cut emoji, and types that vary by version.
+
+use std::fmt;
+use std::io::{self, Read};
+
+use jiff::Timestamp;
+use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+/// Keys whose values are passed over, at any depth, without being built.
+pub type Unread = &'static [&'static str];
+
+/// Parses one record. `None` if it is not JSON.
+pub fn parse(bytes: &[u8], unread: Unread) -> Option<Value> {
+    let attempt = |text: &str| {
+        let mut parser = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
+        let value = Pruned(unread).deserialize(&mut parser).ok()?;
+        parser.end().ok().map(|()| value)
+    };
+    let valid = str::from_utf8(bytes).ok().and_then(attempt);
+    valid.or_else(|| attempt(&without_lone_surrogates(&String::from_utf8_lossy(bytes))))
+}
+
+/// JavaScript cuts strings inside an emoji and writes the half that is left, which is not Unicode.
+fn without_lone_surrogates(text: &str) -> String {
+    let unit = |escape: &str| u16::from_str_radix(escape.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let mut repaired = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some(at) = rest.find('\\') {
+        repaired.push_str(&rest[..at]);
+        rest = &rest[at..];
+        let (length, whole) = match unit(rest) {
+            Some(0xD800..0xDC00) if matches!(unit(&rest[6..]), Some(0xDC00..0xE000)) => (12, true),
+            Some(0xD800..0xE000) => (6, false),
+            _ => (rest.ceil_char_boundary(2), true),
+        };
+        repaired.push_str(if whole { &rest[..length] } else { "\u{fffd}" });
+        rest = &rest[length..];
+    }
+    repaired + rest
+}
+
+#[derive(Clone, Copy)]
+struct Pruned(Unread);
+
+impl<'de> DeserializeSeed<'de> for Pruned {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<Value, D::Error> {
+        parser.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Pruned {
+    type Value = Value;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("JSON")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
+        let mut array = Vec::new();
+        while let Some(item) = items.next_element_seed(self)? {
+            array.push(item);
+        }
+        Ok(array.into())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Value, A::Error> {
+        let mut object = Map::new();
+        while let Some(key) = fields.next_key::<String>()? {
+            if self.0.contains(&key.as_str()) {
+                fields.next_value::<IgnoredAny>()?;
+            } else {
+                object.insert(key, fields.next_value_seed(self)?);
+            }
+        }
+        Ok(object.into())
+    }
+}
+
+/// The arrays that hold the bulk of a transcript that is one JSON document.
+const BULK: [&str; 3] = ["messages", "requests", "resourceSpans"];
+
+/// Reads a JSON document, handing each item of its long array to `each` instead of keeping it.
+/// Returns the rest of the document, with that array empty.
+pub fn stream(document: impl Read, each: &mut dyn FnMut(&[u8])) -> io::Result<Value> {
+    Ok(serde_json::Deserializer::from_reader(document).deserialize_map(Document(each))?)
+}
+
+struct Document<'a>(&'a mut dyn FnMut(&[u8]));
+struct Items<'a>(&'a mut dyn FnMut(&[u8]));
+
+impl<'de> Visitor<'de> for Document<'_> {
+    type Value = Value;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("a JSON object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Value, A::Error> {
+        let mut header = Map::new();
+        while let Some(key) = fields.next_key::<String>()? {
+            let value = if BULK.contains(&key.as_str()) {
+                fields.next_value_seed(Items(&mut *self.0))?;
+                Value::Array(Vec::new())
+            } else {
+                parse(fields.next_value::<Box<RawValue>>()?.get().as_bytes(), &[])
+                    .unwrap_or_default()
+            };
+            header.insert(key, value);
+        }
+        Ok(header.into())
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Items<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<(), D::Error> {
+        parser.deserialize_seq(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Items<'_> {
+    type Value = ();
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("an array")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        while let Some(item) = items.next_element::<Box<RawValue>>()? {
+            (self.0)(item.get().as_bytes());
+        }
+        Ok(())
+    }
+}
+
+/// Readings of a value that give an empty answer when it is absent or of another type.
+pub trait Loose {
+    fn str(&self) -> &str;
+    fn items(&self) -> &[Value];
+    /// A number, also when it is written as a string.
+    fn count(&self) -> u64;
+    /// A string, or the `text` of each block in an array.
+    fn text(&self) -> String;
+    /// RFC 3339, or milliseconds.
+    fn time(&self) -> Option<Timestamp>;
+    /// The value itself, or the JSON that it holds as a string.
+    fn unquoted(&self) -> Value;
+    /// The first of these fields that is a string.
+    fn first_of(&self, keys: &[&str]) -> &str;
+}
+
+impl Loose for Value {
+    fn str(&self) -> &str {
+        self.as_str().unwrap_or_default()
+    }
+
+    fn items(&self) -> &[Value] {
+        self.as_array().map_or(&[], Vec::as_slice)
+    }
+
+    fn count(&self) -> u64 {
+        self.as_u64().or_else(|| self.str().parse().ok()).unwrap_or(0)
+    }
+
+    fn text(&self) -> String {
+        let blocks = self.items().iter().filter_map(|block| block["text"].as_str());
+        self.as_str().map_or_else(|| blocks.collect::<Vec<_>>().join("\n"), str::to_owned)
+    }
+
+    fn time(&self) -> Option<Timestamp> {
+        match self.as_i64() {
+            Some(milliseconds) => Timestamp::from_millisecond(milliseconds).ok(),
+            None => self.as_str()?.parse().ok(),
+        }
+    }
+
+    fn unquoted(&self) -> Value {
+        self.as_str()
+            .map_or_else(|| self.clone(), |json| parse(json.as_bytes(), &[]).unwrap_or_default())
+    }
+
+    fn first_of(&self, keys: &[&str]) -> &str {
+        keys.iter().find_map(|key| self[key].as_str()).unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn half_an_emoji_is_replaced_and_a_whole_one_kept() {
+        let record = parse(br#"{"a":"x\ud83d","b":"\ud83d\ude00 \\ud83d \udc00"}"#, &[]).unwrap();
+        assert_eq!(record["a"], "x\u{fffd}");
+        assert_eq!(record["b"], "\u{1f600} \\ud83d \u{fffd}");
+    }
+
+    #[test]
+    fn deep_nesting_is_refused_without_overflow() {
+        assert_eq!(parse("[".repeat(100_000).as_bytes(), &[]), None);
+    }
+}

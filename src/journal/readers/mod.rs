@@ -1,0 +1,233 @@
+//! One small reader for each agent's transcripts, and the choice between them.
+
+mod claude;
+mod codex;
+mod copilot;
+mod cursor;
+pub mod database;
+mod gemini;
+mod grok;
+pub mod json;
+mod lines;
+mod opencode;
+mod otlp;
+mod pi;
+mod transcript;
+mod vscode;
+
+use std::io::{self, BufRead};
+use std::path::Path;
+
+use serde_json::Value;
+
+pub use lines::Resume;
+pub use transcript::Transcript;
+use transcript::{Call, End};
+
+use super::event::Agent;
+
+/// Lines looked at to tell the format: Claude Code may open with many of bookkeeping.
+const LINES_TO_RECOGNIZE: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Claude,
+    Codex,
+    Copilot,
+    CursorDatabase,
+    CursorLines,
+    GeminiDocument,
+    GeminiLines,
+    Grok,
+    OpencodeDatabase,
+    OpencodeExport,
+    OpencodeStorage,
+    OtlpDocument,
+    OtlpLines,
+    Pi,
+    VscodeDocument,
+    VscodeLines,
+}
+
+/// What a file turned out to be.
+pub enum Recognized {
+    Transcript(Format),
+    /// It has no whole record yet.
+    Unfinished,
+    Other,
+}
+
+/// Tells a file's format by its content.
+pub fn recognize(path: &Path) -> io::Result<Recognized> {
+    let mut text = lines::open(path)?;
+    if text.fill_buf()?.starts_with(database::MAGIC) {
+        return Ok(database::format(path)?.map_or(Recognized::Other, Recognized::Transcript));
+    }
+    let is_document =
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    if is_document
+        && let Some(format) = document(path, &mut |_| {}).ok().as_ref().and_then(format_of_document)
+    {
+        // The OpenTelemetry collector writes a document on each line, whatever the file's name.
+        if format != Format::OtlpDocument {
+            return Ok(Recognized::Transcript(format));
+        }
+    }
+    let mut line = Vec::new();
+    let mut lines_read = 0;
+    while lines_read < LINES_TO_RECOGNIZE && lines::next_line(&mut text, &mut line)?.is_some() {
+        lines_read += 1;
+        if let Some(format) = json::parse(&line, &[]).as_ref().and_then(format_of_line) {
+            return Ok(Recognized::Transcript(format));
+        }
+    }
+    Ok(match document(path, &mut |_| {}).ok().as_ref().and_then(format_of_document) {
+        Some(format) => Recognized::Transcript(format),
+        None if lines_read == 0 && line.first().is_none_or(|&first| first == b'{') => {
+            Recognized::Unfinished
+        }
+        None => Recognized::Other,
+    })
+}
+
+fn has(record: &Value, keys: &[&str]) -> bool {
+    keys.iter().all(|key| record.get(key).is_some())
+}
+
+fn format_of_line(record: &Value) -> Option<Format> {
+    let kind = record["type"].as_str();
+    let format = match kind {
+        Some("session_meta") => Format::Codex,
+        Some("session") if has(record, &["id"]) => Format::Pi,
+        Some("session.start") => Format::Copilot,
+        Some(_) if has(record, &["sessionId"]) => Format::Claude,
+        None if has(record, &["id", "timestamp", "instructions"]) => Format::Codex,
+        None if has(record, &["sessionId", "projectHash"]) => Format::GeminiLines,
+        None if has(record, &["role", "message"]) => Format::CursorLines,
+        None if has(record, &["resourceSpans"]) => Format::OtlpLines,
+        None if record["kind"] == 0 && has(&record["v"], &["requests"]) => Format::VscodeLines,
+        None if has(&record["params"], &["sessionId", "update"]) => Format::Grok,
+        Some(_) | None => return None,
+    };
+    Some(format)
+}
+
+fn format_of_document(header: &Value) -> Option<Format> {
+    let formats: [(&[&str], Format); 5] = [
+        (&["sessionId", "messages"], Format::GeminiDocument),
+        (&["version", "requests"], Format::VscodeDocument),
+        (&["info", "messages"], Format::OpencodeExport),
+        (&["id", "projectID", "directory"], Format::OpencodeStorage),
+        (&["resourceSpans"], Format::OtlpDocument),
+    ];
+    formats.into_iter().find(|(keys, _)| has(header, keys)).map(|(_, format)| format)
+}
+
+impl Format {
+    pub fn agent(self) -> Agent {
+        match self {
+            Format::Claude => Agent::ClaudeCode,
+            Format::Codex => Agent::Codex,
+            Format::Copilot => Agent::CopilotCli,
+            Format::CursorDatabase | Format::CursorLines => Agent::Cursor,
+            Format::GeminiDocument | Format::GeminiLines => Agent::Gemini,
+            Format::Grok => Agent::Grok,
+            Format::OpencodeDatabase | Format::OpencodeExport | Format::OpencodeStorage => {
+                Agent::Opencode
+            }
+            Format::OtlpDocument | Format::OtlpLines => Agent::Otlp,
+            Format::Pi => Agent::Pi,
+            Format::VscodeDocument | Format::VscodeLines => Agent::VscodeCopilot,
+        }
+    }
+
+    /// A database also holds credentials and other projects, and is never copied.
+    pub fn can_be_archived(self) -> bool {
+        !matches!(self, Format::CursorDatabase | Format::OpencodeDatabase | Format::OpencodeStorage)
+    }
+
+    /// Reads the file. Formats that only ever grow start at `resume` and return the next one;
+    /// the others are read whole, and the journal drops the events that it already has.
+    ///
+    /// `cwd` is the folder that the file's location implies, for formats that record none.
+    pub fn read(
+        self,
+        path: &Path,
+        cwd: Option<&str>,
+        resume: Option<&Resume>,
+        out: &mut Transcript,
+    ) -> io::Result<Option<Resume>> {
+        match self {
+            Format::Claude => {
+                return lines::read_new(path, resume, claude::UNREAD, out, &mut claude::record);
+            }
+            Format::Codex => return codex::read(path, resume, out),
+            Format::Copilot => {
+                return lines::read_new(path, resume, copilot::UNREAD, out, &mut copilot::record);
+            }
+            Format::GeminiLines => return gemini::read_lines(path, cwd, resume, out),
+            Format::Pi => return lines::read_new(path, resume, pi::UNREAD, out, &mut pi::record),
+            Format::CursorDatabase => cursor::read_database(path, out).map_err(io::Error::other)?,
+            Format::CursorLines => cursor::read_lines(path, cwd, out)?,
+            Format::GeminiDocument => gemini::read_document(path, cwd, out)?,
+            Format::Grok => grok::read(path, out)?,
+            Format::OpencodeDatabase => {
+                opencode::read_database(path, out).map_err(io::Error::other)?
+            }
+            Format::OpencodeExport => opencode::read_export(path, out)?,
+            Format::OpencodeStorage => opencode::read_storage(path, out)?,
+            Format::OtlpDocument | Format::OtlpLines => {
+                otlp::read(path, self == Format::OtlpLines, out)?
+            }
+            Format::VscodeDocument => vscode::read_document(path, cwd, out)?,
+            Format::VscodeLines => vscode::read_log(path, cwd, out)?,
+        }
+        Ok(None)
+    }
+}
+
+/// Streams a JSON document's long array to `each` and returns the rest of it.
+fn document(path: &Path, each: &mut dyn FnMut(&[u8])) -> io::Result<Value> {
+    let mut text = lines::open(path)?;
+    if text.fill_buf()?.starts_with("\u{feff}".as_bytes()) {
+        text.consume(3);
+    }
+    json::stream(io::BufReader::new(text), each)
+}
+
+/// Hands each item of a document's long array to `each`.
+fn read_items(
+    path: &Path,
+    unread: json::Unread,
+    out: &mut Transcript,
+    each: &mut dyn FnMut(&Value, &mut Transcript),
+) -> io::Result<()> {
+    let mut hand_over = |item: &[u8]| {
+        out.line += 1;
+        match json::parse(item, unread) {
+            Some(item) => each(&item, out),
+            None => out.skip(),
+        }
+    };
+    document(path, &mut hand_over).map(drop)
+}
+
+/// A small JSON file, or null if there is none.
+pub fn side_file(path: &Path) -> Value {
+    std::fs::read(path).ok().and_then(|bytes| json::parse(&bytes, &[])).unwrap_or_default()
+}
+
+fn stem(path: &Path) -> &str {
+    path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
+}
+
+/// The text between `<tag>` and `</tag>`.
+fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+    let (_, rest) = text.split_once(&format!("<{tag}>"))?;
+    rest.split(&format!("</{tag}>")).next()
+}
+
+/// The number that `text` starts with.
+fn leading_number(text: &str) -> Option<i64> {
+    text.split(|c: char| !c.is_ascii_digit() && c != '-').next()?.parse().ok()
+}

@@ -1,0 +1,252 @@
+//! Takes secrets, email addresses and chosen domains out of an event, and only then cuts it short.
+
+mod entropy;
+mod excerpt;
+mod labelled;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use serde_json::Value;
+
+use super::event::{Body, Event, Outcome, Session};
+use crate::index::fingerprint::{digest, plain};
+use crate::lesson::secrets;
+use excerpt::{Keep, excerpt};
+
+const SECRET: &str = "[secret]";
+
+/// A credential that is neither long nor random has one of these on its line. Only such lines
+/// go to the detectors of known patterns, which are ten times slower than all the rest.
+static CUES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+    let cues = [
+        "pass",
+        "pwd",
+        "secret",
+        "token",
+        "key",
+        "auth",
+        "bearer",
+        "credential",
+        "cookie",
+        "curl",
+        "mysql",
+        "sig=",
+        "://",
+    ];
+    AhoCorasick::builder()
+        .ascii_case_insensitive(true)
+        .kind(Some(AhoCorasickKind::DFA))
+        .build(cues)
+        .ok()
+});
+
+/// A stretch of text, and what stands in its place.
+type Span = (Range<usize>, &'static str);
+
+pub struct Redactor {
+    domains: Vec<String>,
+}
+
+impl Redactor {
+    pub fn new(domains: &[String]) -> Redactor {
+        let domains = domains
+            .iter()
+            .map(|domain| domain.trim().trim_start_matches(['*', '.', '@']).to_ascii_lowercase());
+        Redactor { domains: domains.filter(|domain| !domain.is_empty()).collect() }
+    }
+
+    /// `text` with nothing private and no colour codes in it.
+    pub fn text(&self, text: &str) -> String {
+        // Colour codes go first, as one may sit inside a secret.
+        let text = plain(text);
+        let mut spans = self.known(&text);
+        entropy::find(&text, &mut spans);
+        replace(&text, spans)
+    }
+
+    /// An id is random by design, so only known patterns apply. Two ids never become one.
+    fn id(&self, id: &str) -> String {
+        let visible = plain(id);
+        let clean = replace(&visible, self.known(&visible));
+        if clean == id { clean } else { format!("{clean}-{:08x}", digest(&[id]) as u32) }
+    }
+
+    pub fn session(&self, session: &Session) -> Session {
+        let text = |field: &Option<String>| field.as_deref().map(|field| self.text(field));
+        Session {
+            id: self.id(&session.id),
+            agent: session.agent,
+            cwd: text(&session.cwd),
+            branch: text(&session.branch),
+            source: text(&session.source),
+        }
+    }
+
+    pub fn event(&self, event: &mut Event) {
+        let shorten = |text: &mut String, keep: Keep| *text = excerpt(self.text(text), keep);
+        event.model.iter_mut().for_each(|model| shorten(model, Keep::NAME));
+        event.subagent = event.subagent.as_deref().map(|name| self.id(name));
+        match &mut event.body {
+            Body::Prompt { text } => shorten(text, Keep::PROMPT),
+            Body::Reply { text } => shorten(text, Keep::REPLY),
+            Body::Command(command) => {
+                shorten(&mut command.command, Keep::COMMAND);
+                shorten(
+                    &mut command.output,
+                    if command.outcome == Outcome::Failed { Keep::FAILURE } else { Keep::OUTPUT },
+                );
+            }
+            Body::Edit { paths } => paths.iter_mut().for_each(|path| shorten(path, Keep::NAME)),
+            Body::Usage(_) => {}
+            Body::Note { topic: _, data } => self.value(data),
+        }
+    }
+
+    fn value(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = self.text(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.value(item)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| self.value(field)),
+            Value::Null | Value::Bool(_) | Value::Number(_) => {}
+        }
+    }
+
+    fn known(&self, text: &str) -> Vec<Span> {
+        let mut spans = Vec::new();
+        for lines in suspicious_lines(text) {
+            let part = &text[lines.clone()];
+            let Ok(known) = secrets::find(part) else {
+                // What cannot be searched is not kept.
+                spans.push((lines, SECRET));
+                continue;
+            };
+            let found = known.into_iter().map(|secret| secret.range).chain(labelled::find(part));
+            spans.extend(
+                found.map(|range| (lines.start + range.start..lines.start + range.end, SECRET)),
+            );
+        }
+        private_keys(text, &mut spans);
+        emails(text, &mut spans);
+        self.hosts(text, &mut spans);
+        spans
+    }
+
+    /// Each chosen domain, with its subdomains.
+    fn hosts(&self, text: &str, spans: &mut Vec<Span>) {
+        if self.domains.is_empty() {
+            return;
+        }
+        let lower = text.to_ascii_lowercase();
+        for (at, domain) in
+            self.domains.iter().flat_map(|domain| lower.match_indices(domain.as_str()))
+        {
+            spans.push((
+                lower[..at].trim_end_matches(is_in_host).len()..at + domain.len(),
+                "[domain]",
+            ));
+        }
+    }
+}
+
+fn is_in_host(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '.' || c == '-'
+}
+
+/// The runs of lines that have a cue or a word that could be a token.
+fn suspicious_lines(text: &str) -> Vec<Range<usize>> {
+    let mut marks: Vec<usize> = entropy::possible_tokens(text).collect();
+    match &*CUES {
+        Some(cues) => marks.extend(
+            cues.find_iter(text)
+                .filter(|cue| labelled::may_lead_to_value(text, cue.range()))
+                .map(|cue| cue.start()),
+        ),
+        None => return std::iter::once(0..text.len()).collect(),
+    }
+    marks.sort_unstable();
+    let line_end =
+        |from: usize| text[from..].find('\n').map_or(text.len(), |length| from + length + 1);
+    let mut runs: Vec<Range<usize>> = Vec::new();
+    for mark in marks {
+        if runs.last().is_some_and(|run| run.contains(&mark)) {
+            continue;
+        }
+        let start = text[..mark].rfind('\n').map_or(0, |at| at + 1);
+        let mut end = line_end(mark);
+        // The value may be on the next line.
+        while end < text.len() && text[start..end].trim_end().ends_with([':', '=', '\\', '|', '>'])
+        {
+            end = line_end(end);
+        }
+        match runs.last_mut() {
+            Some(run) if run.end == start => run.end = end,
+            Some(_) | None => runs.push(start..end),
+        }
+    }
+    runs
+}
+
+/// A key's whole block, even if the agent cut off one of its ends.
+fn private_keys(text: &str, spans: &mut Vec<Span>) {
+    let mut begun = None;
+    for (at, label) in text.match_indices("PRIVATE KEY") {
+        let end = text.len()
+            - text[at + label.len()..].trim_start_matches(" BLOCK").trim_start_matches('-').len();
+        let armour = text[..at].trim_end_matches(|c: char| c.is_ascii_uppercase() || c == ' ');
+        if !armour.ends_with("-----") {
+            continue;
+        }
+        if text[armour.len()..].starts_with("BEGIN") {
+            begun = begun.or(Some(armour.len() - 5));
+        } else {
+            let body = || {
+                text[..armour.len() - 5]
+                    .trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "+/=\n".contains(c))
+                    .len()
+            };
+            spans.push((begun.take().unwrap_or_else(body)..end, SECRET));
+        }
+    }
+    spans.extend(begun.map(|start| (start..text.len(), SECRET)));
+}
+
+fn emails(text: &str, spans: &mut Vec<Span>) {
+    for (at, _) in text.match_indices('@') {
+        let start =
+            text[..at].trim_end_matches(|c: char| c.is_alphanumeric() || "._%+-".contains(c)).len();
+        let host = text[at + 1..]
+            .split(|c: char| !is_in_host(c) && !c.is_alphanumeric())
+            .next()
+            .unwrap_or_default();
+        let host = host.trim_end_matches(['.', '-']);
+        let has_top_level = host
+            .split('.')
+            .skip(1)
+            .any(|label| label.len() > 1 && label.starts_with(char::is_alphabetic));
+        // These are a package's version, an image's scale and a remote's address.
+        let is_other = host.split('.').next().is_some_and(|label| {
+            label.trim_end_matches('x').parse::<u8>().is_ok() && label.len() < 3
+        }) || &text[start..at] == "git";
+        if start < at && has_top_level && !is_other {
+            spans.push((start..at + 1 + host.len(), "[email]"));
+        }
+    }
+}
+
+fn replace(text: &str, mut spans: Vec<Span>) -> String {
+    spans.sort_by_key(|(range, _)| (range.start, usize::MAX - range.end));
+    let mut clean = String::with_capacity(text.len());
+    let mut copied = 0;
+    for (range, stand_in) in spans {
+        if range.start >= copied {
+            clean.push_str(&text[copied..range.start]);
+            clean.push_str(stand_in);
+        }
+        copied = copied.max(range.end);
+    }
+    clean + &text[copied..]
+}
