@@ -25,7 +25,9 @@ pub fn from_input(text: &str, id: Option<LessonId>) -> Result<Document> {
                 ));
             }
         };
-        Document::from_keys(LessonId::default(), &keys, &body)?
+        // Twice, so that the file gets the keys' usual order and form, whatever they came in.
+        let as_given = Document::from_keys(LessonId::default(), &keys, &body)?;
+        Document::from_keys(LessonId::default(), &as_given.keys(), &body)?
     } else {
         Document::parse(LessonId::default(), text.as_bytes())
             .map_err(|error| error.at("<stdin>"))?
