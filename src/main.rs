@@ -1,6 +1,7 @@
 //! `git lessons`: parse, dispatch, exit.
 
 mod author;
+mod brief;
 mod cli;
 mod error;
 mod finding;

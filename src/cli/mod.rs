@@ -10,6 +10,7 @@ mod findings;
 mod gate;
 mod hook;
 mod import;
+mod brief;
 mod init;
 mod link;
 mod lint;
@@ -23,6 +24,7 @@ mod reverify;
 mod sessions;
 mod show;
 mod sync;
+mod search;
 mod ui;
 mod undo;
 mod update;
@@ -70,6 +72,9 @@ enum Command {
     Show(show::Args),
     List(list::Args),
     Log(log::Args),
+    #[command(visible_alias = "check")]
+    Brief(brief::Args),
+    Search(search::Args),
     // Prove
     Verify(verify::Args),
     Reverify(reverify::Args),
@@ -118,6 +123,8 @@ fn dispatch(command: Command, ui: &mut Ui) -> Result<Outcome> {
         Command::Show(args) => show::run(args, &repo()?, ui),
         Command::List(args) => list::run(args, &repo()?, ui),
         Command::Log(args) => log::run(args, &repo()?, ui),
+        Command::Brief(args) => brief::run(args, &repo()?, ui),
+        Command::Search(args) => search::run(args, &repo()?, ui),
         // Prove
         Command::Verify(args) => verify::run(args, &repo()?, ui),
         Command::Reverify(args) => reverify::run(args, &repo()?, ui),

@@ -9,6 +9,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
 
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
+use crate::ledger::Ledger;
 
 /// Past this, working in memory is quicker than waiting for another process.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -45,6 +46,21 @@ impl Cache {
         }
         // An error that is not the file's fault comes again in memory, and is reported from there.
         db.map(|db| Self { db, path }).or_else(|_| Self::in_memory(repo, part, stamp, refresh))
+    }
+
+    /// Opens a part that is derived from the ledger's lessons.
+    pub fn of_ledger(
+        ledger: &Ledger,
+        part: &Part,
+        refresh: impl Fn(&Connection) -> Result<()>,
+    ) -> Result<Self> {
+        // What stands in for a broken file depends on how much history there is.
+        let stamp = format!("{} {}", ledger.tree(), ledger.repo().shallow_state());
+        if ledger.is_current() {
+            Self::open(ledger.repo(), part, &stamp, refresh)
+        } else {
+            Self::in_memory(ledger.repo(), part, &stamp, refresh)
+        }
     }
 
     /// As [`Self::open`], but the file is only read: for a stamp that is not worth keeping.

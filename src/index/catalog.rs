@@ -20,6 +20,9 @@ const PART: Part = Part {
         CREATE INDEX broken ON files (path) WHERE problem IS NOT NULL;",
 };
 
+/// Tells one text of a lesson from another: its blob's id, or else the text that stands in.
+pub type Version = Vec<u8>;
+
 pub struct Catalog {
     cache: Cache,
 }
@@ -34,15 +37,7 @@ pub struct Broken {
 
 impl Catalog {
     pub fn open(ledger: &Ledger) -> Result<Self> {
-        // What stands in for a broken file depends on how much history there is.
-        let stamp = format!("{} {}", ledger.tree(), ledger.repo().shallow_state());
-        let refresh = |db: &Connection| refresh(db, ledger);
-        let cache = if ledger.is_current() {
-            Cache::open(ledger.repo(), &PART, &stamp, refresh)
-        } else {
-            Cache::in_memory(ledger.repo(), &PART, &stamp, refresh)
-        };
-        Ok(Self { cache: cache? })
+        Ok(Self { cache: Cache::of_ledger(ledger, &PART, |db| refresh(db, ledger))? })
     }
 
     /// Every lesson, retired ones too, sorted by id.
@@ -62,6 +57,15 @@ impl Catalog {
             [id.key()],
         )?;
         Ok(found.into_iter().next())
+    }
+
+    /// Every lesson's id and version. No lesson is read.
+    pub(super) fn versions(&self) -> Result<Vec<(String, Version)>> {
+        let sql = "
+            SELECT id, iif(problem IS NULL, blob, CAST(front || body AS BLOB)), min(rowid)
+            FROM files WHERE front IS NOT NULL GROUP BY key";
+        let entry = |row: &Row<'_>| Ok((row.get(0)?, row.get(1)?));
+        self.cache.read(|db| db.prepare(sql)?.query_and_then([], entry)?.collect())
     }
 
     pub fn broken(&self) -> Result<Vec<Broken>> {

@@ -12,3 +12,4 @@ mod reading;
 mod repositories;
 mod sandbox;
 mod writing;
+mod brief;

@@ -1,0 +1,196 @@
+//! Lessons that a request points at, by a path they cover, an error they describe or a trigger.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
+
+use serde::Serialize;
+
+use super::shelf::Shelf;
+use super::query::{Query, Term};
+use crate::error::Result;
+use crate::git::Repo;
+use crate::index::{Doc, Key, Posting, Signature, words};
+use crate::lesson::Lesson;
+
+/// Far more than a briefing holds. The nearest patterns are tried first.
+const MOST_PER_PATH: usize = 48;
+/// A file name that more lessons have, such as `mod.rs`, does not say which file is meant.
+const MOST_NAMESAKES: usize = 5;
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "by", rename_all = "snake_case")]
+pub enum Anchor {
+    Error { signature: String },
+    Trigger { trigger: String },
+    Path { path: String, pattern: String, reach: Reach },
+}
+
+/// How a pattern comes to a path, from the weakest way to the strongest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reach {
+    /// It takes in such files anywhere, and the prompt only mentions one.
+    Passing,
+    /// It takes in such files anywhere, or is somewhere inside the folder that was given.
+    Broad,
+    Folder,
+    File,
+}
+
+pub type Anchors = BTreeMap<Doc, Anchor>;
+
+impl Anchor {
+    /// On the scale of word scores, where 1 is enough to brief a lesson in full.
+    pub fn points(&self) -> f32 {
+        match self {
+            Self::Error { .. } => 4.0,
+            Self::Path { reach: Reach::File, .. } => 3.0,
+            Self::Path { reach: Reach::Folder, .. } => 2.0,
+            Self::Trigger { .. } => 1.5,
+            Self::Path { reach: Reach::Broad, .. } => 1.0,
+            Self::Path { reach: Reach::Passing, .. } => 0.3,
+        }
+    }
+}
+
+impl fmt::Display for Anchor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Error { signature } => write!(f, "the error \"{signature}\""),
+            Self::Trigger { trigger } => write!(f, "the trigger \"{trigger}\""),
+            Self::Path { path, pattern, .. } if path == pattern => write!(f, "the path {path}"),
+            Self::Path { path, pattern, .. } => write!(f, "the path {path}, by {pattern}"),
+        }
+    }
+}
+
+/// The strongest anchor of each lesson that has one. `scores` says which to try first.
+pub fn find(repo: &Repo, shelf: &Shelf, query: &Query, paths: &[String], scores: &[f32]) -> Result<Anchors> {
+    let mut search = Search { shelf, scores, found: Anchors::new() };
+    for path in paths {
+        search.covering(path, Reach::Broad)?;
+        search.inside(path)?;
+    }
+    for named in query.named_paths() {
+        let path = if named.starts_with('/') { repo.path_from_root(&named).unwrap_or(named) } else { named };
+        search.covering(&path, Reach::Passing)?;
+        search.namesakes(&path)?;
+    }
+    if !query.text.is_empty() {
+        search.errors(&Signature::new(&query.text))?;
+    }
+    Ok(search.found)
+}
+
+struct Search<'a> {
+    shelf: &'a Shelf,
+    scores: &'a [f32],
+    found: Anchors,
+}
+
+impl Search<'_> {
+    fn covering(&mut self, path: &str, if_anywhere: Reach) -> Result<()> {
+        let extensions: Vec<&str> = path.split('/').filter_map(|part| Some(part.rsplit_once('.')?.1)).collect();
+        let folders = path.rmatch_indices('/').map(|(end, _)| &path[..end]);
+        let mut docs = Vec::new();
+        for root in [path].into_iter().chain(folders).chain([""]) {
+            let mut here = self.shelf.postings.under(&Key::root(root))?;
+            for extension in &extensions {
+                here.extend(self.shelf.postings.under(&Key::root_and_extension(root, extension))?);
+            }
+            docs.extend(self.best_first(here));
+        }
+        self.confirm(docs, |lesson| {
+            let covering = [&lesson.files, &lesson.paths].into_iter().flat_map(|list| list.covering(path.as_bytes(), false));
+            let reaches = covering.map(|pattern| {
+                let reach = if pattern.roots().any(|root| root == path) {
+                    Reach::File
+                } else if pattern.roots().all(|root| !root.is_empty()) {
+                    Reach::Folder
+                } else {
+                    if_anywhere
+                };
+                (reach, pattern)
+            });
+            let (reach, pattern) = reaches.max_by_key(|(reach, _)| *reach)?;
+            Some(Anchor::Path { path: path.to_owned(), pattern: pattern.to_string(), reach })
+        })
+    }
+
+    /// Lessons about what is in a folder.
+    fn inside(&mut self, path: &str) -> Result<()> {
+        let folder = if path.is_empty() { String::new() } else { format!("{path}/") };
+        let lists = self.shelf.postings.starting_with(&Key::root(&folder))?;
+        let mut list = self.shelf.postings.under(&Key::root(path))?;
+        list.extend(lists.into_iter().flat_map(|(_, list)| list));
+        self.confirm(self.best_first(list), |lesson| {
+            let root = roots(lesson).find(|root| format!("{root}/").starts_with(&folder))?;
+            Some(Anchor::Path { path: path.to_owned(), pattern: root.to_owned(), reach: Reach::Broad })
+        })
+    }
+
+    /// Lessons about a file that is named without its folders, or from another machine's root.
+    fn namesakes(&mut self, path: &str) -> Result<()> {
+        let list = self.shelf.postings.under(&Key::file_name(path))?;
+        let is_ambiguous = list.len() > MOST_NAMESAKES;
+        let is_same = |root: &&str| {
+            (path.starts_with('/') && path.ends_with(&format!("/{root}")))
+                || (!is_ambiguous && root.ends_with(&format!("/{path}")))
+        };
+        self.confirm(self.best_first(list), |lesson| {
+            let root = roots(lesson).find(is_same)?;
+            Some(Anchor::Path { path: path.to_owned(), pattern: root.to_owned(), reach: Reach::Folder })
+        })
+    }
+
+    fn errors(&mut self, output: &Signature) -> Result<()> {
+        let words: HashSet<&str> = output.words().collect();
+        let mut lists = self.shelf.postings.starting_with(&Key::error(""))?;
+        lists.retain(|(landmark, _)| words.contains(landmark.as_str()));
+        let docs = self.best_first(lists.into_iter().flat_map(|(_, list)| list).collect());
+        self.confirm(docs, |lesson| {
+            let signature = lesson.errors.iter().find(|text| Signature::new(text).occurs_in(output))?;
+            Some(Anchor::Error { signature: signature.clone() })
+        })
+    }
+
+    fn best_first(&self, postings: Vec<Posting>) -> Vec<Doc> {
+        let score = |doc: &Doc| self.scores.get(*doc).copied().unwrap_or_default();
+        let mut docs: Vec<Doc> = postings.into_iter().map(Posting::doc).collect();
+        docs.sort_by(|a, b| score(b).total_cmp(&score(a)).then(a.cmp(b)));
+        docs.dedup();
+        docs
+    }
+
+    /// The index only says which lessons could match; `anchor` reads the lesson and decides.
+    fn confirm(&mut self, docs: Vec<Doc>, anchor: impl Fn(&Lesson) -> Option<Anchor>) -> Result<()> {
+        let mut confirmed = 0;
+        for doc in docs {
+            let Some(anchor) = anchor(&*self.shelf.lesson(doc)?) else { continue };
+            if self.found.get(&doc).is_none_or(|known| known.points() < anchor.points()) {
+                self.found.insert(doc, anchor);
+            }
+            confirmed += 1;
+            if confirmed == MOST_PER_PATH {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A trigger whose words are all in the query, which says either a good deal or little else.
+pub fn trigger(lesson: &Lesson, query: &Query) -> Option<Anchor> {
+    let is_pulled = |trigger: &&String| {
+        let stems = words::terms(trigger);
+        let shared = || query.terms.iter().filter(|term| stems.contains(&term.stem));
+        let has_all = stems.iter().all(|stem| query.terms.iter().any(|term| term.stem == *stem));
+        let is_telling = shared().map(Term::weight).sum::<f32>() >= 1.0;
+        has_all && !stems.is_empty() && (is_telling || 2 * shared().count() >= query.terms.len())
+    };
+    lesson.triggers.iter().find(is_pulled).map(|trigger| Anchor::Trigger { trigger: trigger.clone() })
+}
+
+fn roots(lesson: &Lesson) -> impl Iterator<Item = &str> {
+    lesson.files.roots().chain(lesson.paths.roots())
+}

@@ -1,0 +1,131 @@
+//! The briefing, as a value: its lessons, their states, and how it shrinks to fit.
+
+use std::rc::Rc;
+
+use serde::Serialize;
+
+use super::evidence::Why;
+use super::judge::Miss;
+use super::wording;
+use crate::error::Result;
+use crate::git::{Repo, Source};
+use crate::lesson::{Kind, Lesson, LessonId, Retired};
+use crate::proof::{Prover, State};
+
+#[derive(Serialize)]
+pub struct Briefing {
+    /// Best first.
+    pub lessons: Vec<Entry>,
+    /// How many lessons that surely apply were left out for lack of room, at least.
+    pub more: usize,
+    /// An estimate, for the text.
+    pub tokens: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub near_misses: Option<Vec<NearMiss>>,
+    /// What went wrong without stopping the briefing.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+    #[serde(skip)]
+    pub(super) compact: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tier {
+    Full,
+    Line,
+}
+
+#[derive(Serialize)]
+pub struct Entry {
+    pub id: LessonId,
+    pub tier: Tier,
+    /// In the work tree; `None` if that could not be found out.
+    pub state: Option<State>,
+    #[serde(rename = "type")]
+    pub kind: Kind,
+    pub title: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symptom: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+    /// The governed files that differ from those of its last proof.
+    pub changed: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retired: Option<Retired>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why: Option<Why>,
+    #[serde(skip)]
+    pub(super) lesson: Rc<Lesson>,
+}
+
+#[derive(Serialize)]
+pub struct NearMiss {
+    pub id: LessonId,
+    pub title: String,
+    pub reason: Miss,
+    pub why: Why,
+}
+
+impl Entry {
+    pub(super) fn new(lesson: Rc<Lesson>, tier: Tier, why: Option<Why>) -> Self {
+        Self {
+            id: lesson.id.clone(),
+            tier,
+            state: lesson.is_advice().then_some(State::Advice),
+            kind: lesson.kind,
+            title: lesson.title.clone(),
+            symptom: lesson.symptom.clone(),
+            fix: lesson.fix.clone(),
+            changed: Vec::new(),
+            retired: lesson.retired.clone(),
+            why,
+            lesson,
+        }
+    }
+}
+
+impl Briefing {
+    pub fn is_empty(&self) -> bool {
+        self.lessons.is_empty()
+    }
+
+    /// The text, in at most `max_bytes`. What does not fit is removed from `lessons` too.
+    pub fn text_within(&mut self, max_bytes: usize) -> String {
+        self.fit(|text| text.len() <= max_bytes)
+    }
+
+    /// Takes from the end, first a lesson's details and then its line, until the text fits.
+    pub(super) fn fit(&mut self, fits: impl Fn(&str) -> bool) -> String {
+        let sure = self.lessons.iter().filter(|entry| entry.tier == Tier::Full).count();
+        loop {
+            let text = self.text();
+            self.tokens = wording::tokens(&text);
+            match self.lessons.last_mut() {
+                Some(_) if fits(&text) => return text,
+                Some(last) if last.tier == Tier::Full => last.tier = Tier::Line,
+                Some(_) => {
+                    self.more += usize::from(self.lessons.len() <= sure);
+                    self.lessons.pop();
+                }
+                None => return text,
+            }
+        }
+    }
+
+    /// Finds the state of each lesson that can be proven. If none can, no file is looked at.
+    pub(super) fn assess(&mut self, repo: &Repo) -> Result<()> {
+        let mut entries: Vec<_> = self.lessons.iter_mut().filter(|entry| entry.state.is_none()).collect();
+        if entries.is_empty() {
+            return Ok(());
+        }
+        let lessons: Vec<Lesson> = entries.iter().map(|entry| Lesson::clone(&entry.lesson)).collect();
+        let branch = repo.current_branch()?;
+        let assessments = Prover::open(repo)?.assess(&lessons, Source::WorkTree, branch.as_deref())?;
+        for (entry, assessment) in entries.iter_mut().zip(assessments) {
+            entry.state = Some(assessment.state);
+            entry.changed = assessment.changed;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,207 @@
+//! Gathers what speaks for each lesson: shared words, closeness of meaning, anchors and standing.
+
+use std::rc::Rc;
+
+use serde::{Serialize, Serializer};
+
+use super::anchor::{self, Anchor, Anchors};
+use super::bm25::{Unfinished, WordScores};
+use super::judge::{Bars, Miss};
+use super::meaning::Closeness;
+use super::query::{Query, Term};
+use super::shelf::Shelf;
+use crate::error::Result;
+use crate::index::words::{self, Commonness};
+use crate::index::Doc;
+use crate::lesson::{Lesson, LessonId, Retired};
+
+/// How many lessons are judged by their text, and how many may be read to find those.
+const MOST_JUDGED: usize = 20;
+const MOST_READ: usize = 256;
+
+/// What a point of [`Closeness`] adds, and what the sum is divided by to keep the scale.
+const MEANING_WEIGHT: f32 = 10.0;
+const MEANING_SCALE: f32 = 1.6;
+
+const STARTER_STANDING: f32 = 0.85;
+const INTEREST_STANDING: f32 = 1.1;
+
+/// How well each lesson's text answers a query.
+pub struct Scores<'q> {
+    query: &'q Query,
+    words: WordScores<'q>,
+    closeness: Closeness,
+    /// By [`Doc`].
+    combined: Vec<f32>,
+}
+
+/// A lesson with something to be said for it.
+pub struct Candidate {
+    pub lesson: Rc<Lesson>,
+    doc: Doc,
+    /// For words and meaning.
+    pub text: f32,
+    pub anchor: Option<Anchor>,
+    /// Multiplies its scores: starter lessons count for less, the repository's stacks for more.
+    pub standing: f32,
+    /// Why it is not briefed, however well it matches.
+    pub barred: Option<Miss>,
+}
+
+/// The account that `--explain` gives of a score.
+#[derive(Default, Serialize)]
+pub struct Why {
+    #[serde(serialize_with = "rounded")]
+    pub score: f32,
+    pub words: Vec<Word>,
+    /// The part of the score that closeness of meaning gave.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub meaning: Option<Points>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub anchor: Option<Anchor>,
+    /// The lesson that brought this one along.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub through: Option<LessonId>,
+}
+
+#[derive(Serialize)]
+pub struct Word {
+    pub word: String,
+    pub points: Points,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Points(#[serde(serialize_with = "rounded")] pub f32);
+
+impl<'q> Scores<'q> {
+    pub fn by_words(shelf: &Shelf, query: &'q Query, unfinished: Unfinished) -> Result<Self> {
+        let words = WordScores::new(&shelf.postings, query, unfinished)?;
+        Ok(Self { query, combined: words.totals.clone(), words, closeness: Closeness::new() })
+    }
+
+    /// A lesson that the model has not read keeps its score for words.
+    pub fn add_meaning(&mut self, closeness: Closeness) {
+        for (doc, score) in self.combined.iter_mut().enumerate() {
+            if let Some(closeness) = closeness.get(&doc) {
+                *score = (*score + MEANING_WEIGHT * closeness) / MEANING_SCALE;
+            }
+        }
+        self.closeness = closeness;
+    }
+
+    pub fn has_topic(&self) -> bool {
+        self.bars().speak.is_some()
+    }
+
+    pub fn bars(&self) -> Bars {
+        let is_specific = self.query.terms.iter().any(|term| term.commonness == Commonness::Specific);
+        Bars::new(self.words.topic, is_specific, !self.closeness.is_empty())
+    }
+
+    pub fn by_doc(&self) -> &[f32] {
+        &self.combined
+    }
+
+    pub fn shares_a_word(&self, doc: Doc) -> bool {
+        self.words.totals[doc] > 0.0
+    }
+
+    /// The `most` best lessons that score anything, best first.
+    pub fn best(&self, most: usize) -> Vec<(Doc, f32)> {
+        let by_score = |a: &(Doc, f32), b: &(Doc, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+        let mut best: Vec<_> = self.combined.iter().copied().enumerate().filter(|(_, score)| *score > 0.0).collect();
+        if best.len() > most {
+            best.select_nth_unstable_by(most, by_score);
+            best.truncate(most);
+        }
+        best.sort_unstable_by(by_score);
+        best
+    }
+
+    /// The lessons whose text matches best, and every one that has an anchor.
+    pub fn candidates(&self, shelf: &Shelf, mut anchors: Anchors, interests: &[String]) -> Result<Vec<Candidate>> {
+        let mut candidates = Vec::new();
+        let mut judged = 0;
+        for (doc, _) in self.best(MOST_READ) {
+            let candidate = self.candidate(shelf, doc, anchors.remove(&doc), interests)?;
+            judged += usize::from(candidate.barred.is_none());
+            candidates.push(candidate);
+            if judged == MOST_JUDGED {
+                break;
+            }
+        }
+        for (doc, anchor) in anchors {
+            candidates.push(self.candidate(shelf, doc, Some(anchor), interests)?);
+        }
+        Ok(candidates)
+    }
+
+    fn candidate(&self, shelf: &Shelf, doc: Doc, anchor: Option<Anchor>, interests: &[String]) -> Result<Candidate> {
+        let lesson = shelf.lesson(doc)?;
+        let anchors = anchor.into_iter().chain(anchor::trigger(&lesson, self.query));
+        let anchor = anchors.max_by(|a, b| a.points().total_cmp(&b.points()));
+
+        let is_interest = |name: &String| interests.iter().any(|interest| interest.eq_ignore_ascii_case(name));
+        let is_in_use = |stack: &String| is_interest(stack) || stack.eq_ignore_ascii_case("any") || self.names(stack);
+        let is_pointed_at = matches!(anchor, Some(Anchor::Error { .. } | Anchor::Path { .. }));
+        let fits = interests.is_empty() || lesson.applies_to.is_empty() || lesson.applies_to.iter().any(is_in_use);
+        let barred = if lesson.retired == Some(Retired::Obsolete) {
+            Some(Miss::Obsolete)
+        } else {
+            (!fits && !is_pointed_at).then_some(Miss::OtherStack)
+        };
+
+        let standing = if is_starter(&lesson) {
+            STARTER_STANDING
+        } else if lesson.tags.iter().chain(&lesson.applies_to).any(is_interest) {
+            INTEREST_STANDING
+        } else {
+            1.0
+        };
+        let text = self.combined.get(doc).copied().unwrap_or_default();
+        Ok(Candidate { lesson, doc, text, anchor, standing, barred })
+    }
+
+    /// Whether the query names a stack, as itself or by a relative such as `py` or `cargo`.
+    fn names(&self, stack: &str) -> bool {
+        let mut names = words::terms(stack);
+        names.extend(names.first().map(|name| words::related(name)).unwrap_or_default());
+        // "go on" does not name a language, but "in Go" does.
+        let is_name = |term: &&Term| term.commonness != Commonness::Talk || term.word.starts_with(char::is_uppercase);
+        self.query.terms.iter().filter(is_name).any(|term| names.contains(&term.stem))
+    }
+
+    pub fn why(&self, candidate: &Candidate) -> Why {
+        let closeness = self.closeness.get(&candidate.doc);
+        let scale = candidate.standing / closeness.map_or(1.0, |_| MEANING_SCALE);
+        let word = |(word, points): (&str, f32)| Word { word: word.to_owned(), points: Points(points * scale) };
+        Why {
+            score: candidate.score(),
+            words: self.words.words_of(candidate.doc).into_iter().map(word).collect(),
+            meaning: closeness.map(|closeness| Points(MEANING_WEIGHT * closeness * scale)),
+            anchor: candidate.anchor.clone(),
+            through: None,
+        }
+    }
+}
+
+impl Candidate {
+    pub fn score(&self) -> f32 {
+        (self.text + self.anchor.as_ref().map_or(0.0, Anchor::points)) * self.standing
+    }
+}
+
+impl Why {
+    pub fn through(lesson: &Lesson, score: f32) -> Self {
+        Self { score, through: Some(lesson.id.clone()), ..Self::default() }
+    }
+}
+
+/// Whether the lesson came with the tool, rather than from this team's experience.
+pub fn is_starter(lesson: &Lesson) -> bool {
+    lesson.source.as_deref() == Some("seed")
+}
+
+fn rounded<S: Serializer>(score: &f32, output: S) -> Result<S::Ok, S::Error> {
+    output.serialize_f64((f64::from(*score) * 100.0).round() / 100.0)
+}

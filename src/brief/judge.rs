@@ -1,0 +1,157 @@
+//! Decides, from the evidence, which lessons are briefed in full, which as a line, and which not.
+
+use serde::Serialize;
+
+use super::anchor::Anchor;
+use super::briefing::Tier;
+use super::evidence::{Candidate, is_starter};
+
+/// The score that makes the best match worth briefing in full.
+const FULL: f32 = 1.0;
+/// The score that makes it worth a line.
+pub const LINE: f32 = 0.6;
+/// Others are briefed in full if they have this share of the best score.
+const FULL_SHARE: f32 = 0.5;
+
+/// What a lesson's text has to reach, for one query.
+pub struct Bars {
+    /// The score that the best match needs for anything to be said; `None` for mere conversation.
+    pub speak: Option<f32>,
+    /// The share of the best score that others need for a line.
+    line_share: f32,
+    most: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verdict {
+    Brief(Tier),
+    Miss(Miss),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+pub enum Miss {
+    #[strum(to_string = "the task names no subject")]
+    NoTopic,
+    #[strum(to_string = "too weak a match")]
+    TooWeak,
+    #[strum(to_string = "far behind the best match")]
+    Outranked,
+    #[strum(to_string = "for a stack that this repository does not use")]
+    OtherStack,
+    #[strum(to_string = "retired as obsolete")]
+    Obsolete,
+    #[strum(to_string = "already briefed")]
+    AlreadySeen,
+    #[strum(to_string = "no room")]
+    NoRoom,
+}
+
+impl Bars {
+    /// The less of a subject a query has, the better its best match must be.
+    pub fn new(topic: f32, has_specific_word: bool, by_meaning: bool) -> Self {
+        let speak = match topic {
+            ..1.0 => None,
+            ..2.0 if has_specific_word => Some(LINE.midpoint(FULL)),
+            ..2.0 => Some(FULL),
+            _ => Some(LINE),
+        };
+        // Runners-up in meaning are right more often than runners-up in words.
+        let (line_share, most) = if by_meaning { (0.2, 10) } else { (0.3, 8) };
+        Self { speak, line_share, most }
+    }
+
+    /// The verdict on a score that is `rank` places behind the `best`.
+    fn on_text(&self, score: f32, best: f32, rank: usize) -> Verdict {
+        match self.speak {
+            None => Verdict::Miss(Miss::NoTopic),
+            Some(speak) if best < speak => Verdict::Miss(Miss::TooWeak),
+            Some(_) if score < best * self.line_share || rank >= self.most => Verdict::Miss(Miss::Outranked),
+            Some(_) if best >= FULL && score >= best * FULL_SHARE => Verdict::Brief(Tier::Full),
+            Some(_) => Verdict::Brief(Tier::Line),
+        }
+    }
+}
+
+/// Each candidate with its verdict, in the order in which they are offered places.
+///
+/// The team's lessons are measured against each other alone and come first in their tier, so
+/// starter lessons never cost them a place.
+pub fn judge(mut candidates: Vec<Candidate>, bars: &Bars) -> Vec<(Candidate, Verdict)> {
+    candidates.sort_by(|a, b| text_score(b).total_cmp(&text_score(a)).then_with(|| a.lesson.id.cmp(&b.lesson.id)));
+    let (mut everyone, mut team) = (Field::default(), Field::default());
+    let mut judged = Vec::new();
+    for candidate in candidates {
+        let verdict = candidate.barred.map_or_else(
+            || {
+                let score = text_score(&candidate);
+                let among_all = everyone.enter(score, bars);
+                let by_text = if is_starter(&candidate.lesson) { among_all } else { team.enter(score, bars) };
+                with_anchor(by_text, &candidate)
+            },
+            Verdict::Miss,
+        );
+        judged.push((candidate, verdict));
+    }
+    let group = |(candidate, verdict): &(Candidate, Verdict)| match verdict {
+        Verdict::Brief(tier) => (false, *tier, is_starter(&candidate.lesson)),
+        Verdict::Miss(_) => (true, Tier::Line, false),
+    };
+    judged.sort_by(|a, b| group(a).cmp(&group(b)).then(b.0.score().total_cmp(&a.0.score())));
+    judged
+}
+
+/// Lessons that compete by their text, entered best first.
+#[derive(Default)]
+struct Field {
+    best: f32,
+    entered: usize,
+}
+
+impl Field {
+    fn enter(&mut self, score: f32, bars: &Bars) -> Verdict {
+        self.best = self.best.max(score);
+        self.entered += 1;
+        bars.on_text(score, self.best, self.entered - 1)
+    }
+}
+
+/// An anchor too weak to brief a lesson by itself still helps its text.
+fn text_score(candidate: &Candidate) -> f32 {
+    let help = candidate.anchor.as_ref().map(Anchor::points).filter(|points| *points < LINE);
+    (candidate.text + help.unwrap_or_default().min(candidate.text)) * candidate.standing
+}
+
+fn with_anchor(by_text: Verdict, candidate: &Candidate) -> Verdict {
+    let points = candidate.anchor.as_ref().map_or(0.0, Anchor::points) * candidate.standing;
+    match by_text {
+        _ if points >= FULL => Verdict::Brief(Tier::Full),
+        Verdict::Miss(_) if points >= LINE => Verdict::Brief(Tier::Line),
+        Verdict::Brief(_) | Verdict::Miss(_) => by_text,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thin_prompt_needs_a_better_match_than_a_rich_one() {
+        let verdict = |topic, specific, score| Bars::new(topic, specific, false).on_text(score, score, 0);
+        assert_eq!(verdict(0.5, false, 9.0), Verdict::Miss(Miss::NoTopic));
+        assert_eq!(verdict(1.0, false, 0.9), Verdict::Miss(Miss::TooWeak));
+        assert_eq!(verdict(1.0, true, 0.9), Verdict::Brief(Tier::Line));
+        assert_eq!(verdict(1.0, true, 0.7), Verdict::Miss(Miss::TooWeak));
+        assert_eq!(verdict(3.0, true, 0.7), Verdict::Brief(Tier::Line));
+    }
+
+    #[test]
+    fn runners_up_are_measured_against_the_best() {
+        let bars = Bars::new(3.0, true, false);
+        let mut field = Field::default();
+        assert_eq!(
+            [4.0, 2.0, 1.5, 1.0].map(|score| field.enter(score, &bars)),
+            [Verdict::Brief(Tier::Full), Verdict::Brief(Tier::Full), Verdict::Brief(Tier::Line), Verdict::Miss(Miss::Outranked)]
+        );
+    }
+}

@@ -1,0 +1,74 @@
+//! Ranking, and the briefing: the few lessons that apply to a piece of work, or silence.
+
+mod anchor;
+mod bm25;
+mod briefing;
+mod evidence;
+mod judge;
+mod meaning;
+mod picks;
+mod query;
+mod search;
+mod shelf;
+mod wording;
+
+pub use briefing::{Briefing, Tier};
+pub use evidence::Why;
+pub use meaning::Backlog;
+pub use search::{Found, search};
+
+use crate::error::Result;
+use crate::git::Repo;
+use crate::ledger::Ledger;
+use crate::lesson::LessonId;
+use bm25::Unfinished;
+use evidence::Scores;
+use picks::Picks;
+use query::Query;
+use shelf::Shelf;
+
+#[derive(Default)]
+pub struct Request {
+    pub task: String,
+    /// Files or folders, from the repository's root. They need not exist.
+    pub paths: Vec<String>,
+    pub errors: Vec<String>,
+    /// The most lessons, in both tiers together.
+    pub limit: Option<usize>,
+    /// The most tokens of text.
+    pub budget: Option<usize>,
+    /// Only the lessons of the first tier, each on one line.
+    pub compact: bool,
+    /// Lessons that the reader has seen. Weaker matches do not take their place.
+    pub leave_out: Vec<LessonId>,
+    pub explain: bool,
+    pub backlog: Backlog,
+}
+
+pub fn brief(repo: &Repo, ledger: &Ledger, request: &Request) -> Result<Briefing> {
+    let query = Query::new([&request.task].into_iter().chain(&request.errors).map(String::as_str));
+    let shelf = Shelf::open(ledger)?;
+    let mut warnings = shelf.warnings()?;
+
+    let mut scores = Scores::by_words(&shelf, &query, Unfinished::Nothing)?;
+    if scores.has_topic() {
+        scores.add_meaning(meaning::closeness(repo, &shelf, &query.text, request.backlog, &mut warnings));
+    }
+    let anchors = anchor::find(repo, &shelf, &query, &request.paths, scores.by_doc())?;
+    let candidates = scores.candidates(&shelf, anchors, &ledger.settings().interests)?;
+
+    let mut picks = Picks::new(request);
+    for (candidate, verdict) in judge::judge(candidates, &scores.bars()) {
+        picks.offer(&shelf, &candidate, scores.why(&candidate), verdict)?;
+    }
+    picks.bring_linked(&shelf)?;
+    drop(shelf);
+
+    let mut briefing = picks.into_briefing(warnings);
+    if let Err(error) = briefing.assess(repo) {
+        let hint = error.hint.as_deref().map(|hint| format!("; {hint}")).unwrap_or_default();
+        briefing.warnings.push(format!("cannot tell which lessons are proven: {error}{hint}"));
+    }
+    briefing.fit(|text| request.budget.is_none_or(|budget| wording::tokens(text) <= budget));
+    Ok(briefing)
+}

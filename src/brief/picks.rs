@@ -1,0 +1,135 @@
+//! Gives the lessons that apply their places, and brings along the ones that they lead to.
+
+use std::rc::Rc;
+
+use super::Request;
+use super::briefing::{Briefing, Entry, NearMiss, Tier};
+use super::evidence::{Candidate, Why};
+use super::judge::{Miss, Verdict};
+use super::shelf::Shelf;
+use crate::error::Result;
+use crate::index::Key;
+use crate::lesson::{Kind, Lesson, Retired};
+
+const MOST_IN_FULL: usize = 5;
+const MOST_LINES: usize = 12;
+const MOST_NEAR_MISSES: usize = 8;
+/// Of the lessons that link to one lesson, no more than this are read.
+const MOST_BACKLINKS: usize = 32;
+
+/// Fills a briefing's places, best lesson first.
+pub struct Picks<'a> {
+    request: &'a Request,
+    entries: Vec<Entry>,
+    near_misses: Vec<NearMiss>,
+    /// Lessons that apply, but found no place.
+    more: usize,
+}
+
+impl<'a> Picks<'a> {
+    pub fn new(request: &'a Request) -> Self {
+        Self { request, entries: Vec::new(), near_misses: Vec::new(), more: 0 }
+    }
+
+    pub fn offer(&mut self, shelf: &Shelf, candidate: &Candidate, why: Why, verdict: Verdict) -> Result<()> {
+        let lesson = &candidate.lesson;
+        let tier = match verdict {
+            Verdict::Brief(tier) => tier,
+            Verdict::Miss(miss) => {
+                self.miss(lesson, why, miss);
+                return Ok(());
+            }
+        };
+        let Some(successor) = successor(shelf, lesson)? else {
+            self.place(lesson, tier, why);
+            return Ok(());
+        };
+        self.place(&Rc::new(successor), tier, Why::through(lesson, why.score));
+        self.place(lesson, Tier::Line, why);
+        Ok(())
+    }
+
+    /// Adds a line for each gate and defect that is linked, either way, to a lesson in full.
+    pub fn bring_linked(&mut self, shelf: &Shelf) -> Result<()> {
+        let in_full = self.entries.iter().filter(|entry| entry.tier == Tier::Full);
+        for lesson in in_full.map(|entry| Rc::clone(&entry.lesson)).collect::<Vec<_>>() {
+            let mut linked = Vec::new();
+            for id in lesson.catches.iter().chain(&lesson.related) {
+                linked.extend(shelf.catalog.get(id)?.map(Rc::new));
+            }
+            for posting in shelf.postings.under(&Key::link_to(&lesson.id))?.iter().take(MOST_BACKLINKS) {
+                linked.push(shelf.lesson(posting.doc())?);
+            }
+            linked.retain(|other| other.retired.is_none() && matches!(other.kind, Kind::Gate | Kind::Defect));
+            for other in &linked {
+                self.place(other, Tier::Line, Why::through(&lesson, 0.0));
+            }
+        }
+        Ok(())
+    }
+
+    fn place(&mut self, lesson: &Rc<Lesson>, tier: Tier, why: Why) {
+        if self.entries.iter().any(|entry| entry.id == lesson.id) {
+            return;
+        }
+        if self.request.leave_out.contains(&lesson.id) {
+            return self.miss(lesson, why, Miss::AlreadySeen);
+        }
+        match self.room_for(tier) {
+            Some(tier) => {
+                let why = self.request.explain.then_some(why);
+                self.entries.push(Entry::new(Rc::clone(lesson), tier, why));
+            }
+            None => {
+                self.more += usize::from(tier == Tier::Full);
+                self.miss(lesson, why, Miss::NoRoom);
+            }
+        }
+    }
+
+    fn room_for(&self, tier: Tier) -> Option<Tier> {
+        let taken = |tier| self.entries.iter().filter(|entry| entry.tier == tier).count();
+        if self.request.limit.is_some_and(|limit| self.entries.len() >= limit) {
+            None
+        } else if tier == Tier::Full && taken(Tier::Full) < MOST_IN_FULL {
+            Some(Tier::Full)
+        } else {
+            (!self.request.compact && taken(Tier::Line) < MOST_LINES).then_some(Tier::Line)
+        }
+    }
+
+    fn miss(&mut self, lesson: &Lesson, why: Why, reason: Miss) {
+        if self.request.explain {
+            self.near_misses.push(NearMiss { id: lesson.id.clone(), title: lesson.title.clone(), reason, why });
+        }
+    }
+
+    pub fn into_briefing(mut self, warnings: Vec<String>) -> Briefing {
+        self.entries.sort_by_key(|entry| entry.tier);
+        self.near_misses.retain(|miss| self.entries.iter().all(|entry| entry.id != miss.id));
+        self.near_misses.truncate(MOST_NEAR_MISSES);
+        Briefing {
+            lessons: self.entries,
+            more: self.more,
+            tokens: 0,
+            near_misses: self.request.explain.then_some(self.near_misses),
+            warnings,
+            compact: self.request.compact,
+        }
+    }
+}
+
+/// The live lesson at the end of a chain of replacements, if the chain has one.
+fn successor(shelf: &Shelf, lesson: &Lesson) -> Result<Option<Lesson>> {
+    let mut seen = vec![lesson.id.clone()];
+    let mut retired = lesson.retired.clone();
+    while let Some(Retired::Replaced { by }) = retired {
+        let Some(next) = shelf.catalog.get(&by)?.filter(|_| !seen.contains(&by)) else { break };
+        if next.retired.is_none() {
+            return Ok(Some(next));
+        }
+        seen.push(by);
+        retired = next.retired;
+    }
+    Ok(None)
+}

@@ -1,0 +1,42 @@
+//! The open indexes, and the few lessons that have been read from them.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use crate::error::{Code, Error, Result};
+use crate::index::{Catalog, Doc, Postings};
+use crate::ledger::Ledger;
+use crate::lesson::Lesson;
+
+pub struct Shelf {
+    pub catalog: Catalog,
+    pub postings: Postings,
+    read: RefCell<HashMap<Doc, Rc<Lesson>>>,
+}
+
+impl Shelf {
+    pub fn open(ledger: &Ledger) -> Result<Self> {
+        let catalog = Catalog::open(ledger)?;
+        let postings = Postings::open(ledger, &catalog)?;
+        Ok(Self { catalog, postings, read: RefCell::default() })
+    }
+
+    pub fn lesson(&self, doc: Doc) -> Result<Rc<Lesson>> {
+        if let Some(lesson) = self.read.borrow().get(&doc) {
+            return Ok(Rc::clone(lesson));
+        }
+        let id = self.postings.id(doc)?;
+        let lesson = Rc::new(self.catalog.get(&id)?.ok_or_else(|| {
+            Error::new(Code::Damaged, format!("the index has lost the lesson {id}"))
+                .hint("delete lessons/index in the git folder; it holds nothing of its own.")
+        })?);
+        self.read.borrow_mut().insert(doc, Rc::clone(&lesson));
+        Ok(lesson)
+    }
+
+    /// A line for each lesson file that does not parse.
+    pub fn warnings(&self) -> Result<Vec<String>> {
+        Ok(self.catalog.broken()?.iter().map(|broken| broken.warning()).collect())
+    }
+}
