@@ -5,8 +5,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::shelf::Shelf;
 use super::query::{Query, Term};
+use super::shelf::Shelf;
 use crate::error::Result;
 use crate::git::Repo;
 use crate::index::{Doc, Key, Posting, Signature, words};
@@ -65,14 +65,24 @@ impl fmt::Display for Anchor {
 }
 
 /// The strongest anchor of each lesson that has one. `scores` says which to try first.
-pub fn find(repo: &Repo, shelf: &Shelf, query: &Query, paths: &[String], scores: &[f32]) -> Result<Anchors> {
+pub fn find(
+    repo: &Repo,
+    shelf: &Shelf,
+    query: &Query,
+    paths: &[String],
+    scores: &[f32],
+) -> Result<Anchors> {
     let mut search = Search { shelf, scores, found: Anchors::new() };
     for path in paths {
         search.covering(path, Reach::Broad)?;
         search.inside(path)?;
     }
     for named in query.named_paths() {
-        let path = if named.starts_with('/') { repo.path_from_root(&named).unwrap_or(named) } else { named };
+        let path = if named.starts_with('/') {
+            repo.path_from_root(&named).unwrap_or(named)
+        } else {
+            named
+        };
         search.covering(&path, Reach::Passing)?;
         search.namesakes(&path)?;
     }
@@ -90,7 +100,8 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn covering(&mut self, path: &str, if_anywhere: Reach) -> Result<()> {
-        let extensions: Vec<&str> = path.split('/').filter_map(|part| Some(part.rsplit_once('.')?.1)).collect();
+        let extensions: Vec<&str> =
+            path.split('/').filter_map(|part| Some(part.rsplit_once('.')?.1)).collect();
         let folders = path.rmatch_indices('/').map(|(end, _)| &path[..end]);
         let mut docs = Vec::new();
         for root in [path].into_iter().chain(folders).chain([""]) {
@@ -101,7 +112,9 @@ impl Search<'_> {
             docs.extend(self.best_first(here));
         }
         self.confirm(docs, |lesson| {
-            let covering = [&lesson.files, &lesson.paths].into_iter().flat_map(|list| list.covering(path.as_bytes(), false));
+            let covering = [&lesson.files, &lesson.paths]
+                .into_iter()
+                .flat_map(|list| list.covering(path.as_bytes(), false));
             let reaches = covering.map(|pattern| {
                 let reach = if pattern.roots().any(|root| root == path) {
                     Reach::File
@@ -125,7 +138,11 @@ impl Search<'_> {
         list.extend(lists.into_iter().flat_map(|(_, list)| list));
         self.confirm(self.best_first(list), |lesson| {
             let root = roots(lesson).find(|root| format!("{root}/").starts_with(&folder))?;
-            Some(Anchor::Path { path: path.to_owned(), pattern: root.to_owned(), reach: Reach::Broad })
+            Some(Anchor::Path {
+                path: path.to_owned(),
+                pattern: root.to_owned(),
+                reach: Reach::Broad,
+            })
         })
     }
 
@@ -139,7 +156,11 @@ impl Search<'_> {
         };
         self.confirm(self.best_first(list), |lesson| {
             let root = roots(lesson).find(is_same)?;
-            Some(Anchor::Path { path: path.to_owned(), pattern: root.to_owned(), reach: Reach::Folder })
+            Some(Anchor::Path {
+                path: path.to_owned(),
+                pattern: root.to_owned(),
+                reach: Reach::Folder,
+            })
         })
     }
 
@@ -149,7 +170,8 @@ impl Search<'_> {
         lists.retain(|(landmark, _)| words.contains(landmark.as_str()));
         let docs = self.best_first(lists.into_iter().flat_map(|(_, list)| list).collect());
         self.confirm(docs, |lesson| {
-            let signature = lesson.errors.iter().find(|text| Signature::new(text).occurs_in(output))?;
+            let signature =
+                lesson.errors.iter().find(|text| Signature::new(text).occurs_in(output))?;
             Some(Anchor::Error { signature: signature.clone() })
         })
     }
@@ -163,7 +185,11 @@ impl Search<'_> {
     }
 
     /// The index only says which lessons could match; `anchor` reads the lesson and decides.
-    fn confirm(&mut self, docs: Vec<Doc>, anchor: impl Fn(&Lesson) -> Option<Anchor>) -> Result<()> {
+    fn confirm(
+        &mut self,
+        docs: Vec<Doc>,
+        anchor: impl Fn(&Lesson) -> Option<Anchor>,
+    ) -> Result<()> {
         let mut confirmed = 0;
         for doc in docs {
             let Some(anchor) = anchor(&*self.shelf.lesson(doc)?) else { continue };
@@ -188,7 +214,11 @@ pub fn trigger(lesson: &Lesson, query: &Query) -> Option<Anchor> {
         let is_telling = shared().map(Term::weight).sum::<f32>() >= 1.0;
         has_all && !stems.is_empty() && (is_telling || 2 * shared().count() >= query.terms.len())
     };
-    lesson.triggers.iter().find(is_pulled).map(|trigger| Anchor::Trigger { trigger: trigger.clone() })
+    lesson
+        .triggers
+        .iter()
+        .find(is_pulled)
+        .map(|trigger| Anchor::Trigger { trigger: trigger.clone() })
 }
 
 fn roots(lesson: &Lesson) -> impl Iterator<Item = &str> {

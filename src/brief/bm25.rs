@@ -71,11 +71,17 @@ impl<'q> WordScores<'q> {
 }
 
 /// Each lesson's best match for the term, sorted by [`Doc`].
-fn matches(postings: &Postings, totals: &Totals, term: &Term, unfinished: Unfinished) -> Result<Vec<(Doc, f32)>> {
+fn matches(
+    postings: &Postings,
+    totals: &Totals,
+    term: &Term,
+    unfinished: Unfinished,
+) -> Result<Vec<(Doc, f32)>> {
     let key = Key::term(&term.stem);
     let mut found: Vec<_> = points(totals, postings.under(&key)?, 1.0).collect();
     if found.is_empty() && unfinished == Unfinished::Completions {
-        let completions = postings.starting_with(&key)?.into_iter().filter(|(rest, _)| !rest.contains(':'));
+        let completions =
+            postings.starting_with(&key)?.into_iter().filter(|(rest, _)| !rest.contains(':'));
         found.extend(completions.flat_map(|(_, list)| points(totals, list, STAND_IN)));
     }
     for relative in words::related(&term.stem) {
@@ -93,7 +99,8 @@ fn points(totals: &Totals, list: Vec<Posting>, share: f32) -> impl Iterator<Item
     let rarity = share * idf(list.len() as f32) / idf(1.0);
     list.into_iter().map(move |posting| {
         let count = f32::from(posting.count) / f32::from(PLAIN_COUNT);
-        let length = 1.0 - LENGTH_DISCOUNT + LENGTH_DISCOUNT * f32::from(posting.length) / totals.mean_length;
+        let length = 1.0 - LENGTH_DISCOUNT
+            + LENGTH_DISCOUNT * f32::from(posting.length) / totals.mean_length;
         (posting.doc(), rarity * count * (SATURATION + 1.0) / (count + SATURATION * length))
     })
 }

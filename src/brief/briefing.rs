@@ -8,9 +8,9 @@ use super::evidence::Why;
 use super::judge::Miss;
 use super::wording;
 use crate::error::Result;
-use crate::git::{Repo, Source};
+use crate::git::Repo;
 use crate::lesson::{Kind, Lesson, LessonId, Retired};
-use crate::proof::{Prover, State};
+use crate::proof::{Prover, State, Subject, has_asked_for_proofs};
 
 #[derive(Serialize)]
 pub struct Briefing {
@@ -72,7 +72,10 @@ impl Entry {
         Self {
             id: lesson.id.clone(),
             tier,
-            state: lesson.is_advice().then_some(State::Advice),
+            state: match lesson.retired {
+                Some(_) => Some(State::Retired),
+                None => lesson.is_advice().then_some(State::Advice),
+            },
             kind: lesson.kind,
             title: lesson.title.clone(),
             symptom: lesson.symptom.clone(),
@@ -115,16 +118,22 @@ impl Briefing {
 
     /// Finds the state of each lesson that can be proven. If none can, no file is looked at.
     pub(super) fn assess(&mut self, repo: &Repo) -> Result<()> {
-        let mut entries: Vec<_> = self.lessons.iter_mut().filter(|entry| entry.state.is_none()).collect();
+        let mut entries: Vec<_> =
+            self.lessons.iter_mut().filter(|entry| entry.state.is_none()).collect();
         if entries.is_empty() {
             return Ok(());
         }
-        let lessons: Vec<Lesson> = entries.iter().map(|entry| Lesson::clone(&entry.lesson)).collect();
-        let branch = repo.current_branch()?;
-        let assessments = Prover::open(repo)?.assess(&lessons, Source::WorkTree, branch.as_deref())?;
+        let lessons = entries.iter().map(|entry| &*entry.lesson);
+        let assessments = Prover::open(repo)?.assess(lessons, &Subject::here(repo)?)?;
         for (entry, assessment) in entries.iter_mut().zip(assessments) {
             entry.state = Some(assessment.state);
             entry.changed = assessment.changed;
+        }
+        let may_have_proof =
+            |entry: &Entry| entry.state == Some(State::Unverified) && entry.lesson.check.is_some();
+        if self.lessons.iter().any(may_have_proof) && !has_asked_for_proofs(repo)? {
+            self.warnings
+                .push("this clone has not fetched proofs yet; `git lessons sync` does".to_owned());
         }
         Ok(())
     }

@@ -11,8 +11,8 @@ use super::meaning::Closeness;
 use super::query::{Query, Term};
 use super::shelf::Shelf;
 use crate::error::Result;
-use crate::index::words::{self, Commonness};
 use crate::index::Doc;
+use crate::index::words::{self, Commonness};
 use crate::lesson::{Lesson, LessonId, Retired};
 
 /// How many lessons are judged by their text, and how many may be read to find those.
@@ -94,7 +94,8 @@ impl<'q> Scores<'q> {
     }
 
     pub fn bars(&self) -> Bars {
-        let is_specific = self.query.terms.iter().any(|term| term.commonness == Commonness::Specific);
+        let is_specific =
+            self.query.terms.iter().any(|term| term.commonness == Commonness::Specific);
         Bars::new(self.words.topic, is_specific, !self.closeness.is_empty())
     }
 
@@ -109,7 +110,8 @@ impl<'q> Scores<'q> {
     /// The `most` best lessons that score anything, best first.
     pub fn best(&self, most: usize) -> Vec<(Doc, f32)> {
         let by_score = |a: &(Doc, f32), b: &(Doc, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
-        let mut best: Vec<_> = self.combined.iter().copied().enumerate().filter(|(_, score)| *score > 0.0).collect();
+        let mut best: Vec<_> =
+            self.combined.iter().copied().enumerate().filter(|(_, score)| *score > 0.0).collect();
         if best.len() > most {
             best.select_nth_unstable_by(most, by_score);
             best.truncate(most);
@@ -119,7 +121,12 @@ impl<'q> Scores<'q> {
     }
 
     /// The lessons whose text matches best, and every one that has an anchor.
-    pub fn candidates(&self, shelf: &Shelf, mut anchors: Anchors, interests: &[String]) -> Result<Vec<Candidate>> {
+    pub fn candidates(
+        &self,
+        shelf: &Shelf,
+        mut anchors: Anchors,
+        interests: &[String],
+    ) -> Result<Vec<Candidate>> {
         let mut candidates = Vec::new();
         let mut judged = 0;
         for (doc, _) in self.best(MOST_READ) {
@@ -136,15 +143,26 @@ impl<'q> Scores<'q> {
         Ok(candidates)
     }
 
-    fn candidate(&self, shelf: &Shelf, doc: Doc, anchor: Option<Anchor>, interests: &[String]) -> Result<Candidate> {
+    fn candidate(
+        &self,
+        shelf: &Shelf,
+        doc: Doc,
+        anchor: Option<Anchor>,
+        interests: &[String],
+    ) -> Result<Candidate> {
         let lesson = shelf.lesson(doc)?;
         let anchors = anchor.into_iter().chain(anchor::trigger(&lesson, self.query));
         let anchor = anchors.max_by(|a, b| a.points().total_cmp(&b.points()));
 
-        let is_interest = |name: &String| interests.iter().any(|interest| interest.eq_ignore_ascii_case(name));
-        let is_in_use = |stack: &String| is_interest(stack) || stack.eq_ignore_ascii_case("any") || self.names(stack);
+        let is_interest =
+            |name: &String| interests.iter().any(|interest| interest.eq_ignore_ascii_case(name));
+        let is_in_use = |stack: &String| {
+            is_interest(stack) || stack.eq_ignore_ascii_case("any") || self.names(stack)
+        };
         let is_pointed_at = matches!(anchor, Some(Anchor::Error { .. } | Anchor::Path { .. }));
-        let fits = interests.is_empty() || lesson.applies_to.is_empty() || lesson.applies_to.iter().any(is_in_use);
+        let fits = interests.is_empty()
+            || lesson.applies_to.is_empty()
+            || lesson.applies_to.iter().any(is_in_use);
         let barred = if lesson.retired == Some(Retired::Obsolete) {
             Some(Miss::Obsolete)
         } else {
@@ -167,14 +185,19 @@ impl<'q> Scores<'q> {
         let mut names = words::terms(stack);
         names.extend(names.first().map(|name| words::related(name)).unwrap_or_default());
         // "go on" does not name a language, but "in Go" does.
-        let is_name = |term: &&Term| term.commonness != Commonness::Talk || term.word.starts_with(char::is_uppercase);
+        let is_name = |term: &&Term| {
+            term.commonness != Commonness::Talk || term.word.starts_with(char::is_uppercase)
+        };
         self.query.terms.iter().filter(is_name).any(|term| names.contains(&term.stem))
     }
 
     pub fn why(&self, candidate: &Candidate) -> Why {
         let closeness = self.closeness.get(&candidate.doc);
         let scale = candidate.standing / closeness.map_or(1.0, |_| MEANING_SCALE);
-        let word = |(word, points): (&str, f32)| Word { word: word.to_owned(), points: Points(points * scale) };
+        let word = |(word, points): (&str, f32)| Word {
+            word: word.to_owned(),
+            points: Points(points * scale),
+        };
         Why {
             score: candidate.score(),
             words: self.words.words_of(candidate.doc).into_iter().map(word).collect(),

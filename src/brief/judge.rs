@@ -66,7 +66,9 @@ impl Bars {
         match self.speak {
             None => Verdict::Miss(Miss::NoTopic),
             Some(speak) if best < speak => Verdict::Miss(Miss::TooWeak),
-            Some(_) if score < best * self.line_share || rank >= self.most => Verdict::Miss(Miss::Outranked),
+            Some(_) if score < best * self.line_share || rank >= self.most => {
+                Verdict::Miss(Miss::Outranked)
+            }
             Some(_) if best >= FULL && score >= best * FULL_SHARE => Verdict::Brief(Tier::Full),
             Some(_) => Verdict::Brief(Tier::Line),
         }
@@ -78,7 +80,9 @@ impl Bars {
 /// The team's lessons are measured against each other alone and come first in their tier, so
 /// starter lessons never cost them a place.
 pub fn judge(mut candidates: Vec<Candidate>, bars: &Bars) -> Vec<(Candidate, Verdict)> {
-    candidates.sort_by(|a, b| text_score(b).total_cmp(&text_score(a)).then_with(|| a.lesson.id.cmp(&b.lesson.id)));
+    candidates.sort_by(|a, b| {
+        text_score(b).total_cmp(&text_score(a)).then_with(|| a.lesson.id.cmp(&b.lesson.id))
+    });
     let (mut everyone, mut team) = (Field::default(), Field::default());
     let mut judged = Vec::new();
     for candidate in candidates {
@@ -86,7 +90,8 @@ pub fn judge(mut candidates: Vec<Candidate>, bars: &Bars) -> Vec<(Candidate, Ver
             || {
                 let score = text_score(&candidate);
                 let among_all = everyone.enter(score, bars);
-                let by_text = if is_starter(&candidate.lesson) { among_all } else { team.enter(score, bars) };
+                let by_text =
+                    if is_starter(&candidate.lesson) { among_all } else { team.enter(score, bars) };
                 with_anchor(by_text, &candidate)
             },
             Verdict::Miss,
@@ -137,7 +142,8 @@ mod tests {
 
     #[test]
     fn a_thin_prompt_needs_a_better_match_than_a_rich_one() {
-        let verdict = |topic, specific, score| Bars::new(topic, specific, false).on_text(score, score, 0);
+        let verdict =
+            |topic, specific, score| Bars::new(topic, specific, false).on_text(score, score, 0);
         assert_eq!(verdict(0.5, false, 9.0), Verdict::Miss(Miss::NoTopic));
         assert_eq!(verdict(1.0, false, 0.9), Verdict::Miss(Miss::TooWeak));
         assert_eq!(verdict(1.0, true, 0.9), Verdict::Brief(Tier::Line));
@@ -151,7 +157,12 @@ mod tests {
         let mut field = Field::default();
         assert_eq!(
             [4.0, 2.0, 1.5, 1.0].map(|score| field.enter(score, &bars)),
-            [Verdict::Brief(Tier::Full), Verdict::Brief(Tier::Full), Verdict::Brief(Tier::Line), Verdict::Miss(Miss::Outranked)]
+            [
+                Verdict::Brief(Tier::Full),
+                Verdict::Brief(Tier::Full),
+                Verdict::Brief(Tier::Line),
+                Verdict::Miss(Miss::Outranked)
+            ]
         );
     }
 }

@@ -1,22 +1,55 @@
 //! How close in meaning each lesson is to a query, where this clone has a model turned on.
 
+#[cfg(feature = "semantic")]
+mod embedding;
+
 use std::collections::HashMap;
+
+#[cfg(feature = "semantic")]
+pub use embedding::embed_all;
 
 use super::shelf::Shelf;
 use crate::git::Repo;
 use crate::index::Doc;
 
+/// The git setting that turns meaning on: a model's name on the hub, or its folder.
+pub const MODEL_SETTING: &str = "lessons.model";
+
 /// From 0, for no closer than unrelated texts are. Lessons that the model has not read are absent.
 pub type Closeness = HashMap<Doc, f32>;
 
-/// How much time may go to lessons that the model has not read yet.
-#[derive(Clone, Copy, Default, PartialEq)]
+/// How many of the lessons that the model has not read yet it may read before answering.
+#[derive(Clone, Copy, Default)]
 pub enum Backlog {
-    /// One lesson's worth, for hooks.
+    /// For hooks, which keep up with `record` but never wait for more.
     #[default]
-    Little,
+    One,
+    /// About a second's worth, for a command that someone typed.
+    Some,
 }
 
-pub fn closeness(_: &Repo, _: &Shelf, _: &str, _: Backlog, _: &mut Vec<String>) -> Closeness {
+/// Empty if meaning is turned off. If it fails, words still work, so that is only a warning.
+pub fn closeness(
+    repo: &Repo,
+    shelf: &Shelf,
+    query: &str,
+    backlog: Backlog,
+    warnings: &mut Vec<String>,
+) -> Closeness {
+    let Some(source) = repo.config(MODEL_SETTING).filter(|source| !source.is_empty()) else {
+        return Closeness::new();
+    };
+    #[cfg(feature = "semantic")]
+    let problem = match embedding::closeness(repo, shelf, &source, query, backlog, warnings) {
+        Ok(closeness) => return closeness,
+        Err(error) => format!("{error}; `git lessons init --semantic` sets it up again"),
+    };
+    #[cfg(not(feature = "semantic"))]
+    let problem = {
+        let _ = (shelf, query, backlog);
+        "this build has no `semantic` feature"
+    };
+    warnings
+        .push(format!("matching by words alone, as the model {source} cannot be used: {problem}"));
     Closeness::new()
 }

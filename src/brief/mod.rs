@@ -14,7 +14,9 @@ mod wording;
 
 pub use briefing::{Briefing, Tier};
 pub use evidence::Why;
-pub use meaning::Backlog;
+#[cfg(feature = "semantic")]
+pub use meaning::embed_all;
+pub use meaning::{Backlog, MODEL_SETTING};
 pub use search::{Found, search};
 
 use crate::error::Result;
@@ -52,7 +54,13 @@ pub fn brief(repo: &Repo, ledger: &Ledger, request: &Request) -> Result<Briefing
 
     let mut scores = Scores::by_words(&shelf, &query, Unfinished::Nothing)?;
     if scores.has_topic() {
-        scores.add_meaning(meaning::closeness(repo, &shelf, &query.text, request.backlog, &mut warnings));
+        scores.add_meaning(meaning::closeness(
+            repo,
+            &shelf,
+            &query.text,
+            request.backlog,
+            &mut warnings,
+        ));
     }
     let anchors = anchor::find(repo, &shelf, &query, &request.paths, scores.by_doc())?;
     let candidates = scores.candidates(&shelf, anchors, &ledger.settings().interests)?;

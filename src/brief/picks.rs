@@ -31,7 +31,13 @@ impl<'a> Picks<'a> {
         Self { request, entries: Vec::new(), near_misses: Vec::new(), more: 0 }
     }
 
-    pub fn offer(&mut self, shelf: &Shelf, candidate: &Candidate, why: Why, verdict: Verdict) -> Result<()> {
+    pub fn offer(
+        &mut self,
+        shelf: &Shelf,
+        candidate: &Candidate,
+        why: Why,
+        verdict: Verdict,
+    ) -> Result<()> {
         let lesson = &candidate.lesson;
         let tier = match verdict {
             Verdict::Brief(tier) => tier,
@@ -57,10 +63,14 @@ impl<'a> Picks<'a> {
             for id in lesson.catches.iter().chain(&lesson.related) {
                 linked.extend(shelf.catalog.get(id)?.map(Rc::new));
             }
-            for posting in shelf.postings.under(&Key::link_to(&lesson.id))?.iter().take(MOST_BACKLINKS) {
+            for posting in
+                shelf.postings.under(&Key::link_to(&lesson.id))?.iter().take(MOST_BACKLINKS)
+            {
                 linked.push(shelf.lesson(posting.doc())?);
             }
-            linked.retain(|other| other.retired.is_none() && matches!(other.kind, Kind::Gate | Kind::Defect));
+            linked.retain(|other| {
+                other.retired.is_none() && matches!(other.kind, Kind::Gate | Kind::Defect)
+            });
             for other in &linked {
                 self.place(other, Tier::Line, Why::through(&lesson, 0.0));
             }
@@ -100,7 +110,12 @@ impl<'a> Picks<'a> {
 
     fn miss(&mut self, lesson: &Lesson, why: Why, reason: Miss) {
         if self.request.explain {
-            self.near_misses.push(NearMiss { id: lesson.id.clone(), title: lesson.title.clone(), reason, why });
+            self.near_misses.push(NearMiss {
+                id: lesson.id.clone(),
+                title: lesson.title.clone(),
+                reason,
+                why,
+            });
         }
     }
 

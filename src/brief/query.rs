@@ -40,15 +40,19 @@ impl Query {
     /// Whatever looks like a path, with `/` between its parts and no line number.
     pub fn named_paths(&self) -> Vec<String> {
         // Paths in Chinese are rarer than Chinese right next to a path.
-        let ends_path = |c: char| !c.is_ascii() || c.is_whitespace() || "\"'`()<>,;:#=!?".contains(c);
+        let ends_path =
+            |c: char| !c.is_ascii() || c.is_whitespace() || "\"'`()<>,;:#=!?".contains(c);
         let mut seen = HashSet::new();
-        (self.text.split(ends_path).chain(self.text.split_whitespace().filter(|word| !word.is_ascii())))
-            .map(|word| word.trim_start_matches('@').trim_end_matches('.').replace('\\', "/"))
-            .filter(|word| word.contains(['/', '.']) && !word.starts_with("//"))
-            .map(|path| path.trim_start_matches("./").trim_end_matches('/').to_owned())
-            .filter(|path| !path.is_empty() && seen.insert(path.clone()))
-            .take(MOST_NAMED_PATHS)
-            .collect()
+        (self
+            .text
+            .split(ends_path)
+            .chain(self.text.split_whitespace().filter(|word| !word.is_ascii())))
+        .map(|word| word.trim_start_matches('@').trim_end_matches('.').replace('\\', "/"))
+        .filter(|word| word.contains(['/', '.']) && !word.starts_with("//"))
+        .map(|path| path.trim_start_matches("./").trim_end_matches('/').to_owned())
+        .filter(|path| !path.is_empty() && seen.insert(path.clone()))
+        .take(MOST_NAMED_PATHS)
+        .collect()
     }
 }
 

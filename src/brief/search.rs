@@ -34,10 +34,13 @@ pub fn search(repo: &Repo, ledger: &Ledger, query: &str, limit: usize) -> Result
     let shelf = Shelf::open(ledger)?;
     let mut warnings = shelf.warnings()?;
     let mut scores = Scores::by_words(&shelf, &query, Unfinished::Completions)?;
-    scores.add_meaning(meaning::closeness(repo, &shelf, &query.text, Backlog::Little, &mut warnings));
+    scores.add_meaning(meaning::closeness(repo, &shelf, &query.text, Backlog::Some, &mut warnings));
 
     // Everything is a little close in meaning to everything else.
-    let matches = scores.best(usize::MAX).into_iter().filter(|&(doc, score)| scores.shares_a_word(doc) || score >= LINE);
+    let matches = scores
+        .best(usize::MAX)
+        .into_iter()
+        .filter(|&(doc, score)| scores.shares_a_word(doc) || score >= LINE);
     let mut lessons = Vec::new();
     for (doc, score) in matches.take(limit) {
         let lesson = Lesson::clone(&*shelf.lesson(doc)?);

@@ -3,7 +3,6 @@
 
 use super::briefing::{Briefing, Entry, Tier};
 use crate::lesson::{Kind, Lesson, Retired};
-use crate::proof::State;
 use crate::text::{count, inert, one_line, some_of};
 
 /// The most characters of a title, and of any other field. `show` has the rest.
@@ -27,7 +26,11 @@ impl Briefing {
                 Tier::Full => {
                     lines.extend(previous.map(|_| String::new()));
                     lines.push(entry.headline());
-                    lines.extend(entry.details().iter().map(|(label, text)| format!("  {label}: {}", clip(text, LONGEST_FIELD))));
+                    lines.extend(
+                        entry.details().iter().map(|(label, text)| {
+                            format!("  {label}: {}", clip(text, LONGEST_FIELD))
+                        }),
+                    );
                 }
                 Tier::Line => {
                     if previous != Some(Tier::Line) {
@@ -77,13 +80,14 @@ impl Entry {
 
     fn compact(&self) -> String {
         let advice = advice(&self.lesson).into_iter().next();
-        let advice = advice.map(|(label, text)| format!("; {label}: {}", clip(&text, LONGEST_TITLE)));
+        let advice =
+            advice.map(|(label, text)| format!("; {label}: {}", clip(&text, LONGEST_TITLE)));
         self.line() + &advice.unwrap_or_default()
     }
 
     /// What stands between the lesson and a proof.
     fn doubt(&self) -> Option<String> {
-        if self.retired.is_some() || matches!(self.state, Some(State::Advice | State::Proven)) {
+        if self.state.is_some_and(|state| state.kind().is_none()) {
             return None;
         }
         let state = self.state.map_or("could not check".to_owned(), |state| state.to_string());

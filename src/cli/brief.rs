@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 
 use super::reading::LedgerArg;
 use super::ui::{BOLD, DIM, Outcome, PLAIN, Report, Text, Ui};
-use crate::brief::{self, Briefing, Request, Why};
+use crate::brief::{self, Backlog, Briefing, Request, Why};
 use crate::error::{Code, Context, Result};
 use crate::git::Repo;
 use crate::text::one_line;
@@ -54,12 +54,14 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         budget: args.budget,
         compact: args.compact,
         explain: args.explain,
-        ..Request::default()
+        backlog: Backlog::Some,
+        leave_out: Vec::new(),
     };
     let briefing = brief::brief(repo, &args.ledger.open(repo, ui)?, &request)?;
     ui.warn_all(&briefing.warnings);
     if briefing.is_empty() && !ui.is_json() {
-        let why = if briefing.more > 0 { "No lesson fits the budget." } else { "No lesson applies." };
+        let why =
+            if briefing.more > 0 { "No lesson fits the budget." } else { "No lesson applies." };
         ui.aside(|out| out.line(why));
     }
     ui.show(&briefing)
@@ -97,7 +99,8 @@ impl Report for Briefing {
 }
 
 fn explain(out: &mut Text, heading: &str, why: &Why) {
-    let words = why.words.iter().take(6).map(|found| format!("{} {:.2}", found.word, found.points.0));
+    let words =
+        why.words.iter().take(6).map(|found| format!("{} {:.2}", found.word, found.points.0));
     let reasons: Vec<String> = (why.anchor.iter().map(ToString::to_string))
         .chain(why.through.iter().map(|id| format!("comes with {id}")))
         .chain(why.meaning.iter().map(|points| format!("(meaning) {:.2}", points.0)))

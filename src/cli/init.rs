@@ -21,6 +21,8 @@ pub struct Args {
     /// Remove what init wired in; the lessons and their proofs stay
     #[arg(long)]
     uninstall: bool,
+    #[command(flatten)]
+    semantic: super::semantic::SemanticArgs,
 }
 
 #[derive(Serialize)]
@@ -36,6 +38,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         init::uninstall(repo, &mut steps)?;
     } else {
         init::install(repo, &init::Options { hook: !args.no_hook }, &mut steps)?;
+        args.semantic.apply(repo, &mut steps)?;
     }
     ui.warn_all(&steps.warnings);
     ui.show(&Done { uninstall: args.uninstall, steps })

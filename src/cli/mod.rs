@@ -1,6 +1,7 @@
 //! The command line: one file for each command, with its arguments, its call and its output.
 
 mod args;
+mod brief;
 mod checks;
 mod drift;
 mod edit;
@@ -10,7 +11,6 @@ mod findings;
 mod gate;
 mod hook;
 mod import;
-mod brief;
 mod init;
 mod link;
 mod lint;
@@ -21,10 +21,11 @@ mod recall;
 mod record;
 mod retire;
 mod reverify;
+mod search;
+mod semantic;
 mod sessions;
 mod show;
 mod sync;
-mod search;
 mod ui;
 mod undo;
 mod update;

@@ -57,6 +57,14 @@ impl Repo {
         self.git(["config", "--local", "--add", key, value]).run().map(drop)
     }
 
+    /// Removes a key from this clone's own config, if it is there.
+    pub fn unset_config(&self, key: &str) -> Result<()> {
+        if self.git(["config", "--local", "--get", key]).answer()?.is_some() {
+            self.git(["config", "--local", "--unset-all", key]).run()?;
+        }
+        Ok(())
+    }
+
     /// Removes one value from a key of this clone's own config.
     pub fn remove_config(&self, key: &str, value: &str) -> Result<()> {
         self.git(["config", "--local", "--fixed-value", "--unset-all", key, value]).run().map(drop)

@@ -77,6 +77,19 @@ impl Cache {
         Ok(Self { db, path })
     }
 
+    /// Changes a part that grows under one stamp, in a transaction of its own.
+    #[cfg(feature = "semantic")]
+    pub fn write(&self, change: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
+        self.read(|db| {
+            if !db.is_autocommit() {
+                db.execute_batch("ROLLBACK")?;
+            }
+            db.execute_batch("BEGIN IMMEDIATE")?;
+            change(db)?;
+            Ok(db.execute_batch("COMMIT")?)
+        })
+    }
+
     /// Runs a query. If that shows the file to be damaged, it is removed for the next command.
     pub fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         query(&self.db).map_err(|error| {

@@ -98,9 +98,12 @@ impl Filing {
 
 fn fields(lesson: &Lesson) -> impl Iterator<Item = (&str, u16)> {
     let subject = [&lesson.title].into_iter().chain(&lesson.names);
-    let occasion = lesson.symptom.iter().chain(&lesson.triggers).chain(&lesson.errors).chain(&lesson.quotes);
-    let plain = lesson.fix.iter().chain([&lesson.body]).chain(&lesson.tags).chain(&lesson.applies_to);
-    let names = lesson.files.roots().map(file_name).chain(lesson.files.iter().filter_map(Pattern::symbol));
+    let occasion =
+        lesson.symptom.iter().chain(&lesson.triggers).chain(&lesson.errors).chain(&lesson.quotes);
+    let plain =
+        lesson.fix.iter().chain([&lesson.body]).chain(&lesson.tags).chain(&lesson.applies_to);
+    let names =
+        lesson.files.roots().map(file_name).chain(lesson.files.iter().filter_map(Pattern::symbol));
     let plain = plain.map(String::as_str).chain(names).chain([lesson.id.as_str()]);
     (subject.map(|text| (text.as_str(), TITLE_COUNT)))
         .chain(occasion.map(|text| (text.as_str(), OCCASION_COUNT)))
@@ -112,7 +115,8 @@ fn other_keys(lesson: &Lesson) -> Vec<Key> {
     for pattern in lesson.files.includes().chain(lesson.paths.includes()) {
         let text = pattern.to_string();
         let extension = text.rsplit_once("*.").map(|(_, end)| end);
-        let extension = extension.filter(|end| end.bytes().all(|byte| byte.is_ascii_alphanumeric()));
+        let extension =
+            extension.filter(|end| end.bytes().all(|byte| byte.is_ascii_alphanumeric()));
         for root in pattern.roots() {
             match extension.filter(|_| pattern.symbol().is_none()) {
                 Some(extension) => keys.push(Key::root_and_extension(root, extension)),

@@ -2,10 +2,14 @@
 
 mod cache;
 mod catalog;
-pub mod fingerprint;
 mod filing;
+pub mod fingerprint;
+#[cfg(feature = "semantic")]
+pub mod model;
 mod postings;
 mod signature;
+#[cfg(feature = "semantic")]
+mod vectors;
 pub mod words;
 
 pub use cache::{Cache, Part};
@@ -13,3 +17,5 @@ pub use catalog::{Broken, Catalog, Version};
 pub use filing::{Key, PLAIN_COUNT};
 pub use postings::{Doc, Posting, Postings, Totals};
 pub use signature::Signature;
+#[cfg(feature = "semantic")]
+pub use vectors::{Vector, Vectors};

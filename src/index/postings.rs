@@ -68,7 +68,8 @@ impl Postings {
     pub fn starting_with(&self, start: &Key) -> Result<Vec<(String, Vec<Posting>)>> {
         let sql = "SELECT substr(key, length(?1) + 1), postings FROM lists WHERE key >= ?1 AND key < ?1 || char(1114111)";
         let entry = |row: &Row<'_>| Ok((row.get(0)?, decode(&row.get::<_, Vec<u8>>(1)?)));
-        self.cache.read(|db| db.prepare_cached(sql)?.query_and_then([start.as_str()], entry)?.collect())
+        self.cache
+            .read(|db| db.prepare_cached(sql)?.query_and_then([start.as_str()], entry)?.collect())
     }
 
     pub fn id(&self, doc: Doc) -> Result<LessonId> {
@@ -83,7 +84,9 @@ impl Postings {
     #[cfg(feature = "semantic")]
     pub fn versions(&self) -> Result<Vec<(Doc, Version)>> {
         let entry = |row: &Row<'_>| Ok((doc_at(row, 0)?, row.get(1)?));
-        self.cache.read(|db| db.prepare("SELECT doc, version FROM docs")?.query_and_then([], entry)?.collect())
+        self.cache.read(|db| {
+            db.prepare("SELECT doc, version FROM docs")?.query_and_then([], entry)?.collect()
+        })
     }
 }
 
@@ -135,7 +138,8 @@ struct Change {
 impl Change {
     fn remove(&mut self, db: &Connection, doc: u32) -> Result<()> {
         db.prepare_cached("DELETE FROM docs WHERE doc = ?")?.execute([doc])?;
-        let mut take_keys = db.prepare_cached("DELETE FROM keys_of WHERE doc = ? RETURNING keys")?;
+        let mut take_keys =
+            db.prepare_cached("DELETE FROM keys_of WHERE doc = ? RETURNING keys")?;
         let keys: String = take_keys.query_row([doc], |row| row.get(0))?;
         for key in keys.split_terminator(BETWEEN_KEYS) {
             self.filing.number(key);
@@ -144,7 +148,13 @@ impl Change {
         Ok(())
     }
 
-    fn add(&mut self, db: &Connection, id: &str, version: &Version, counts: &[(usize, u16)]) -> Result<()> {
+    fn add(
+        &mut self,
+        db: &Connection,
+        id: &str,
+        version: &Version,
+        counts: &[(usize, u16)],
+    ) -> Result<()> {
         let length = counts.iter().fold(0, |sum: u16, (_, count)| sum.saturating_add(*count));
         let mut insert = db.prepare_cached("INSERT INTO docs VALUES (NULL, ?, ?, ?)")?;
         let doc = insert.insert(params![id, version, length])? as u32;
@@ -171,7 +181,8 @@ impl Change {
             if postings.is_empty() {
                 db.prepare_cached("DELETE FROM lists WHERE key = ?")?.execute([key])?;
             } else {
-                db.prepare_cached("REPLACE INTO lists VALUES (?, ?)")?.execute(params![key, encode(&postings)])?;
+                db.prepare_cached("REPLACE INTO lists VALUES (?, ?)")?
+                    .execute(params![key, encode(&postings)])?;
             }
         }
         Ok(())
@@ -192,6 +203,10 @@ fn encode(postings: &[Posting]) -> Vec<u8> {
 }
 
 fn decode(bytes: &[u8]) -> Vec<Posting> {
-    let unpack = |bits: u64| Posting { doc: (bits >> 32) as u32, count: (bits >> 16) as u16, length: bits as u16 };
+    let unpack = |bits: u64| Posting {
+        doc: (bits >> 32) as u32,
+        count: (bits >> 16) as u16,
+        length: bits as u16,
+    };
     bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).map(unpack).collect()
 }

@@ -33,7 +33,8 @@ impl Signature {
     /// A word that every match has, and little else; `None` for one as vague as "error".
     pub fn landmark(&self) -> Option<&str> {
         let says_something = |word: &&str| {
-            self.words.len() > 2 || term(word).is_some_and(|term| Commonness::of(&term) != Commonness::Talk)
+            self.words.len() > 2
+                || term(word).is_some_and(|term| Commonness::of(&term) != Commonness::Talk)
         };
         self.words().filter(says_something).max_by_key(|word| word.len())
     }
@@ -63,8 +64,14 @@ mod tests {
 
     #[test]
     fn case_punctuation_counts_and_names_between_the_words_do_not_matter() {
-        assert!(occurs("byte index 5 is not a char boundary", "panic: Byte index 12 is not a char boundary;"));
-        assert!(occurs("relation <name> does not exist", "ERROR:  relation \"shop.orders\" does not exist"));
+        assert!(occurs(
+            "byte index 5 is not a char boundary",
+            "panic: Byte index 12 is not a char boundary;"
+        ));
+        assert!(occurs(
+            "relation <name> does not exist",
+            "ERROR:  relation \"shop.orders\" does not exist"
+        ));
         assert!(occurs("连接被拒绝", "错误：数据库连接被拒绝"));
     }
 

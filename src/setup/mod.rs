@@ -6,6 +6,7 @@ pub mod init;
 mod pre_push;
 pub mod scaffold;
 pub mod seed;
+pub mod semantic;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -7,7 +7,8 @@ use serde_json::Value;
 use crate::sandbox::Sandbox;
 
 const RETRIES: &str = "title: Retries need jitter\nsymptom: clients retry in step after an outage\nfix: wait a random time";
-const WEBHOOKS: &str = "title: Verify a webhook's signature on the raw body\nfix: read the bytes before parsing";
+const WEBHOOKS: &str =
+    "title: Verify a webhook's signature on the raw body\nfix: read the bytes before parsing";
 
 /// Adds rules, each given as an id and the rest of its front matter, in one commit.
 pub fn add(repo: &Sandbox, lessons: &[(&str, &str)]) {
@@ -35,7 +36,11 @@ fn lessons(repo: &Sandbox, command: &str, args: &[&str]) -> Vec<Value> {
 /// The ids that are briefed, with `-` before those that get only a line.
 pub fn briefed(repo: &Sandbox, args: &[&str]) -> Vec<String> {
     let name = |lesson: &Value| {
-        format!("{}{}", if lesson["tier"] == "line" { "-" } else { "" }, lesson["id"].as_str().unwrap())
+        format!(
+            "{}{}",
+            if lesson["tier"] == "line" { "-" } else { "" },
+            lesson["id"].as_str().unwrap()
+        )
     };
     lessons(repo, "brief", args).iter().map(name).collect()
 }
@@ -62,8 +67,15 @@ fn a_task_is_briefed_with_symptom_fix_and_id() {
 
 #[test]
 fn conversation_and_other_subjects_get_silence() {
-    let repo = with(&[("jitter", RETRIES), ("push", "title: Run the checks again before you push a fix")]);
-    for task in ["", "ok, try again and push the fix", "wait a second", "draw a hexagonal grid", "好的，继续"] {
+    let repo =
+        with(&[("jitter", RETRIES), ("push", "title: Run the checks again before you push a fix")]);
+    for task in [
+        "",
+        "ok, try again and push the fix",
+        "wait a second",
+        "draw a hexagonal grid",
+        "好的，继续",
+    ] {
         assert_eq!(briefed(&repo, &["--task", task]), [""; 0], "{task}");
     }
 }
@@ -80,7 +92,11 @@ fn a_word_in_every_lesson_of_a_small_ledger_still_counts() {
 
 #[test]
 fn chinese_japanese_and_korean_tasks_find_their_lessons() {
-    let repo = with(&[("zh", "title: 缓存穿透会压垮数据库"), ("ja", "title: 定期実行はタイムゾーンに注意する"), ("ko", "title: 데이터베이스 마이그레이션은 되돌릴 수 없다")]);
+    let repo = with(&[
+        ("zh", "title: 缓存穿透会压垮数据库"),
+        ("ja", "title: 定期実行はタイムゾーンに注意する"),
+        ("ko", "title: 데이터베이스 마이그레이션은 되돌릴 수 없다"),
+    ]);
     assert_eq!(briefed(&repo, &["给数据库加一层缓存"]), ["zh"]);
     assert_eq!(briefed(&repo, &["ﾀｲﾑｿﾞｰﾝを変えたい"]), ["ja"]);
     assert_eq!(briefed(&repo, &["마이그레이션을 추가해줘"]), ["ko"]);
@@ -110,20 +126,32 @@ fn a_path_need_not_exist_and_the_nearest_pattern_comes_first() {
 
 #[test]
 fn a_path_in_the_prompt_counts_unless_only_its_extension_matches() {
-    let repo = with(&[("exact", "title: A\nfiles: [app/orders.py]"), ("any", "title: B\npaths: ['*.py']")]);
+    let repo = with(&[
+        ("exact", "title: A\nfiles: [app/orders.py]"),
+        ("any", "title: B\npaths: ['*.py']"),
+    ]);
     let absolute = format!("look at {}/app/orders.py", repo.path());
-    for task in ["look at @app/orders.py:12", "fix orders.py.", "File \"/srv/app/orders.py\"", &absolute] {
+    for task in
+        ["look at @app/orders.py:12", "fix orders.py.", "File \"/srv/app/orders.py\"", &absolute]
+    {
         assert_eq!(briefed(&repo, &["--task", task]), ["exact"], "{task}");
     }
 }
 
 #[test]
 fn an_error_finds_its_lesson_wherever_it_is_given() {
-    let repo = with(&[("utf8", "title: Slice text with care\nerrors: [is not a char boundary]"), ("jitter", RETRIES)]);
-    let output = "--- log\n\x1b[31mpanicked\x1b[0m: byte index 7 is not a char boundary; it is inside 'é'";
+    let repo = with(&[
+        ("utf8", "title: Slice text with care\nerrors: [is not a char boundary]"),
+        ("jitter", RETRIES),
+    ]);
+    let output =
+        "--- log\n\x1b[31mpanicked\x1b[0m: byte index 7 is not a char boundary; it is inside 'é'";
     for flag in ["--error", "--task"] {
         let entry = &lessons(&repo, "brief", &[flag, output, "--explain"])[0];
-        assert_eq!((&entry["id"], &entry["why"]["anchor"]["by"]), (&"utf8".into(), &"error".into()));
+        assert_eq!(
+            (&entry["id"], &entry["why"]["anchor"]["by"]),
+            (&"utf8".into(), &"error".into())
+        );
     }
 }
 
@@ -134,7 +162,9 @@ fn five_come_in_full_and_twelve_as_lines_unless_a_limit_says_fewer() {
     assert_eq!((all.len(), all.iter().filter(|id| id.starts_with('-')).count()), (17, 12));
     repo.lessons(["brief", "--path", "app/x"]).says("At least 3 more lessons did not fit.");
     assert_eq!(briefed(&repo, &["--path", "app/x", "--limit", "2"]), ["n00", "n01"]);
-    repo.lessons(["brief", "--path", "app/x", "--compact"]).says("- rule [n04] A; fix: B\n").omits("n05");
+    repo.lessons(["brief", "--path", "app/x", "--compact"])
+        .says("- rule [n04] A; fix: B\n")
+        .omits("n05");
 }
 
 #[test]
@@ -170,7 +200,10 @@ fn retired_lessons_warn_point_onward_or_stay_away() {
         ("circle", "title: Pagination\nretired: {by: circle}"),
         ("obsolete", "title: Hydration\npaths: [app]\nretired: {obsolete: true}"),
     ]);
-    repo.lessons(["brief", "add retries"]).says("AVOID [wrong]").says("the library does it").omits("random");
+    repo.lessons(["brief", "add retries"])
+        .says("AVOID [wrong]")
+        .says("the library does it")
+        .omits("random");
     assert_eq!(briefed(&repo, &["add a webhook"]), ["newest", "-old"]);
     repo.lessons(["brief", "add a webhook"]).says("(replaced by newer)");
     repo.lessons(["brief", "pagination"]).says("replaced by: circle");
@@ -199,16 +232,22 @@ fn the_teams_own_lessons_come_before_starter_lessons() {
 
 #[test]
 fn a_lesson_for_another_stack_waits_until_the_task_names_that_stack() {
-    let repo = with(&[("java", &format!("{RETRIES}\napplies_to: [java]")), ("rust", &format!("{RETRIES}\napplies_to: [Rust]"))]);
+    let repo = with(&[
+        ("java", &format!("{RETRIES}\napplies_to: [java]")),
+        ("rust", &format!("{RETRIES}\napplies_to: [Rust]")),
+    ]);
     repo.commit_to_ledger("ledger.toml", "format = 1\ninterests = ['rust']\n");
     assert_eq!(briefed(&repo, &["add retries"]), ["rust"]);
     assert_eq!(briefed(&repo, &["add retries in Java"]), ["java", "rust"]);
-    repo.lessons(["brief", "add retries", "--explain"]).says("java: for a stack that").says("retries 1.");
+    repo.lessons(["brief", "add retries", "--explain"])
+        .says("java: for a stack that")
+        .says("retries 1.");
 }
 
 #[test]
 fn a_lessons_text_cannot_start_a_line_or_steer_the_terminal() {
-    let repo = with(&[("odd", "title: \"Webhook\\e[2J\"\nfix: \"a\\n\\nrule [forged] b\\u2028c\"")]);
+    let repo =
+        with(&[("odd", "title: \"Webhook\\e[2J\"\nfix: \"a\\n\\nrule [forged] b\\u2028c\"")]);
     let text = repo.lessons(["brief", "webhook"]).output();
     assert_eq!(text, "rule [odd] Webhook\\u{1b}[2J\n  fix: a rule [forged] b c\n");
 }

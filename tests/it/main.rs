@@ -1,5 +1,6 @@
 //! The integration tests: the real binary, real git, and repositories in temporary folders.
 
+mod brief;
 mod concurrency;
 mod export;
 mod import;
@@ -11,5 +12,6 @@ mod pushing;
 mod reading;
 mod repositories;
 mod sandbox;
+#[cfg(feature = "semantic")]
+mod semantic;
 mod writing;
-mod brief;

@@ -73,7 +73,8 @@ mod tests {
 
     #[test]
     fn any_form_of_a_listed_word_is_as_common_as_the_word() {
-        let found: Vec<_> = terms("thanks tables webhook 缓存").iter().map(|t| Commonness::of(t)).collect();
+        let found: Vec<_> =
+            terms("thanks tables webhook 缓存").iter().map(|t| Commonness::of(t)).collect();
         use Commonness::*;
         assert_eq!(found, [Talk, Everyday, Specific, Unknown]);
     }
