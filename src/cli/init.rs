@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::ui::{DIM, GOOD, Outcome, PLAIN, Report, Text, Ui};
 use crate::error::Result;
 use crate::git::Repo;
-use crate::setup::{Steps, init};
+use crate::setup::{Steps, init, seed};
 
 /// Set this clone up: the ledger, its proofs, and the pre-push hook
 ///
@@ -18,6 +18,19 @@ pub struct Args {
     /// Do not install the pre-push hook
     #[arg(long)]
     no_hook: bool,
+    /// Do not add starter lessons to a new ledger
+    #[arg(long)]
+    no_seed: bool,
+    /// Add the starter lessons that an existing ledger lacks
+    #[arg(long, conflicts_with = "no_seed")]
+    seed: bool,
+    /// Add starter lessons for these stacks, not those detected: rust, python, javascript, react,
+    /// go, java, dotnet, sql, containers, ci, llm
+    #[arg(long, value_name = "STACKS", value_delimiter = ',')]
+    interests: Option<Vec<String>>,
+    /// Add an AGENTS.md, a pull-request checklist and a reviewing agent's prompt, where absent
+    #[arg(long)]
+    scaffold: bool,
     /// Remove what init wired in; the lessons and their proofs stay
     #[arg(long)]
     uninstall: bool,
@@ -37,7 +50,12 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     if args.uninstall {
         init::uninstall(repo, &mut steps)?;
     } else {
-        init::install(repo, &init::Options { hook: !args.no_hook }, &mut steps)?;
+        let seed = seed::Request {
+            seed: (args.seed || args.no_seed).then_some(args.seed),
+            interests: args.interests,
+        };
+        let options = init::Options { hook: !args.no_hook, seed, scaffold: args.scaffold };
+        init::install(repo, &options, &mut steps)?;
         args.semantic.apply(repo, &mut steps)?;
     }
     ui.warn_all(&steps.warnings);

@@ -4,7 +4,7 @@ pub mod export;
 pub mod import;
 pub mod init;
 mod pre_push;
-pub mod scaffold;
+mod scaffold;
 pub mod seed;
 pub mod semantic;
 

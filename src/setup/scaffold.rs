@@ -3,12 +3,12 @@
 use std::fs;
 use std::path::Path;
 
-use serde::Serialize;
-
+use super::{Steps, write_file};
 use crate::error::Result;
 use crate::git::Repo;
 
 struct Template {
+    what: &'static str,
     path: &'static str,
     text: &'static str,
     /// Folders in which a file of the same name already does the job.
@@ -17,44 +17,43 @@ struct Template {
 
 const TEMPLATES: [Template; 3] = [
     Template {
+        what: "instructions for agents",
         path: "AGENTS.md",
         text: include_str!("../../templates/scaffold/AGENTS.md"),
         also_in: &[""],
     },
     Template {
+        what: "a checklist for pull requests",
         path: ".github/pull_request_template.md",
         text: include_str!("../../templates/scaffold/pull_request_template.md"),
         // GitHub prefers the one in .github, which would hide the team's own.
         also_in: &[".github", "", "docs"],
     },
     Template {
+        what: "a reviewing agent's prompt",
         path: ".claude/agents/lessons-reviewer.md",
         text: include_str!("../../templates/scaffold/lessons-reviewer.md"),
         also_in: &[".claude/agents"],
     },
 ];
 
-#[derive(Serialize)]
-pub struct Scaffolded {
-    pub path: String,
-    /// False if the repository already had the file.
-    pub written: bool,
-}
-
-pub fn scaffold(repo: &Repo, dry_run: bool) -> Result<Vec<Scaffolded>> {
+pub(super) fn install(repo: &Repo, steps: &mut Steps) -> Result<()> {
     let root = repo.root()?;
-    let mut files = Vec::new();
     for template in &TEMPLATES {
-        let existing = template.existing(root);
-        if existing.is_none() && !dry_run {
-            super::write_file(&root.join(template.path), template.text)?;
+        let path = root.join(template.path);
+        match template.existing(root) {
+            None => steps.take(format!("write {}", template.what), Some(&path), || {
+                write_file(&path, template.text)
+            })?,
+            Some(name)
+                if fs::read_to_string(root.join(&name))
+                    .is_ok_and(|text| text.contains("git lessons")) => {}
+            Some(name) => {
+                steps.warnings.push(format!("{name} is already there, and was left as it is"))
+            }
         }
-        files.push(Scaffolded {
-            written: existing.is_none(),
-            path: existing.unwrap_or_else(|| template.path.to_owned()),
-        });
     }
-    Ok(files)
+    Ok(())
 }
 
 impl Template {

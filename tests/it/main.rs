@@ -14,4 +14,5 @@ mod repositories;
 mod sandbox;
 #[cfg(feature = "semantic")]
 mod semantic;
+mod seed;
 mod writing;

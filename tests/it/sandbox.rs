@@ -69,7 +69,7 @@ impl Sandbox {
 
     /// Sets the clone up with nothing but the ledger and the hook.
     pub fn init(&self) -> &Self {
-        self.lessons(["init"]).succeeds();
+        self.lessons(["init", "--no-seed"]).succeeds();
         self
     }
 

@@ -8,7 +8,7 @@ use regex::Regex;
 use crate::error::Result;
 use crate::git::{Commit, Repo};
 use crate::lesson::{Kind, Lesson, LessonId};
-use crate::text::one_line;
+use crate::text::{capitalized, one_line};
 
 /// A commit that changes more is a sweep, and its files say little about the defect.
 const MAX_PATHS: usize = 12;
@@ -73,7 +73,5 @@ pub(super) fn reverted_subject(subject: &str) -> Option<&str> {
 }
 
 fn title(subject: &str) -> String {
-    let subject = one_line(&LABEL.replace(subject, ""));
-    let mut letters = subject.chars();
-    letters.next().map(|first| first.to_uppercase().chain(letters).collect()).unwrap_or_default()
+    capitalized(&one_line(&LABEL.replace(subject, "")))
 }

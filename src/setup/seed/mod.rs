@@ -2,15 +2,18 @@
 
 mod stack;
 
-use include_dir::{Dir, include_dir};
-use serde::Serialize;
-pub use stack::{Stack, detect};
+use std::collections::{BTreeSet, HashSet};
 
+use clap::ValueEnum;
+use include_dir::{Dir, include_dir};
+use stack::Stack;
+
+use super::Steps;
 use crate::error::Result;
 use crate::git::Repo;
 use crate::ledger::{Edit, Ledger};
 use crate::lesson::{Document, Lesson};
-use crate::text::count;
+use crate::text::{capitalized, count};
 
 /// The `source` of a starter lesson.
 pub const SOURCE: &str = "seed";
@@ -24,14 +27,7 @@ pub struct Request {
     /// `None` leaves it open: a ledger is seeded when it is started, or when stacks are named.
     pub seed: Option<bool>,
     /// The stacks to use instead of those that are detected.
-    pub interests: Option<Vec<Stack>>,
-}
-
-#[derive(Default, Serialize)]
-pub struct Seeded {
-    /// How many lessons were added.
-    pub lessons: usize,
-    pub interests: Vec<String>,
+    pub interests: Option<Vec<String>>,
 }
 
 struct Seed {
@@ -44,18 +40,18 @@ pub fn is_seed(lesson: &Lesson) -> bool {
 }
 
 /// Adds the starter lessons that the ledger lacks, and keeps the stacks in `ledger.toml`. Those
-/// that it has, edited or retired, stay as they are. `None` if there is nothing to do.
-pub fn sow(
+/// that it has, edited or retired, stay as they are.
+pub(super) fn install(
     repo: &Repo,
     request: &Request,
     is_new_ledger: bool,
-    dry_run: bool,
-) -> Result<Option<Seeded>> {
+    steps: &mut Steps,
+) -> Result<()> {
     let wants_lessons = request.seed.unwrap_or(is_new_ledger || request.interests.is_some());
     if !wants_lessons && request.interests.is_none() {
-        return Ok(None);
+        return Ok(());
     }
-    let mut edit = if dry_run { None } else { Some(Edit::begin(repo)?) };
+    let edit = if steps.dry_run { None } else { Some(Edit::begin(repo)?) };
     let ledger = match &edit {
         Some(edit) => Some(edit.ledger()),
         None if is_new_ledger => None,
@@ -63,42 +59,66 @@ pub fn sow(
     };
     let stored = ledger.map(|ledger| ledger.settings().interests.clone()).unwrap_or_default();
     let interests = match &request.interests {
-        Some(stacks) => Stack::names(stacks),
-        None if stored.is_empty() => Stack::names(&detect(repo)?),
+        Some(typed) => interests_named(typed, &mut steps.warnings),
+        None if stored.is_empty() => Stack::names(&stack::detect(repo)?),
         None => stored.clone(),
     };
     let seeds = if wants_lessons { missing(ledger, &interests)? } else { Vec::new() };
-    if seeds.is_empty() && interests == stored {
-        return Ok(None);
+    let (lessons, stacks) = (count(seeds.len(), "starter lesson"), interests.join(", "));
+    let action = match (seeds.is_empty(), interests.is_empty()) {
+        (true, _) if interests == stored => return Ok(()),
+        (true, true) => "clear the interests".to_owned(),
+        (true, false) => format!("set the interests to {stacks}"),
+        (false, true) => format!("add {lessons}"),
+        (false, false) => format!("add {lessons} for {stacks}"),
+    };
+    let changed = (interests != stored).then_some(interests.as_slice());
+    steps.take(&action, None, || {
+        edit.map_or(Ok(()), |edit| write(edit, &seeds, changed, &capitalized(&action)))
+    })
+}
+
+/// A team may name a stack that has no pack, for its own lessons' `applies_to`.
+fn interests_named(typed: &[String], warnings: &mut Vec<String>) -> Vec<String> {
+    let mut names = BTreeSet::new();
+    for name in typed.iter().map(|name| name.trim().to_lowercase()).filter(|name| !name.is_empty())
+    {
+        let stack = Stack::from_str(&name, true);
+        if stack.is_err() && name != GENERAL {
+            let packs = Stack::names(Stack::value_variants()).join(", ");
+            warnings.push(format!("there are no starter lessons for {name}, only for {packs}"));
+        }
+        names.insert(stack.map_or(name, |stack| stack.to_string()));
     }
-    if let Some(mut edit) = edit.take() {
-        for Seed { pack, document } in &seeds {
-            edit.add(document, Some(&format!("seed/{pack}")))?;
-        }
-        if interests != stored {
-            edit.update_settings(|settings| {
-                settings["interests"] = toml_edit::value(toml_edit::Array::from_iter(&interests))
-            })?;
-        }
-        edit.commit(&if seeds.is_empty() {
-            "Set the interests".into()
-        } else {
-            format!("Add {}", count(seeds.len(), "starter lesson"))
+    names.into_iter().collect()
+}
+
+fn write(
+    mut edit: Edit,
+    seeds: &[Seed],
+    interests: Option<&[String]>,
+    message: &str,
+) -> Result<()> {
+    for Seed { pack, document } in seeds {
+        edit.add(document, Some(&format!("seed/{pack}")))?;
+    }
+    if let Some(interests) = interests {
+        edit.update_settings(|settings| {
+            settings["interests"] = toml_edit::value(toml_edit::Array::from_iter(interests))
         })?;
     }
-    Ok(Some(Seeded { lessons: seeds.len(), interests }))
+    edit.commit(message).map(drop)
 }
 
 fn missing(ledger: Option<&Ledger>, interests: &[String]) -> Result<Vec<Seed>> {
     let mut seeds = Vec::new();
-    for pack in interests.iter().map(String::as_str).chain([GENERAL]) {
+    for pack in interests.iter().map(String::as_str).chain([GENERAL]).collect::<BTreeSet<_>>() {
         seeds.extend(read_pack(pack)?);
     }
     let Some(ledger) = ledger else {
         return Ok(seeds);
     };
-    let taken: std::collections::HashSet<_> =
-        ledger.files()?.iter().filter_map(|file| file.id().ok()).collect();
+    let taken: HashSet<_> = ledger.files()?.iter().filter_map(|file| file.id().ok()).collect();
     seeds.retain(|seed| !taken.contains(&seed.document.lesson().id));
     // A tag that the team does not allow would fail `lint`.
     if let Some(allowed) = &ledger.settings().tags {
@@ -124,10 +144,6 @@ fn read_pack(pack: &str) -> Result<Vec<Seed>> {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::HashSet;
-
-    use clap::ValueEnum;
-
     use super::*;
 
     #[test]

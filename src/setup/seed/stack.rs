@@ -88,9 +88,10 @@ pub enum Stack {
 }
 
 impl Stack {
-    /// The names that `applies_to` and `interests` use, each once.
+    /// The names that `applies_to` and `interests` use, sorted, each once.
     pub fn names(stacks: &[Self]) -> Vec<String> {
-        BTreeSet::from_iter(stacks).iter().map(ToString::to_string).collect()
+        let names: BTreeSet<String> = stacks.iter().map(ToString::to_string).collect();
+        names.into_iter().collect()
     }
 
     /// The language whose dependencies a file of this name lists.
