@@ -13,6 +13,7 @@ mod journal;
 mod ledger;
 mod lesson;
 mod proof;
+mod report;
 mod setup;
 mod sync;
 mod text;

@@ -3,6 +3,8 @@
 mod args;
 mod brief;
 mod checks;
+mod completions;
+mod demo;
 mod drift;
 mod edit;
 mod export;
@@ -16,9 +18,11 @@ mod link;
 mod lint;
 mod list;
 mod log;
+mod manual;
 mod reading;
 mod recall;
 mod record;
+mod report;
 mod retire;
 mod reverify;
 mod search;
@@ -62,6 +66,9 @@ enum Command {
     Init(init::Args),
     Import(import::Args),
     Export(export::Args),
+    Demo(demo::Args),
+    Manual(manual::Args),
+    Completions(completions::Args),
     // Write
     Record(record::Args),
     Update(update::Args),
@@ -76,6 +83,7 @@ enum Command {
     #[command(visible_alias = "check")]
     Brief(brief::Args),
     Search(search::Args),
+    Report(report::Args),
     // Prove
     Verify(verify::Args),
     Reverify(reverify::Args),
@@ -113,6 +121,9 @@ fn dispatch(command: Command, ui: &mut Ui) -> Result<Outcome> {
         Command::Init(args) => init::run(args, &repo()?, ui),
         Command::Import(args) => import::run(args, &repo()?, ui),
         Command::Export(args) => export::run(args, &repo()?, ui),
+        Command::Demo(args) => demo::run(args, ui),
+        Command::Manual(args) => manual::run(args, ui),
+        Command::Completions(args) => completions::run(args, ui),
         // Write
         Command::Record(args) => record::run(args, &repo()?, ui),
         Command::Update(args) => update::run(args, &repo()?, ui),
@@ -126,6 +137,7 @@ fn dispatch(command: Command, ui: &mut Ui) -> Result<Outcome> {
         Command::Log(args) => log::run(args, &repo()?, ui),
         Command::Brief(args) => brief::run(args, &repo()?, ui),
         Command::Search(args) => search::run(args, &repo()?, ui),
+        Command::Report(args) => report::run(args, &repo()?, ui),
         // Prove
         Command::Verify(args) => verify::run(args, &repo()?, ui),
         Command::Reverify(args) => reverify::run(args, &repo()?, ui),

@@ -106,6 +106,14 @@ impl Ui {
         self.print_json(true, result).map(|()| Outcome::Done)
     }
 
+    /// Prints a document that is in a format of its own; with `--json`, under the key `text`.
+    pub fn show_document(&mut self, text: &str) -> Result<Outcome> {
+        if self.json {
+            return self.show_json(&serde_json::json!({ "text": text }));
+        }
+        print(io::stdout(), text).map(|()| Outcome::Done)
+    }
+
     /// Prints what is not the result, such as progress or a question, to stderr.
     pub fn aside(&self, write: impl FnOnce(&mut Text)) {
         let mut text = Text::default();

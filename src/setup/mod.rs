@@ -1,5 +1,6 @@
 //! Setting a clone up, and taking that away again.
 
+pub mod demo;
 pub mod export;
 pub mod import;
 pub mod init;
@@ -68,7 +69,7 @@ fn is_vendored(path: &str) -> bool {
 }
 
 /// Writes a file, and the folders above it.
-fn write_file(path: &Path, text: &str) -> Result<()> {
+pub fn write_file(path: &Path, text: &str) -> Result<()> {
     let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
     folder
         .and_then(|()| fs::write(path, text))

@@ -7,9 +7,12 @@ mod import;
 mod import_okl;
 mod init;
 mod journal;
+mod layering;
+mod manual;
 mod proving;
 mod pushing;
 mod reading;
+mod report;
 mod repositories;
 mod sandbox;
 #[cfg(feature = "semantic")]

@@ -1,0 +1,89 @@
+//! The docs, the demo, the man pages and the completions all tell the truth.
+
+use crate::sandbox::Sandbox;
+
+/// Each command in the page's `console` blocks, with the lines that it is shown to print.
+fn console_commands(page: &str) -> Vec<(String, Vec<&str>)> {
+    let mut commands: Vec<(String, Vec<&str>)> = Vec::new();
+    for line in page
+        .split("```console\n")
+        .skip(1)
+        .flat_map(|block| block.split("```").next().unwrap().lines())
+    {
+        match (line.strip_prefix("$ "), commands.last_mut()) {
+            (Some(command), _) => commands.push((command.to_owned(), Vec::new())),
+            (None, Some((command, _))) if command.ends_with('\\') => command.extend(["\n", line]),
+            (None, last) => last.unwrap().1.push(line),
+        }
+    }
+    commands
+}
+
+/// Runs a page's commands in the small shop that it describes.
+fn follow(page: &str) {
+    let repo = Sandbox::new();
+    repo.write("tests/orders.sh", "sh app/orders.sh\n")
+        .commit("app/orders.sh", "true\n")
+        .add_remote();
+    let commands = console_commands(page);
+    assert!(commands.len() > 3);
+
+    for (command, shown) in commands {
+        let ran = repo.run("sh", ["-c", &command]);
+        let is_refused = shown.first().is_some_and(|line| line.contains("this push changes"));
+        ran.exits(i32::from(is_refused));
+        for line in shown {
+            ran.says(line);
+        }
+    }
+}
+
+#[test]
+fn the_guides_commands_do_what_it_says() {
+    follow(include_str!("../../docs/guide.md"));
+}
+
+#[test]
+fn the_demo_plays_to_its_end_and_touches_nothing() {
+    let repo = Sandbox::new();
+    let scratch = repo.write("../scratch/.keep", "").beside("scratch");
+    let listing = || repo.run("find", [".."]).stdout;
+    let before = listing();
+
+    let played = repo
+        .with_env("TMPDIR", scratch.path())
+        .with_env("GIT_DIR", &format!("{}/.git", repo.path()))
+        .lessons(["demo"]);
+
+    played
+        .succeeds()
+        .says("made up")
+        .says("filter by the customer too")
+        .says("stale  owner-scope")
+        .says("FAIL: customer-a");
+    assert_eq!(listing(), before);
+}
+
+#[test]
+fn git_finds_the_man_page_once_it_is_installed_beside_the_program() {
+    let repo = Sandbox::new();
+    if !repo.run("sh", ["-c", "man --version"]).stdout.starts_with("man ") {
+        return eprintln!("skipped: man is not installed");
+    }
+    let bin = repo.write("../prefix/bin/.keep", "").beside("prefix/bin");
+    std::fs::copy(env!("CARGO_BIN_EXE_git-lessons"), bin.dir.join("git-lessons")).unwrap();
+    let installed =
+        repo.with_env("PATH", &format!("{}:{}", bin.path(), std::env::var("PATH").unwrap()));
+
+    installed.git(["lessons", "manual", "--install"]);
+
+    installed.run("git", ["lessons", "--help"]).succeeds().says("git-lessons-verify");
+    installed.run("man", ["git-lessons-verify"]).succeeds().says("--expect");
+}
+
+#[test]
+fn bash_completes_after_git_lessons() {
+    let script = "source <(git lessons completions bash); COMP_WORDS=(git lessons verify --ex); COMP_CWORD=3; _git_lessons; echo ${COMPREPLY[@]}";
+
+    assert_eq!(Sandbox::new().run("bash", ["-c", script]).succeeds().stdout, "--expect\n");
+}
