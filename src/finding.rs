@@ -11,6 +11,9 @@ pub struct Finding {
     /// In the code; for `lint`, on the ledger's branch.
     pub path: Option<String>,
     pub line: Option<usize>,
+    /// From 1, in characters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub column: Option<usize>,
     pub message: String,
     pub blocking: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -40,6 +43,17 @@ pub enum FindingKind {
     /// A governed file moved to where the lesson does not reach.
     Renamed,
 
+    // What the scanners find
+    Tombstone,
+    Retraction,
+    BrokenLink,
+    /// A page or image that the README does not lead to.
+    Unlinked,
+    /// A diagram's source, with no image.
+    Unrendered,
+    OverBudget,
+    MissingPath,
+
     // The ledger itself
     Invalid,
     DuplicateId,
@@ -58,6 +72,7 @@ impl Finding {
             lesson: None,
             path: None,
             line: None,
+            column: None,
             message: message.into(),
             blocking: true,
             title: None,
@@ -77,6 +92,17 @@ impl Finding {
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
+    }
+
+    /// Whether it is a retired name or a withdrawn sentence.
+    pub fn is_hit(&self) -> bool {
+        matches!(self.kind, FindingKind::Tombstone | FindingKind::Retraction)
+    }
+
+    /// `path:line:column`, as far as they are known.
+    pub fn place(&self) -> String {
+        let numbers = self.line.iter().chain(&self.column).map(ToString::to_string);
+        self.path.iter().cloned().chain(numbers).collect::<Vec<_>>().join(":")
     }
 
     pub fn warning(self) -> Self {

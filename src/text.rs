@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
+use std::ops::Range;
+
+use bstr::ByteSlice;
 
 /// `1 lesson`, `2 lessons`.
 pub fn count(n: usize, noun: &str) -> String {
@@ -57,6 +60,19 @@ pub fn shell_word(text: &str) -> String {
     } else {
         format!("'{}'", text.replace('\'', r"'\''"))
     }
+}
+
+/// The whole lines that `place` touches, without the last line break.
+pub fn lines_around(text: &[u8], place: &Range<usize>) -> Range<usize> {
+    let start = text[..place.start].rfind_byte(b'\n').map_or(0, |at| at + 1);
+    let end = text[place.end..].find_byte(b'\n').map_or(text.len(), |at| place.end + at);
+    start..end
+}
+
+/// What follows the last dot of a path's file name, in lower case.
+pub fn extension(path: &str) -> String {
+    let extension = std::path::Path::new(path).extension().unwrap_or_default();
+    extension.to_string_lossy().to_lowercase()
 }
 
 /// The candidates that `typed` most likely meant, best first.

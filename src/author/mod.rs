@@ -179,7 +179,17 @@ fn require_matches(repo: &Repo, lesson: &Lesson, before: &Patterns) -> Result<()
     for pattern in
         lesson.files.includes().filter(|pattern| !before.iter().any(|old| old == *pattern))
     {
-        if here.take(&[pattern.clone()].into_iter().collect())?.is_empty() {
+        let snapshot = here.take(&[pattern.clone()].into_iter().collect())?;
+        if let Some(why) = snapshot.unsupported() {
+            return Err(
+                Error::new(Code::Unsupported, why).hint("name the whole file, without `#`.")
+            );
+        }
+        if let Some(gone) = snapshot.gone() {
+            return Err(Error::new(Code::InvalidLesson, gone)
+                .hint("check the path and the name, or name the whole file, without `#`."));
+        }
+        if snapshot.is_empty() {
             return Err(nothing(format!("the pattern `{pattern}`")));
         }
     }

@@ -33,6 +33,20 @@ impl RunArgs {
         branch: String,
         ui: &mut Ui,
     ) -> Result<Vec<Attempt>> {
+        self.supervise(repo, lessons, branch, ui, |verifier, starting| {
+            verifier.verify(lessons, starting)
+        })
+    }
+
+    /// Gets consent to the checks of `lessons`, and shows progress while `work` runs them.
+    pub fn supervise<T>(
+        &self,
+        repo: &Repo,
+        lessons: &[Lesson],
+        branch: String,
+        ui: &mut Ui,
+        work: impl FnOnce(&Verifier<'_>, &dyn Fn(&str, usize, usize)) -> Result<T>,
+    ) -> Result<T> {
         self.get_consent(repo, lessons, ui)?;
         // It draws only on a terminal.
         let spinner = ProgressBar::new_spinner();
@@ -41,12 +55,12 @@ impl RunArgs {
                 .unwrap_or_else(|_| ProgressStyle::default_spinner()),
         );
         spinner.enable_steady_tick(Duration::from_millis(120));
-        let attempts = Verifier { repo, timeout: Duration::from_secs(self.timeout), branch }
-            .verify(lessons, |command, number, total| {
-                spinner.set_message(format!("[{number}/{total}] {}", inert(&one_line(command))));
-            });
+        let verifier = Verifier { repo, timeout: Duration::from_secs(self.timeout), branch };
+        let done = work(&verifier, &|command, number, total| {
+            spinner.set_message(format!("[{number}/{total}] {}", inert(&one_line(command))));
+        });
         spinner.finish_and_clear();
-        attempts
+        done
     }
 
     /// Shows each check that is not trusted here, and trusts them if the user agrees.
@@ -136,10 +150,15 @@ pub fn render(out: &mut Text, attempts: &[Attempt]) {
         }
         // Lessons that share a command share its output.
         if attempts.get(index + 1).is_none_or(|next| next.output != attempt.output) {
-            let lines: Vec<&str> = attempt.output.trim_end().lines().collect();
-            lines[lines.len().saturating_sub(OUTPUT_LINES)..]
-                .iter()
-                .for_each(|line| out.put(DIM, "  | ").line(line));
+            render_output(out, &attempt.output);
         }
     }
+}
+
+/// The last lines of what a check printed.
+pub fn render_output(out: &mut Text, output: &str) {
+    let lines: Vec<&str> = output.trim_end().lines().collect();
+    lines[lines.len().saturating_sub(OUTPUT_LINES)..]
+        .iter()
+        .for_each(|line| out.put(DIM, "  | ").line(line));
 }

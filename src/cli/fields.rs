@@ -89,12 +89,7 @@ impl Fields {
         let split = |values: &Vec<String>| {
             values.iter().flat_map(|value| split_list(value)).map(String::from).collect::<Vec<_>>()
         };
-        let from_here = |values: &Vec<String>| -> Result<Patterns> {
-            split(values)
-                .iter()
-                .map(|typed| Pattern::rebased(typed, |path| repo.path_from_root(path)))
-                .collect()
-        };
+        let from_here = |values: &Vec<String>| patterns_from_here(repo, values);
         let branches = |values: &Vec<String>| {
             split(values).iter().map(|typed| typed.parse()).collect::<Result<Patterns>>()
         };
@@ -150,6 +145,12 @@ impl CheckArgs {
         }
         Ok(())
     }
+}
+
+/// Lists of patterns, typed in the current folder, as one list from the root.
+pub fn patterns_from_here(repo: &Repo, lists: &[String]) -> Result<Patterns> {
+    let typed = lists.iter().flat_map(|list| split_list(list));
+    typed.map(|typed| Pattern::rebased(typed, |path| repo.path_from_root(path))).collect()
 }
 
 fn set<T>(key: &mut T, value: Option<T>) {

@@ -1,6 +1,6 @@
 //! How findings look in a terminal.
 
-use super::ui::{BAD, BOLD, PLAIN, Text, WARN};
+use super::ui::{BAD, BOLD, DIM, PLAIN, Text, WARN};
 use crate::finding::Finding;
 use crate::gate::Judgement;
 use crate::text::{count, one_line, some_of};
@@ -9,10 +9,13 @@ const FILES_NAMED: usize = 8;
 
 /// `path:line: error: message`, as compilers write it and editors read it.
 pub fn located(out: &mut Text, finding: &Finding) {
-    let place = finding.path.iter().cloned().chain(finding.line.map(|line| line.to_string()));
-    out.put(BOLD, place.map(|part| part + ":").collect::<String>());
+    out.put(BOLD, format_args!("{}:", finding.place()));
     let (style, level) = if finding.blocking { (BAD, " error: ") } else { (WARN, " warning: ") };
-    out.put(style, level).line(&finding.message);
+    out.put(style, level).put(PLAIN, &finding.message);
+    if let Some(lesson) = finding.lesson.as_ref().filter(|_| finding.is_hit()) {
+        out.put(DIM, format_args!(" [{lesson}]"));
+    }
+    out.line("");
     if let Some(hint) = &finding.hint {
         out.put(PLAIN, "  ").hint(hint);
     }
@@ -27,8 +30,8 @@ pub fn block(out: &mut Text, finding: &Finding) {
     }
     out.line(one_line(finding.title.as_deref().unwrap_or_default()));
     let indent = kind.len();
-    if let (Some(path), Some(line)) = (&finding.path, finding.line) {
-        out.field(indent, "at", format_args!("{path}:{line}"));
+    if finding.line.is_some() || finding.is_hit() {
+        out.field(indent, "at", finding.place());
     }
     // For a stale lesson, the changed files say it all.
     if finding.kind != crate::finding::FindingKind::Stale {
@@ -49,23 +52,45 @@ pub fn refusal(out: &mut Text, what: &str, judgement: &Judgement) {
     lessons.sort();
     lessons.dedup();
     let governs = if lessons.len() == 1 { "governs" } else { "govern" };
-    out.line(format_args!(
-        "{what} changes code that {} {governs}.\n",
-        count(lessons.len(), "lesson")
-    ));
+    let lessons = count(lessons.len(), "lesson");
+    if blocking.iter().all(|finding| finding.is_hit()) {
+        out.line(format_args!("{what} brings back what {lessons} ruled out.\n"));
+    } else {
+        out.line(format_args!("{what} changes code that {lessons} {governs}.\n"));
+    }
     for finding in blocking {
         block(out, finding);
         out.line("");
+    }
+    how_to_allow(out, &judgement.findings);
+}
+
+/// The way out, if there is a name or a sentence that may have to stay.
+pub fn how_to_allow(out: &mut Text, findings: &[Finding]) {
+    if let Some(id) =
+        findings.iter().find(|finding| finding.is_hit()).and_then(|hit| hit.lesson.as_ref())
+    {
+        out.hint(format_args!("where it must stay, add the comment `lessons:allow {id}`, or list the file in the lesson's `allow`."));
     }
 }
 
 /// Everything that does not block, kept to a line.
 pub fn warning_line(judgement: &Judgement) -> Option<String> {
-    let warnings = judgement.findings.iter().filter(|finding| !finding.blocking);
-    let named: Vec<String> = warnings
+    let warnings = || judgement.findings.iter().filter(|finding| !finding.blocking);
+    let named: Vec<String> = warnings()
         .filter_map(|finding| Some(format!("{} ({})", finding.lesson.as_ref()?, finding.kind)))
         .collect();
-    (!named.is_empty()).then(|| {
-        format!("not proven, but not blocking: {}; see `git lessons drift`", some_of(&named, 3))
-    })
+    let docs: Vec<String> = warnings()
+        .filter(|finding| finding.lesson.is_none())
+        .map(|finding| format!("{} ({})", finding.place(), finding.kind))
+        .collect();
+    let parts = [("not proven", named, "drift"), ("amiss in the docs", docs, "scan")];
+    let parts: Vec<String> = parts
+        .iter()
+        .filter(|(_, items, _)| !items.is_empty())
+        .map(|(what, items, command)| {
+            format!("{what}, but not blocking: {}; see `git lessons {command}`", some_of(items, 3))
+        })
+        .collect();
+    (!parts.is_empty()).then(|| parts.join("; "))
 }

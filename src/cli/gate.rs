@@ -58,7 +58,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         change.targets.push(branch.clone());
         change.branch = Some(branch);
     }
-    let mut judgement = gate::judge(repo, &guards, &change)?;
+    let mut judgement = gate::judge(repo, &guards, &ledger.settings().docs, &change)?;
     let mut runs = Vec::new();
     if args.run || args.run_all {
         let lessons = judgement.to_run(&guards, args.run_all);
@@ -70,7 +70,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
             ui,
         )?;
         checks::require_verdicts(&runs, ui)?;
-        judgement = gate::judge(repo, &guards, &change)?;
+        judgement = gate::judge(repo, &guards, &ledger.settings().docs, &change)?;
     }
     let lacks_proof = runs.is_empty() && !judgement.to_run(&guards, false).is_empty();
     ui.show(&Gated { ledger: ledger.commit().to_string(), judgement, runs, lacks_proof })

@@ -25,6 +25,7 @@ mod record;
 mod report;
 mod retire;
 mod reverify;
+mod scan;
 mod search;
 mod semantic;
 mod sessions;
@@ -90,6 +91,7 @@ enum Command {
     Drift(drift::Args),
     // Guard
     Gate(gate::Args),
+    Scan(scan::Args),
     Lint(lint::Args),
     // Share
     Sync(sync::Args),
@@ -144,6 +146,7 @@ fn dispatch(command: Command, ui: &mut Ui) -> Result<Outcome> {
         Command::Drift(args) => drift::run(args, &repo()?, ui),
         // Guard
         Command::Gate(args) => gate::run(args, &repo()?, ui),
+        Command::Scan(args) => scan::run(args, &repo()?, ui),
         Command::Lint(args) => lint::run(args, &repo()?, ui),
         // Share
         Command::Sync(args) => sync::run(args, &repo()?, ui),

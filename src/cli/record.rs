@@ -10,6 +10,8 @@ use crate::author;
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::lesson::{Document, Lesson, LessonId, MAX_LESSON_BYTES};
+use crate::setup::import::commit;
+use crate::text::shell_word;
 
 const EXAMPLE: &str = "\
 Example:
@@ -31,6 +33,9 @@ pub struct Args {
     /// The folder under lessons/ to keep it in
     #[arg(long)]
     area: Option<String>,
+    /// Draft a defect from the commit that fixed it: its message, and the files that it changed
+    #[arg(long, value_name = "REV", conflicts_with_all = ["stdin", "dash"])]
+    from_commit: Option<String>,
     /// Read the lesson from standard input [default: when there is no --title]
     #[arg(long)]
     stdin: bool,
@@ -39,15 +44,19 @@ pub struct Args {
 }
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
-    let draft = draft(&args)?;
+    let draft = draft(&args, repo)?;
     let mut lesson = draft.lesson().clone();
     args.fields.apply(repo, &mut lesson)?;
     let written = author::record(repo, &draft.with(&lesson)?, args.area.as_deref())?;
     let id = &written.id;
+    let fails_at = args
+        .from_commit
+        .map(|fix| format!(" --fails-at {}~", shell_word(&fix)))
+        .unwrap_or_default();
     let hint = match &lesson.check {
-        Some(_) => Some(format!("prove it with `git lessons verify {id}`.")),
+        Some(_) => Some(format!("prove it with `git lessons verify {id}{fails_at}`.")),
         None if !lesson.files.is_empty() => {
-            Some(format!("give it a check with `git lessons verify {id} --run COMMAND`."))
+            Some(format!("give it a check with `git lessons verify {id} --run COMMAND{fails_at}`."))
         }
         None => None,
     };
@@ -55,7 +64,13 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
 }
 
 /// The lesson that the flags are applied to.
-fn draft(args: &Args) -> Result<Document> {
+fn draft(args: &Args, repo: &Repo) -> Result<Document> {
+    if let Some(revision) = &args.from_commit {
+        let drafted = commit::draft_governing(repo, &repo.commit(repo.commit_named(revision)?)?)?;
+        let title = args.fields.title.as_ref().unwrap_or(&drafted.title);
+        let id = args.id.clone().unwrap_or_else(|| LessonId::from_title(title));
+        return Ok(Document::new(&Lesson { id, ..drafted })?);
+    }
     let is_piped = args.fields.title.is_none() && !std::io::stdin().is_terminal();
     if args.stdin || args.dash.is_some() || is_piped {
         let input = read_stdin(MAX_LESSON_BYTES)?;

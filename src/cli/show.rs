@@ -33,6 +33,9 @@ struct Shown {
     lesson: Lesson,
     #[serde(skip)]
     assessment: Assessment,
+    /// The commit with whose code the check was seen to fail.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fails_at: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -62,7 +65,8 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     keys.insert("body".into(), lesson.body.as_str().into());
     keys.insert("state".into(), assessment.state.to_string().into());
     keys.insert("changed".into(), assessment.changed.as_slice().into());
-    ui.show(&Shown { keys, runs, lesson, assessment })
+    let fails_at = prover.fails_at(&lesson)?.map(|commit| commit.to_string());
+    ui.show(&Shown { keys, runs, lesson, assessment, fails_at })
 }
 
 impl Report for Shown {
@@ -70,7 +74,13 @@ impl Report for Shown {
         let Self { lesson, assessment, .. } = self;
         out.put(BOLD, &lesson.id).line(format_args!("  {}", one_line(&lesson.title)));
         out.put(state_style(assessment.state), assessment.state)
-            .line(format_args!(": {}\n", assessment.reason(lesson)));
+            .line(format_args!(": {}", assessment.reason(lesson)));
+        if let Some(commit) = &self.fails_at {
+            out.line(format_args!(
+                "Its check was seen to fail at {commit:.12}, which has the bug."
+            ));
+        }
+        out.line("");
         if !assessment.changed.is_empty() {
             out.field(2, "changed", some_of(&assessment.changed, 20));
         }

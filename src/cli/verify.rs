@@ -3,14 +3,15 @@
 use serde::Serialize;
 
 use super::checks::{self, RunArgs};
-use super::fields::CheckArgs;
-use super::ui::{Outcome, Report, Text, Ui};
+use super::fields::{CheckArgs, patterns_from_here};
+use super::ui::{BAD, BOLD, Outcome, Report, Text, Ui};
 use crate::author;
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::ledger::Ledger;
-use crate::lesson::LessonId;
-use crate::proof::Attempt;
+use crate::lesson::{Lesson, LessonId};
+use crate::proof::{Attempt, Bug, Demonstration, Verdict};
+use crate::text::some_of;
 
 /// Run a lesson's check, and record the result against the code that it tested
 ///
@@ -22,6 +23,12 @@ pub struct Args {
     id: LessonId,
     #[command(flatten)]
     check: CheckArgs,
+    /// Prove it only if the check also fails with the governed files as they were at REV
+    #[arg(long, value_name = "REV")]
+    fails_at: Option<String>,
+    /// The governed files that --fails-at leaves as they are [default: the tests among them]
+    #[arg(long, value_name = "PATTERNS", requires = "fails_at")]
+    keep: Option<Vec<String>>,
     #[command(flatten)]
     running: RunArgs,
 }
@@ -35,15 +42,33 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     ui.warn_all(ledger.warnings());
     let mut lesson = ledger.document(&args.id)?.into_lesson();
     args.check.apply(repo, &mut lesson)?;
-    if lesson.check.is_none() {
+    let Some(check) = &lesson.check else {
         return Err(Error::new(Code::Usage, format!("{} has no check", lesson.id))
             .hint(format!("give it one: `git lessons verify {} --run COMMAND`.", lesson.id)));
-    }
+    };
+    let (lessons, branch) = (std::slice::from_ref(&lesson), repo.head_name()?);
 
-    let mut attempts =
-        args.running.verify(repo, std::slice::from_ref(&lesson), repo.head_name()?, ui)?;
-    // A command that could not even run does not replace one that could.
-    checks::require_verdicts(&attempts, ui)?;
+    let Some(revision) = &args.fails_at else {
+        let mut attempts = args.running.verify(repo, lessons, branch, ui)?;
+        // A command that could not even run does not replace one that could.
+        checks::require_verdicts(&attempts, ui)?;
+        store_check(&args, repo, &lesson, ui)?;
+        return ui.show(&Verified(attempts.remove(0)));
+    };
+    let keep = args.keep.as_ref().map(|lists| patterns_from_here(repo, lists)).transpose()?;
+    let bug = Bug { commit: repo.commit_named(revision)?, keep };
+    let shown = args.running.supervise(repo, lessons, branch, ui, |verifier, starting| {
+        verifier.demonstrate(&lesson, check, &bug, starting)
+    })?;
+    checks::require_verdicts(std::slice::from_ref(&shown.attempt), ui)?;
+    // Nor does one that misses the bug.
+    if shown.outcome() == Outcome::Done {
+        store_check(&args, repo, &lesson, ui)?;
+    }
+    ui.show(&shown)
+}
+
+fn store_check(args: &Args, repo: &Repo, lesson: &Lesson, ui: &mut Ui) -> Result<()> {
     if args.check.is_given() {
         let stored = author::update(repo, &lesson.id, |stored| {
             stored.check = lesson.check.clone();
@@ -51,9 +76,9 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         })?;
         ui.warn_all(stored.warnings);
     } else {
-        ui.warn_all(author::ungoverned_in_check(repo, &lesson)?);
+        ui.warn_all(author::ungoverned_in_check(repo, lesson)?);
     }
-    ui.show(&Verified(attempts.remove(0)))
+    Ok(())
 }
 
 impl Report for Verified {
@@ -63,5 +88,30 @@ impl Report for Verified {
 
     fn outcome(&self) -> Outcome {
         checks::outcome(std::slice::from_ref(&self.0))
+    }
+}
+
+impl Report for Demonstration {
+    fn render(&self, out: &mut Text) {
+        let Self { attempt, fails_at, put_back, kept } = self;
+        if let Verdict::Fail { reason } = &attempt.verdict {
+            out.put(BAD, "no proof  ").put(BOLD, &attempt.id).line(format_args!("  {reason}"));
+        } else {
+            checks::render(out, std::slice::from_ref(attempt));
+            out.line(format_args!("  It fails with the code of {fails_at:.12}, as it should."));
+        }
+        for (label, files) in [("put back", put_back), ("kept", kept)] {
+            if !files.is_empty() {
+                out.line(format_args!("  {label}: {}", some_of(files, 8)));
+            }
+        }
+        checks::render_output(out, &attempt.output);
+        if put_back.is_empty() {
+            out.hint("name a commit from before the fix; if the fix is in a kept file, say what to keep with --keep.");
+        }
+    }
+
+    fn outcome(&self) -> Outcome {
+        checks::outcome(std::slice::from_ref(&self.attempt))
     }
 }

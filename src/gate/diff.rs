@@ -7,6 +7,7 @@ use bstr::{BString, ByteSlice};
 use crate::error::Result;
 use crate::git::{self, Oid, Repo};
 use crate::lesson::Patterns;
+use crate::scan::Base;
 
 pub(super) struct Diff<'r> {
     repo: &'r Repo,
@@ -28,6 +29,10 @@ impl<'r> Diff<'r> {
             .map(|change| change.path.clone())
             .collect();
         Ok(Self { repo, base, head, changes, submodules, renames: OnceCell::new() })
+    }
+
+    pub fn as_base(&self) -> Base<'_> {
+        Base { tree: self.base, changes: &self.changes }
     }
 
     /// Whether anything that `patterns` take in has changed.

@@ -8,8 +8,10 @@ use serde::Serialize;
 use crate::error::{Code, Error, Result};
 use crate::finding::{Finding, FindingKind, any_blocks};
 use crate::git::{Oid, Repo, Source};
-use crate::lesson::{Lesson, LessonId};
+use crate::ledger::DocsSettings;
+use crate::lesson::{Lesson, LessonId, file_of};
 use crate::proof::{Prover, Snapshot, Snapshots, State};
+use crate::scan::Scan;
 use crate::text::{shell_word, some_of};
 use diff::Diff;
 
@@ -72,7 +74,7 @@ impl Judgement {
             let mut findings = self
                 .findings
                 .iter()
-                .filter(|finding| finding.lesson.as_ref() == Some(&lesson.id))
+                .filter(|finding| finding.lesson.as_ref() == Some(&lesson.id) && !finding.is_hit())
                 .peekable();
             let is_proven = findings.peek().is_none();
             (is_proven && proven_too)
@@ -88,7 +90,12 @@ impl Judgement {
 }
 
 /// Judges a change from objects alone: neither the work tree nor HEAD is looked at.
-pub fn judge(repo: &Repo, guards: &[Lesson], change: &Change) -> Result<Judgement> {
+pub fn judge(
+    repo: &Repo,
+    guards: &[Lesson],
+    docs: &DocsSettings,
+    change: &Change,
+) -> Result<Judgement> {
     let head_tree = repo.tree_of(change.head)?;
     let diffs = change
         .bases
@@ -116,6 +123,8 @@ pub fn judge(repo: &Repo, guards: &[Lesson], change: &Change) -> Result<Judgemen
     for lesson in untouched {
         judgement.findings.extend(gate.drift_of_others(lesson)?);
     }
+    let bases: Vec<_> = gate.diffs.iter().map(Diff::as_base).collect();
+    judgement.findings.extend(Scan::new(repo, lessons, docs)?.added(head_tree, &bases)?);
     judgement.findings.sort_by_key(|finding| !finding.blocking);
     Ok(judgement)
 }
@@ -171,12 +180,12 @@ impl Gate<'_> {
             .map(|base| base.changed_names(&head))
             .min_by_key(Vec::len)
             .unwrap_or_default();
-        let finding = match self.escape(lesson, &head)? {
+        let finding = match self.escape(lesson, &head, &bases)? {
             Some(finding) => Some(finding),
             None => self.lack_of_proof(lesson, &head)?,
         };
         let locate = |finding: Finding| Finding {
-            path: finding.path.or(changed.first().cloned()),
+            path: finding.path.or(changed.first().map(|name| file_of(name).to_owned())),
             changed,
             ..finding
         };
@@ -185,7 +194,12 @@ impl Gate<'_> {
     }
 
     /// The finding, if the change takes code out from under the lesson.
-    fn escape(&self, lesson: &Lesson, head: &Snapshot) -> Result<Option<Finding>> {
+    fn escape(
+        &self,
+        lesson: &Lesson,
+        head: &Snapshot,
+        bases: &[Snapshot],
+    ) -> Result<Option<Finding>> {
         let mut per_base = self.diffs.iter().map(|diff| diff.renamed_out_of(&lesson.files));
         let mut renames = per_base.next().transpose()?.unwrap_or_default();
         for others in per_base {
@@ -199,7 +213,7 @@ impl Gate<'_> {
                 .files
                 .iter()
                 .map(ToString::to_string)
-                .chain(renames.iter().map(|(_, to)| to.clone()))
+                .chain(renames.iter().flat_map(|(from, to)| lesson.files.moved(from, to)))
                 .collect();
             let finding = Finding::new(
                 FindingKind::Renamed,
@@ -214,11 +228,13 @@ impl Gate<'_> {
         let hint = format!(
             "run `git lessons update {id} --files …`, or `git lessons retire {id} --obsolete`."
         );
-        Ok(head.is_empty().then(|| {
-            Finding::new(FindingKind::Orphaned, "this removes the last of what the lesson governs")
-                .of(lesson)
-                .hint(hint)
-        }))
+        let lost_symbol =
+            head.gone().filter(|_| bases.iter().all(|base| base.gone() != head.gone()));
+        let lost_all =
+            head.is_empty().then(|| "this removes the last of what the lesson governs".into());
+        Ok(lost_symbol
+            .or(lost_all)
+            .map(|loss| Finding::new(FindingKind::Orphaned, loss).of(lesson).hint(hint)))
     }
 
     fn lack_of_proof(&self, lesson: &Lesson, head: &Snapshot) -> Result<Option<Finding>> {

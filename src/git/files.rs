@@ -1,6 +1,7 @@
 //! The files of a commit or of the work tree, listed once and identified on demand.
 
 use std::cell::OnceCell;
+use std::collections::HashSet;
 
 use bstr::{BStr, BString, ByteSlice};
 
@@ -53,6 +54,16 @@ impl Repo {
             }
         };
         Ok(Files { repo: self, candidates, work_tree })
+    }
+
+    /// Those of `paths`, from the root, that git would ignore. They need not exist.
+    pub fn ignored(&self, paths: Vec<String>) -> Result<HashSet<String>> {
+        let Some(root) = self.root.as_ref().filter(|_| !paths.is_empty()) else {
+            return Ok(HashSet::new());
+        };
+        let check = ["check-ignore", "--no-index", "--stdin", "-z"];
+        let listing = self.git(check).in_other(root).input(paths.join("\0")).answer()?;
+        Ok(listing.unwrap_or_default().split_terminator('\0').map(String::from).collect())
     }
 }
 

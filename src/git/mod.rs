@@ -8,6 +8,7 @@ mod lock;
 mod notes;
 mod objects;
 mod refs;
+mod scratch;
 mod transport;
 mod tree;
 mod worktree;
@@ -22,6 +23,7 @@ pub use lines::merge_lines;
 pub use lock::WriteLock;
 pub use transport::Push;
 pub use tree::{Change, Entry, Mode};
+pub use worktree::cannot_read;
 
 use crate::error::{Code, Context, Error, Result};
 

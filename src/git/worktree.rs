@@ -284,7 +284,7 @@ fn read_all(path: &BStr, mut content: impl Read) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn cannot_read(path: &BStr, cause: std::io::Error) -> Error {
+pub fn cannot_read(path: &BStr, cause: std::io::Error) -> Error {
     Error::new(Code::Io, format!("cannot read {path}: {cause}"))
         .hint("make it readable, or have git ignore it.")
 }

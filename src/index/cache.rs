@@ -78,7 +78,6 @@ impl Cache {
     }
 
     /// Changes a part that grows under one stamp, in a transaction of its own.
-    #[cfg(feature = "semantic")]
     pub fn write(&self, change: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
         self.read(|db| {
             if !db.is_autocommit() {

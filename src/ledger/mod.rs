@@ -17,7 +17,7 @@ pub use drafts::{Drafts, Proposal};
 pub use edit::Edit;
 pub use history::{Revision, undo};
 pub use names::Names;
-pub use settings::{SETTINGS_FILE, Settings, check_format};
+pub use settings::{DocsSettings, SETTINGS_FILE, Settings, check_format};
 pub use tips::{Tips, mark_seen, write_commit};
 
 use crate::error::{Code, Error, Result};

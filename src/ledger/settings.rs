@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::error::{Code, Error, Result};
-use crate::lesson::ParseError;
+use crate::lesson::{ParseError, Patterns};
 
 pub const SETTINGS_FILE: &str = "ledger.toml";
 
@@ -21,6 +21,35 @@ pub struct Settings {
     pub interests: Vec<String>,
     /// Whether changes reach the ledger only through pull requests.
     pub review: bool,
+    pub docs: DocsSettings,
+}
+
+/// `[docs]`: which of the docs scanners are on.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct DocsSettings {
+    pub links: bool,
+    pub orphans: bool,
+    pub diagrams: bool,
+    pub instruction_paths: bool,
+    pub instruction_max_bytes: Option<usize>,
+    /// The files that they judge; by default, all.
+    files: Patterns,
+}
+
+impl DocsSettings {
+    pub fn is_on(&self) -> bool {
+        let has_budget = self.instruction_max_bytes.is_some();
+        self.links || self.orphans || self.diagrams || self.instruction_paths || has_budget
+    }
+
+    /// Patterns that only exclude leave everything else in.
+    pub fn covers(&self, path: &str) -> bool {
+        if self.files.includes().next().is_some() {
+            return self.files.matches(path.as_bytes());
+        }
+        !self.files.iter().any(|excluded| excluded.matches(path.as_bytes()))
+    }
 }
 
 impl Settings {

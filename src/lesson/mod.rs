@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 
 pub use document::{Document, MAX_LESSON_BYTES, ParseError};
 pub use id::LessonId;
-pub use pattern::{Pattern, Patterns, split_list};
+pub use pattern::{Pattern, Patterns, file_of, split_list};
 
 /// The front matter's keys, in the order in which they are written.
 pub const KEYS: [&str; 22] = [

@@ -1,5 +1,6 @@
 //! Patterns of paths. A literal is compared; a glob is compiled only when it could match.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 use std::sync::OnceLock;
@@ -54,6 +55,15 @@ impl Pattern {
         }
         let anchor = symbol.map(|symbol| format!("#{symbol}")).unwrap_or_default();
         format!("{bang}{from_root}{anchor}").parse()
+    }
+
+    /// A pattern that matches the file at `path`, whatever characters its name has.
+    pub fn of_file(path: &str) -> Result<Self> {
+        let is_exact = |pattern: &Self| {
+            !pattern.excludes && pattern.symbol.is_none() && pattern.matches(path.as_bytes())
+        };
+        let exact = path.parse().ok().filter(is_exact);
+        exact.map_or_else(|| format!("/{}", path.replace([',', '#'], "?")).parse(), Ok)
     }
 
     pub fn excludes(&self) -> bool {
@@ -186,6 +196,11 @@ fn is_within(path: &[u8], root: &[u8]) -> bool {
     root.is_empty() || matches!(path.strip_prefix(root), Some([] | [b'/', ..]))
 }
 
+/// The file that a path, or a path with a symbol, is in.
+pub fn file_of(name: &str) -> &str {
+    split_symbol(name).0
+}
+
 /// Splits `cart.py#Cart.total`. A `#` that follows no file extension, as in `C#/`, is plain text.
 fn split_symbol(text: &str) -> (&str, Option<&str>) {
     let has_extension = |path: &str| {
@@ -292,6 +307,14 @@ impl Patterns {
         self.matches(path.as_bytes())
             || self.roots().any(|root| root != path && is_within(root.as_bytes(), path.as_bytes()))
             || (path.is_empty() && !self.is_empty())
+    }
+
+    /// The patterns that would take in, at `to`, what these take in at `from`.
+    pub fn moved(&self, from: &str, to: &str) -> BTreeSet<String> {
+        let symbols = self.covering(from.as_bytes(), false).map(Pattern::symbol);
+        symbols
+            .map(|symbol| symbol.map_or_else(|| to.to_owned(), |symbol| format!("{to}#{symbol}")))
+            .collect()
     }
 
     /// The patterns that take `path` in, and that no later one overrules.

@@ -12,6 +12,7 @@ use signal_hook::consts::signal;
 
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{shell, without_repository};
+use crate::lesson::Check;
 
 /// How much of the end of a check's output is kept, to show when it fails.
 const TAIL_BYTES: usize = 16 * 1024;
@@ -54,6 +55,21 @@ static FLAGS: LazyLock<Flags> = LazyLock::new(|| {
     }
     flags
 });
+
+impl Execution {
+    pub fn ms(&self) -> u64 {
+        u64::try_from(self.took.as_millis()).unwrap_or(u64::MAX)
+    }
+
+    /// How `check` failed, if it did; an error if it reached no verdict.
+    pub fn failure(&self, check: &Check) -> Result<Option<String>> {
+        let unprinted = check.expect.as_ref().filter(|expect| !self.printed.contains(expect));
+        Ok(match self.exit.clone()? {
+            0 => unprinted.map(|expect| format!("exit 0, but it did not print {expect:?}")),
+            exit => Some(format!("exit {exit}")),
+        })
+    }
+}
 
 impl Interrupts {
     pub fn defer() -> Self {

@@ -1,17 +1,21 @@
 //! Proof: which content a lesson governs, which checks were seen to pass on it, and what follows.
 
 mod asked;
+mod copy;
 mod drift;
 mod execute;
+mod fails_at;
 mod run;
 mod runs;
 mod snapshot;
 mod state;
+mod symbols;
 pub mod trust;
 mod verify;
 
 pub use asked::{has_asked_for_proofs, mark_asked_for_proofs};
 pub use drift::{diff_since_proof, guards, to_reverify};
+pub use fails_at::{Bug, Demonstration};
 pub use run::{Run, RunResult};
 pub use snapshot::{Snapshot, Snapshots};
 pub use state::{Assessment, Prover, State, Subject};

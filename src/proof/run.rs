@@ -19,6 +19,9 @@ pub struct Run {
     /// The side branch on which a new claim passed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,
+    /// The commit with whose version of the governed code the check was seen to fail.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fails_at: Option<String>,
 }
 
 /// In order of precedence: on a tie, the failure decides.

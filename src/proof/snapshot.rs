@@ -4,15 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::{BStr, BString, ByteSlice};
 
+use super::symbols::{Gone, Lookup, Symbols};
 use crate::error::Result;
 use crate::git::{Candidate, Files, Oid, Repo, Source, quote_path, unquote_path};
 use crate::lesson::{Lesson, Patterns};
 
 const HEADER: &str = "lessons-snapshot 1\n";
 
-/// Rows by path, and so in the order in which they are written.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Snapshot(BTreeMap<BString, Row>);
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    /// By path, and so in the order in which they are written.
+    rows: BTreeMap<BString, Row>,
+    /// Not stored: a snapshot with any of these is never proven.
+    gone: Vec<Gone>,
+    /// Not stored: why a file with an anchor is governed whole.
+    unsupported: Option<String>,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Row {
@@ -24,6 +31,7 @@ struct Row {
 /// Takes the snapshots of many lessons from one listing of a tree.
 pub struct Snapshots<'r> {
     files: Files<'r>,
+    symbols: Symbols<'r>,
 }
 
 impl<'r> Snapshots<'r> {
@@ -35,7 +43,7 @@ impl<'r> Snapshots<'r> {
     ) -> Result<Self> {
         let roots: Vec<&str> =
             lessons.into_iter().flat_map(|lesson| lesson.files.roots()).collect();
-        Ok(Self { files: repo.files(source, &roots)? })
+        Ok(Self { files: repo.files(source, &roots)?, symbols: Symbols::new(repo) })
     }
 
     pub fn files(&self) -> &Files<'r> {
@@ -43,16 +51,42 @@ impl<'r> Snapshots<'r> {
     }
 
     pub fn take(&self, patterns: &Patterns) -> Result<Snapshot> {
-        let mut rows = BTreeMap::new();
+        let mut snapshot = Snapshot::default();
+        let mut lookups = Vec::new();
         for candidate in self.governed(patterns) {
-            if let Some((mode, id)) = self.files.identify(candidate)? {
-                rows.insert(
-                    candidate.path.clone(),
-                    Row { kind: mode.octal().into(), id: id.to_string() },
-                );
+            let Some((mode, id)) = self.files.identify(candidate)? else { continue };
+            let (path, mut is_whole) = (&candidate.path, false);
+            for pattern in patterns.covering(path, candidate.is_submodule) {
+                let Some(symbol) = pattern.symbol() else {
+                    is_whole = true;
+                    continue;
+                };
+                let lookup =
+                    self.symbols.look_up(&self.files, path.as_bstr(), (mode, id), symbol)?;
+                match &lookup {
+                    Lookup::Found { digest } => {
+                        let anchor = [path.as_slice(), b"#", symbol.as_bytes()].concat();
+                        snapshot.rows.insert(
+                            anchor.into(),
+                            Row { kind: "symbol".into(), id: digest.clone() },
+                        );
+                    }
+                    Lookup::Unsupported { why } => {
+                        is_whole = true;
+                        snapshot.unsupported = Some(format!("{path}: {why}"));
+                    }
+                    Lookup::Gone { .. } => {}
+                }
+                lookups.push((pattern, lookup));
+            }
+            if is_whole {
+                snapshot
+                    .rows
+                    .insert(path.clone(), Row { kind: mode.octal().into(), id: id.to_string() });
             }
         }
-        Ok(Snapshot(rows))
+        snapshot.gone = Gone::among(patterns, &lookups);
+        Ok(snapshot)
     }
 
     /// The paths that `patterns` take in, each once.
@@ -65,7 +99,27 @@ impl<'r> Snapshots<'r> {
     }
 }
 
+impl PartialEq for Snapshot {
+    fn eq(&self, other: &Self) -> bool {
+        self.rows == other.rows
+    }
+}
+
 impl Snapshot {
+    fn of(rows: BTreeMap<BString, Row>) -> Self {
+        Self { rows, ..Self::default() }
+    }
+
+    /// What to say of the first symbol that is gone, if any is.
+    pub fn gone(&self) -> Option<String> {
+        self.gone.first().map(Gone::to_string)
+    }
+
+    /// Why a file that has an anchor is governed whole, if one is.
+    pub fn unsupported(&self) -> Option<&str> {
+        self.unsupported.as_deref()
+    }
+
     /// `None` if the blob is not a snapshot in a format that we know.
     pub fn parse(blob: &[u8]) -> Option<Self> {
         let row = |line: &[u8]| {
@@ -74,12 +128,12 @@ impl Snapshot {
                 (fields.next()?.to_str().ok()?.into(), fields.next()?.to_str().ok()?.into());
             Some((unquote_path(fields.next()?)?, Row { kind, id }))
         };
-        blob.strip_prefix(HEADER.as_bytes())?.lines().map(row).collect::<Option<_>>().map(Self)
+        blob.strip_prefix(HEADER.as_bytes())?.lines().map(row).collect::<Option<_>>().map(Self::of)
     }
 
     pub fn to_blob(&self) -> Vec<u8> {
         let mut text = String::from(HEADER);
-        for (path, row) in &self.0 {
+        for (path, row) in &self.rows {
             text.extend([&row.kind, " ", &row.id, " ", &quote_path(path), "\n"]);
         }
         text.into_bytes()
@@ -90,15 +144,15 @@ impl Snapshot {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.rows.is_empty()
     }
 
     /// The paths that were added, removed or changed between the two, sorted.
     pub fn differences<'a>(&'a self, other: &'a Self) -> Vec<&'a BStr> {
-        let paths: BTreeSet<&BString> = self.0.keys().chain(other.0.keys()).collect();
+        let paths: BTreeSet<&BString> = self.rows.keys().chain(other.rows.keys()).collect();
         paths
             .into_iter()
-            .filter(|path| self.0.get(*path) != other.0.get(*path))
+            .filter(|path| self.rows.get(*path) != other.rows.get(*path))
             .map(|path| path.as_bstr())
             .collect()
     }
@@ -110,14 +164,14 @@ impl Snapshot {
 
     /// The blob of the file at `path`; `None` if the row is absent, or not a file's.
     pub fn blob_at(&self, path: &BStr) -> Option<Oid> {
-        self.0
+        self.rows
             .get(path)
             .filter(|row| row.kind.starts_with("100"))
             .and_then(|row| row.id.parse().ok())
     }
 
     pub fn has(&self, path: &BStr) -> bool {
-        self.0.contains_key(path)
+        self.rows.contains_key(path)
     }
 }
 
@@ -134,7 +188,7 @@ mod tests {
         #[test]
         fn any_path_reads_back_from_its_row(paths in prop::collection::vec(prop::collection::vec(1u8.., 1..12), 0..6)) {
             let row = Row { kind: "100644".into(), id: "ab".repeat(20) };
-            let snapshot = Snapshot(paths.into_iter().map(|path| (path.into(), row.clone())).collect());
+            let snapshot = Snapshot::of(paths.into_iter().map(|path| (path.into(), row.clone())).collect());
             prop_assert!(snapshot.to_blob().is_ascii());
             prop_assert_eq!(Snapshot::parse(&snapshot.to_blob()), Some(snapshot));
         }

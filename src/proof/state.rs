@@ -11,7 +11,7 @@ use super::{Run, Snapshot, Snapshots};
 use crate::error::Result;
 use crate::finding::{Finding, FindingKind};
 use crate::git::{Oid, Repo, Source};
-use crate::lesson::{Lesson, LessonId};
+use crate::lesson::{Lesson, LessonId, file_of};
 
 /// How many of the latest proofs are compared, to find the one nearest to a tree.
 const PROOFS_COMPARED: usize = 8;
@@ -69,6 +69,9 @@ pub struct Assessment {
     /// The snapshot of the nearest proof.
     #[serde(skip)]
     pub nearest: Option<Oid>,
+    /// The symbol that an orphaned lesson has lost, with the names that are near it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gone: Option<String>,
 }
 
 /// Judges lessons against the runs on record. It holds the index open: drop it before running a check.
@@ -121,7 +124,7 @@ impl State {
 
 impl Assessment {
     fn of(state: State) -> Self {
-        Self { state, changed: Vec::new(), run: None, nearest: None }
+        Self { state, changed: Vec::new(), run: None, nearest: None, gone: None }
     }
 
     /// Why the lesson is in this state, as a clause.
@@ -141,7 +144,9 @@ impl Assessment {
                 self.run.as_ref().and_then(|run| run.branch.as_deref()).unwrap_or_default()
             ),
             State::Failing => format!("its check failed on this code on {day}"),
-            State::Orphaned => format!("nothing matches {}", lesson.files),
+            State::Orphaned => {
+                self.gone.clone().unwrap_or_else(|| format!("nothing matches {}", lesson.files))
+            }
             State::Stale => "its code has changed since its check passed".into(),
             State::Unverified if lesson.check.is_none() => "it has no check".into(),
             State::Unverified => "its check has never passed".into(),
@@ -150,7 +155,7 @@ impl Assessment {
 
     pub fn finding(&self, lesson: &Lesson) -> Option<Finding> {
         Some(Finding {
-            path: self.changed.first().cloned(),
+            path: self.changed.first().map(|name| file_of(name).to_owned()),
             changed: self.changed.clone(),
             check: lesson.check.as_ref().map(|check| check.run.clone()),
             blocking: self.state.is_drift(),
@@ -218,7 +223,13 @@ impl<'r> Prover<'r> {
             State::Unverified
         };
         let (nearest, changed) = self.nearest(snapshot, &passes)?.unzip();
-        Ok(Assessment { state, changed: changed.unwrap_or_default(), run: run.or(latest), nearest })
+        Ok(Assessment {
+            state,
+            changed: changed.unwrap_or_default(),
+            run: run.or(latest),
+            nearest,
+            gone: snapshot.gone(),
+        })
     }
 
     /// Whether the deciding run on the lesson's snapshot of any of `trees` passed.
@@ -239,6 +250,11 @@ impl<'r> Prover<'r> {
         let mut runs = self.runs.of(lesson)?;
         runs.sort_by_key(|(_, run)| Reverse((run.time, run.seq)));
         Ok(runs)
+    }
+
+    /// The commit with whose code the lesson's present check was last seen to fail.
+    pub fn fails_at(&self, lesson: &Lesson) -> Result<Option<Oid>> {
+        Ok(self.passes(lesson)?.into_iter().find_map(|(_, pass)| pass.fails_at?.parse().ok()))
     }
 
     /// The passes of the lesson's present claim, newest first.
@@ -284,5 +300,5 @@ impl<'r> Prover<'r> {
 }
 
 pub(super) fn is_orphaned(lesson: &Lesson, snapshot: &Snapshot) -> bool {
-    snapshot.is_empty() && !lesson.files.is_empty()
+    (snapshot.is_empty() && !lesson.files.is_empty()) || snapshot.gone().is_some()
 }

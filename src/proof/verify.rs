@@ -10,7 +10,7 @@ use super::state::is_orphaned;
 use super::trust::Trusted;
 use super::{Prover, Run, RunResult, Snapshot, Snapshots, runs};
 use crate::error::{Code, Error, Result};
-use crate::git::{Repo, Source};
+use crate::git::{Oid, Repo, Source};
 use crate::ledger::Names;
 use crate::lesson::{Check, Lesson, LessonId};
 use crate::text::some_of;
@@ -56,10 +56,11 @@ pub enum Verdict {
 }
 
 /// A lesson on its way through one run of its command.
-struct Trial<'l> {
-    lesson: &'l Lesson,
-    check: &'l Check,
-    tested: Result<Snapshot>,
+pub(super) struct Trial<'l> {
+    pub lesson: &'l Lesson,
+    pub check: &'l Check,
+    pub tested: Result<Snapshot>,
+    pub fails_at: Option<Oid>,
 }
 
 impl Verifier<'_> {
@@ -87,12 +88,16 @@ impl Verifier<'_> {
 
     /// Runs the command that `group` shares, and records a run for each lesson that it settles.
     fn run_once(&self, group: &[(&Lesson, &Check)], author: &str) -> Result<Vec<Attempt>> {
-        let lessons: Vec<&Lesson> = group.iter().map(|(lesson, _)| *lesson).collect();
-        let list = |source| Snapshots::new(self.repo, source, lessons.iter().copied());
-        let before = list(Source::WorkTree)?;
+        let lessons = group.iter().map(|(lesson, _)| *lesson);
+        let before = Snapshots::new(self.repo, Source::WorkTree, lessons)?;
         let trials: Vec<Trial<'_>> = group
             .iter()
-            .map(|&(lesson, check)| Trial { lesson, check, tested: testable(lesson, &before) })
+            .map(|&(lesson, check)| Trial {
+                lesson,
+                check,
+                tested: testable(lesson, &before),
+                fails_at: None,
+            })
             .collect();
 
         let expected: Vec<&str> =
@@ -107,16 +112,27 @@ impl Verifier<'_> {
                 printed: Vec::new(),
             }
         };
+        self.settle(&trials, &execution, author)
+    }
 
+    /// Judges each trial by `execution`, and records a run for each that has a verdict.
+    pub(super) fn settle(
+        &self,
+        trials: &[Trial<'_>],
+        execution: &Execution,
+        author: &str,
+    ) -> Result<Vec<Attempt>> {
+        let lessons: Vec<&Lesson> = trials.iter().map(|trial| trial.lesson).collect();
+        let list = |source| Snapshots::new(self.repo, source, lessons.iter().copied());
         let (after, head) = (list(Source::WorkTree)?, list(Source::Tree(self.repo.head_tree()?))?);
         let side = SideBranch::of(self.repo, &self.branch, &lessons)?;
-        let ms = u64::try_from(execution.took.as_millis()).unwrap_or(u64::MAX);
+        let ms = execution.ms();
         let time = Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default();
         let (mut attempts, mut to_record) = (Vec::new(), Vec::new());
-        for trial in &trials {
-            let Trial { lesson, check, tested } = trial;
+        for trial in trials {
+            let Trial { lesson, check, tested, fails_at } = trial;
             let verdict = trial
-                .verdict(&execution, &after, side.as_ref())
+                .verdict(execution, &after, side.as_ref())
                 .unwrap_or_else(|error| Verdict::Error { error });
             let (result, branch) = match &verdict {
                 Verdict::Pass { branch } => (Some(RunResult::Pass), branch.clone()),
@@ -137,6 +153,7 @@ impl Verifier<'_> {
                         author: author.to_owned(),
                         ms,
                         branch,
+                        fails_at: fails_at.map(|commit| commit.to_string()),
                     },
                 ));
             }
@@ -163,7 +180,7 @@ impl Verifier<'_> {
 }
 
 /// The lesson's snapshot, if a command run now would see just that.
-fn testable(lesson: &Lesson, work_tree: &Snapshots<'_>) -> Result<Snapshot> {
+pub(super) fn testable(lesson: &Lesson, work_tree: &Snapshots<'_>) -> Result<Snapshot> {
     for candidate in work_tree.governed(&lesson.files) {
         if let Some(why) = work_tree.files().why_untestable(candidate.path.as_ref())? {
             return Err(Error::new(
@@ -175,12 +192,11 @@ fn testable(lesson: &Lesson, work_tree: &Snapshots<'_>) -> Result<Snapshot> {
     }
     let snapshot = work_tree.take(&lesson.files)?;
     if is_orphaned(lesson, &snapshot) {
-        return Err(Error::new(Code::NoProof, format!("nothing matches {}", lesson.files)).hint(
-            format!(
-                "point it at its code with `git lessons update {} --files …`, or retire it.",
-                lesson.id
-            ),
-        ));
+        let lack = snapshot.gone().unwrap_or_else(|| format!("nothing matches {}", lesson.files));
+        return Err(Error::new(Code::NoProof, lack).hint(format!(
+            "point it at its code with `git lessons update {} --files …`, or retire it.",
+            lesson.id
+        )));
     }
     Ok(snapshot)
 }
@@ -193,21 +209,14 @@ impl Trial<'_> {
         side: Option<&SideBranch<'_>>,
     ) -> Result<Verdict> {
         let tested = self.tested.as_ref().map_err(Error::clone)?;
-        let exit = execution.exit.clone()?;
+        let failure = execution.failure(self.check)?;
         let changed = tested.changed_names(&after.take(&self.lesson.files)?);
         if !changed.is_empty() {
             return Err(Error::new(Code::NoProof, format!("{} changed while the check ran", some_of(&changed, 5)))
                 .hint("run it again; if the check itself writes there, have git ignore those files, or exclude them with `!`."));
         }
-        if exit != 0 {
-            return Ok(Verdict::Fail { reason: format!("exit {exit}") });
-        }
-        if let Some(expect) =
-            self.check.expect.as_ref().filter(|expect| !execution.printed.contains(expect))
-        {
-            return Ok(Verdict::Fail {
-                reason: format!("exit 0, but it did not print {expect:?}"),
-            });
+        if let Some(reason) = failure {
+            return Ok(Verdict::Fail { reason });
         }
         Ok(Verdict::Pass {
             branch: side.map(|side| side.mark(self.lesson, tested)).transpose()?.flatten(),

@@ -1,8 +1,11 @@
 //! The integration tests: the real binary, real git, and repositories in temporary folders.
 
+#[cfg(feature = "symbols")]
+mod anchors;
 mod brief;
 mod concurrency;
 mod export;
+mod fails_at;
 mod import;
 mod import_okl;
 mod init;
@@ -15,7 +18,9 @@ mod reading;
 mod report;
 mod repositories;
 mod sandbox;
+mod scan;
+mod scan_docs;
+mod seed;
 #[cfg(feature = "semantic")]
 mod semantic;
-mod seed;
 mod writing;

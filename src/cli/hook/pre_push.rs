@@ -62,7 +62,7 @@ fn judge(repo: &Repo, changes: &[Change], ui: &mut Ui) -> Result<Verdicts> {
     ui.warn_all(ledger.warnings());
     let guards = proof::guards(&ledger, &reading::catalog(&ledger, ui)?)?;
     for change in changes {
-        let judgement = gate::judge(repo, &guards, change)?;
+        let judgement = gate::judge(repo, &guards, &ledger.settings().docs, change)?;
         let remedy = push::remedy(repo, &guards, change, &judgement)?;
         verdicts.branches.push(BranchVerdict {
             branch: change.targets.concat(),

@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::Regex;
 
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::git::{Commit, Repo};
-use crate::lesson::{Kind, Lesson, LessonId};
+use crate::lesson::{Kind, Lesson, LessonId, Pattern, Patterns};
+use crate::proof::Subject;
 use crate::text::{capitalized, one_line};
 
 /// A commit that changes more is a sweep, and its files say little about the defect.
@@ -45,6 +46,30 @@ pub fn draft(repo: &Repo, commit: &Commit) -> Result<Lesson> {
         source: Some(format!("commit {}", commit.id)),
         body: body.join("\n").trim().to_owned(),
         ..Lesson::new(LessonId::from_title(&title), Kind::Defect, title)
+    })
+}
+
+/// As [`draft`], but the defect governs the commit's files, as far as they are still here.
+pub fn draft_governing(repo: &Repo, commit: &Commit) -> Result<Lesson> {
+    if commit.parents.first().is_some_and(|parent| !repo.has_object(*parent)) {
+        let message = "this shallow clone lacks the commit's parent, so what it changed is unknown";
+        return Err(Error::new(Code::Incomplete, message).hint("run `git fetch --deepen 1`."));
+    }
+    let changed = changed_paths(repo, commit)?;
+    let here = repo
+        .files(Subject::here(repo)?.source, &Vec::from_iter(changed.iter().map(String::as_str)))?;
+    let mut files = Vec::new();
+    for path in &changed {
+        if let Some(file) = here.at(path.as_str().into())
+            && here.identify(file)?.is_some()
+        {
+            files.push(Pattern::of_file(path)?);
+        }
+    }
+    Ok(Lesson {
+        files: files.into_iter().collect(),
+        paths: Patterns::default(),
+        ..draft(repo, commit)?
     })
 }
 

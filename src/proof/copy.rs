@@ -1,0 +1,129 @@
+//! A temporary copy of the work tree, in which a check can run. Dropping it removes it.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+use walkdir::{DirEntry, WalkDir};
+
+use super::execute::Interrupts;
+use crate::error::{Code, Context, Result};
+use crate::git::{Repo, Source};
+
+pub struct WorkCopy {
+    /// Named as the work tree is, because some tools take a project's name from its folder.
+    dir: PathBuf,
+    temporary: TempDir,
+}
+
+/// What becomes of a file or folder.
+#[derive(PartialEq, Eq)]
+enum Fate {
+    Copy,
+    /// Installed dependencies are large, and the same with the bug as without.
+    Link,
+    /// Caches may hold a build of the fixed code; other repositories are no part of this one.
+    LeaveOut,
+}
+
+impl WorkCopy {
+    /// Ignored files come too, since checks need their `.env` and their generated code.
+    pub fn of(repo: &Repo, interrupts: &Interrupts) -> Result<Self> {
+        let root = repo.root()?;
+        let temporary = TempDir::with_prefix("git-lessons-")
+            .context(Code::Io, "cannot make a temporary folder")?;
+        let dir = temporary.path().join(root.file_name().unwrap_or("work".as_ref()));
+        let copy = Self { dir, temporary };
+        let files = repo.files(Source::WorkTree, &[""])?;
+
+        let mut walk = WalkDir::new(root).into_iter();
+        while let Some(entry) = walk.next() {
+            interrupts.check()?;
+            let path = match &entry {
+                Ok(entry) => entry.path(),
+                Err(cause) => cause.path().unwrap_or(root),
+            };
+            let path = path.strip_prefix(root).unwrap_or(path).to_owned();
+            let name = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+            let is_ignored = files.under(&name).next().is_none() && !name.is_empty();
+            let copied = entry.map_err(io::Error::from).and_then(|entry| {
+                let fate = copy.fate_of(&entry, is_ignored);
+                if fate != Fate::Copy && entry.file_type().is_dir() {
+                    walk.skip_current_dir();
+                }
+                carry_out(fate, &entry, &copy.dir.join(&path))
+            });
+            match copied {
+                // Such as the data folder of a database that runs as another user.
+                Err(cause) if is_ignored && cause.kind() == io::ErrorKind::PermissionDenied => {}
+                other => other.context(
+                    Code::Io,
+                    format_args!("cannot copy {name} to {}", copy.dir.display()),
+                )?,
+            }
+        }
+        repo.init_scratch(&copy.dir)?;
+        Ok(copy)
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    fn fate_of(&self, entry: &DirEntry, is_ignored: bool) -> Fate {
+        let name = entry.file_name();
+        let holds = |file: &str| entry.file_type().is_dir() && entry.path().join(file).exists();
+        if name == ".git" || Some(name) == self.temporary.path().file_name() {
+            Fate::LeaveOut
+        } else if !is_ignored {
+            Fate::Copy
+        } else if name == "node_modules" || holds("pyvenv.cfg") {
+            Fate::Link
+        } else if name == "__pycache__" || holds("CACHEDIR.TAG") || holds(".git") {
+            Fate::LeaveOut
+        } else {
+            Fate::Copy
+        }
+    }
+}
+
+fn carry_out(fate: Fate, entry: &DirEntry, to: &Path) -> io::Result<()> {
+    let (from, kind) = (entry.path(), entry.file_type());
+    match fate {
+        Fate::Link => link(from, to),
+        Fate::Copy if kind.is_dir() => fs::create_dir(to),
+        Fate::Copy if kind.is_symlink() => link(&fs::read_link(from)?, to),
+        Fate::Copy if kind.is_file() => {
+            fs::copy(from, to)?;
+            // Build tools go by these times, and must see what is put back as the newest.
+            let file = File::options().write(true).open(to).or_else(|_| File::open(to))?;
+            file.set_modified(entry.metadata()?.modified()?)
+        }
+        Fate::Copy | Fate::LeaveOut => Ok(()),
+    }
+}
+
+#[cfg(unix)]
+fn link(target: &Path, at: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, at)
+}
+
+#[cfg(windows)]
+fn link(target: &Path, at: &Path) -> io::Result<()> {
+    use std::os::windows::fs::{symlink_dir, symlink_file};
+    let is_dir = at.with_file_name(target).is_dir();
+    if is_dir { symlink_dir(target, at) } else { symlink_file(target, at) }
+}
+
+#[cfg(unix)]
+impl Drop for WorkCopy {
+    /// A check may leave read-only folders, which could not be emptied.
+    fn drop(&mut self) {
+        use std::os::unix::fs::PermissionsExt;
+        let entries = WalkDir::new(&self.dir).follow_root_links(false).into_iter().flatten();
+        for folder in entries.filter(|entry| entry.file_type().is_dir()) {
+            let _ = fs::set_permissions(folder.path(), fs::Permissions::from_mode(0o700));
+        }
+    }
+}

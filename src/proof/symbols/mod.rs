@@ -1,0 +1,183 @@
+//! Symbol anchors: the lines that `cart.py#Cart.total` or `api.md#Errors` governs.
+
+#[cfg(feature = "symbols")]
+mod code;
+#[cfg(feature = "symbols")]
+mod grammar;
+mod memo;
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::ops::Range;
+
+use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::error::Result;
+use crate::lesson::{Pattern, Patterns};
+use crate::markdown::{self, Page};
+use crate::text::{extension, lines_around, nearest};
+pub use memo::Symbols;
+
+const LANGUAGES: &str =
+    "Rust, Python, JavaScript, TypeScript, Go, Java, C, C++, C#, Ruby and Markdown";
+
+/// A syntax tree takes some thirty times the size of its source.
+const MAX_SOURCE_BYTES: usize = 8 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Format {
+    Markdown,
+    Code(Syntax),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Syntax {
+    Rust,
+    Python,
+    JavaScript,
+    TypeScript,
+    Tsx,
+    Go,
+    Java,
+    C,
+    Cpp,
+    CSharp,
+    Ruby,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Lookup {
+    /// The SHA-256 of the definition's whole lines, in hex.
+    Found { digest: String },
+    /// The file has no such definition, but these have names like it.
+    Gone { near: Vec<String> },
+    /// The file cannot be taken apart, so all of it is governed.
+    Unsupported { why: String },
+}
+
+/// An anchor whose definition is not there.
+#[derive(Clone, Debug)]
+pub struct Gone {
+    /// As the lesson has it.
+    anchor: String,
+    near: Vec<String>,
+}
+
+impl Gone {
+    /// The anchors in `patterns` that govern nothing, given what was looked up for each in each
+    /// file that it matches.
+    pub fn among(patterns: &Patterns, lookups: &[(&Pattern, Lookup)]) -> Vec<Self> {
+        let gone = |anchor: &Pattern| {
+            let mut own: Vec<_> =
+                lookups.iter().filter(|(pattern, _)| *pattern == anchor).collect();
+            // After a file is renamed, its old path stays in the lesson for other branches.
+            if own.is_empty() {
+                own.extend(lookups.iter().filter(|(other, _)| other.symbol() == anchor.symbol()));
+            }
+            let near = own.into_iter().map(|(_, lookup)| match lookup {
+                Lookup::Gone { near } => Some(near.clone()),
+                Lookup::Found { .. } | Lookup::Unsupported { .. } => None,
+            });
+            let near = near.collect::<Option<Vec<_>>>()?.into_iter().find(|near| !near.is_empty());
+            Some(Self { anchor: anchor.to_string(), near: near.unwrap_or_default() })
+        };
+        patterns.includes().filter(|pattern| pattern.symbol().is_some()).filter_map(gone).collect()
+    }
+}
+
+impl fmt::Display for Gone {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} is not defined", self.anchor)?;
+        if !self.near.is_empty() {
+            write!(f, "; did you mean {}?", self.near.join(" or "))?;
+        }
+        Ok(())
+    }
+}
+
+impl Format {
+    /// The language of the file at `path`, if it is one of [`LANGUAGES`].
+    fn of(path: &str) -> Option<Self> {
+        let syntax = match extension(path).as_str() {
+            _ if markdown::is_page(path) => return Some(Self::Markdown),
+            "rs" => Syntax::Rust,
+            "py" | "pyi" => Syntax::Python,
+            "js" | "jsx" | "mjs" | "cjs" => Syntax::JavaScript,
+            "ts" | "mts" | "cts" => Syntax::TypeScript,
+            "tsx" => Syntax::Tsx,
+            "go" => Syntax::Go,
+            "java" => Syntax::Java,
+            "c" => Syntax::C,
+            "h" | "cc" | "cpp" | "cxx" | "c++" | "hh" | "hpp" | "hxx" => Syntax::Cpp,
+            "cs" => Syntax::CSharp,
+            "rb" | "rake" => Syntax::Ruby,
+            _ => return None,
+        };
+        Some(Self::Code(syntax))
+    }
+
+    fn look_up(self, source: &[u8], symbol: &str) -> Result<Lookup> {
+        if source.len() > MAX_SOURCE_BYTES {
+            let why =
+                format!("symbols are found only in files up to {} MiB", MAX_SOURCE_BYTES >> 20);
+            return Ok(Lookup::Unsupported { why });
+        }
+        let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
+        match self {
+            Self::Markdown => Ok(section(&source.to_str_lossy(), symbol)),
+            #[cfg(feature = "symbols")]
+            Self::Code(syntax) => code::look_up(syntax, source, symbol),
+            #[cfg(not(feature = "symbols"))]
+            Self::Code(_) => {
+                use crate::error::{Code, Error};
+                Err(Error::new(Code::Unsupported, "this build cannot find symbols")
+                    .hint("install git-lessons with its `symbols` feature."))
+            }
+        }
+    }
+}
+
+impl Lookup {
+    /// Several definitions count together: in the file's order only if that decides which is used.
+    fn found(source: &[u8], extents: impl Iterator<Item = Range<usize>>, ordered: bool) -> Self {
+        let lines = |extent: Range<usize>| {
+            let end = extent.start + source[extent.clone()].trim_ascii_end().len();
+            &source[lines_around(source, &(extent.start..end))]
+        };
+        let mut texts: Vec<&[u8]> = extents.map(lines).collect();
+        if !ordered {
+            texts.sort_unstable();
+        }
+        let mut hash = Sha256::new();
+        for text in texts {
+            hash.update(text.strip_suffix(b"\r").unwrap_or(text));
+            hash.update(b"\n");
+        }
+        Self::Found { digest: hex::encode(hash.finalize()) }
+    }
+
+    fn gone(wanted: &str, names: impl Iterator<Item = String>) -> Self {
+        let names: BTreeSet<String> = names.collect();
+        let near = nearest(wanted, names.iter().map(String::as_str));
+        Self::Gone { near: near.into_iter().map(String::from).collect() }
+    }
+}
+
+/// A heading may be named by its words or by its anchor.
+fn section(source: &str, name: &str) -> Lookup {
+    let page = Page::parse(source);
+    let wanted = markdown::slug(name);
+    let is_named = |heading: &&markdown::Heading| {
+        heading.slug == wanted || markdown::slug(&heading.text) == wanted
+    };
+    let mut sections = page.headings.iter().filter(is_named).peekable();
+    if sections.peek().is_none() {
+        return Lookup::gone(name, page.headings.iter().map(|heading| heading.text.clone()));
+    }
+    Lookup::found(source.as_bytes(), sections.map(|heading| heading.section.clone()), false)
+}
+
+#[cfg(all(test, feature = "symbols"))]
+mod tests;

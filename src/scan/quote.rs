@@ -1,0 +1,212 @@
+//! Finding a withdrawn sentence, however it has been wrapped, cased or marked up.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, VecDeque};
+use std::ops::Range;
+
+use bstr::{ByteSlice, decode_last_utf8, decode_utf8};
+use unicode_normalization::char::decompose_compatible;
+
+use super::name::is_in_word;
+use super::sieve::{self, Key};
+
+/// A quote is filed under this many words, since markup can split any one of them.
+const KEYS: usize = 2;
+const CLUE_CHARS: usize = 32;
+const LONGEST_URL: usize = 2048;
+const INLINE_TAGS: [&str; 9] = ["b", "i", "u", "em", "strong", "code", "mark", "c", "tt"];
+
+pub struct Quote {
+    written: String,
+    folded: String,
+}
+
+/// How a quote goes on from one of its keys. Where a text goes on like that, it is worth folding.
+pub struct Clue(Vec<char>);
+
+impl Quote {
+    /// `None` if there is nothing to look for.
+    pub fn new(written: &str) -> Option<Self> {
+        // A sentence may come back as a clause, or a heading, without its full stop.
+        let written = written.trim_end_matches(|c: char| {
+            ".!?;:,。！？；：，…".contains(c) || matches!(role(c), Role::Gap | Role::Markup)
+        });
+        let folded = fold(written.as_bytes());
+        folded.contains(char::is_alphanumeric).then(|| Self { written: written.into(), folded })
+    }
+
+    pub fn keys(&self) -> Vec<(Key, Clue)> {
+        let clue_at = |start: usize| {
+            let rest = Folded::new(&self.written.as_bytes()[start..]);
+            Clue(rest.map(|(c, _)| c).take(CLUE_CHARS).collect())
+        };
+        let words = sieve::words(&self.written).into_iter();
+        let mut choices: Vec<_> = words.map(|word| (word.start, Some(word))).collect();
+        // Chinese can be wrapped between any two characters, so there a key is one character.
+        let letter = self.written.find(|c: char| !c.is_ascii() && c.is_alphabetic());
+        choices.extend(letter.map(|start| (start, None)));
+
+        // The longer the clue, the fewer texts are folded; the longer the word, the rarer it is.
+        let strength = |start: usize| clue_at(start).0.len().min(CLUE_CHARS / 2);
+        let strongest = choices.iter().map(|(start, _)| strength(*start)).max();
+        choices.retain(|(start, _)| Some(strength(*start)) == strongest);
+        choices.sort_by_key(|(_, word)| Reverse(word.map(|word| word.len)));
+
+        let mut keys = Vec::new();
+        for (start, word) in choices.into_iter().take(KEYS) {
+            match word {
+                Some(word) => keys.push((Key::Word(word), clue_at(start))),
+                None => {
+                    let letter: String = self.written[start..].chars().take(1).collect();
+                    let cases = BTreeSet::from([letter.to_lowercase(), letter.to_uppercase()]);
+                    keys.extend(cases.into_iter().map(|case| (Key::Literal(case), clue_at(start))));
+                }
+            }
+        }
+        keys
+    }
+
+    /// Where the quote stands in `text`, of which `folded` is the [`fold`].
+    pub fn places(&self, text: &[u8], folded: &str) -> Vec<Range<usize>> {
+        let mut source = Folded::new(text);
+        let mut passed = 0;
+        let mut places = Vec::new();
+        for start in folded.as_bytes().find_iter(&self.folded) {
+            let end = start + self.folded.len();
+            if splits_word(folded, start) || splits_word(folded, end) {
+                continue;
+            }
+            let mut place = 0..0;
+            while passed < end
+                && let Some((c, origin)) = source.next()
+            {
+                place = if passed == start { origin } else { place.start..origin.end };
+                passed += c.len_utf8();
+            }
+            places.push(place);
+        }
+        places
+    }
+}
+
+impl Clue {
+    pub fn begins(&self, text: &[u8]) -> bool {
+        Folded::new(text).map(|(c, _)| c).take(self.0.len()).eq(self.0.iter().copied())
+    }
+}
+
+/// The text without what does not change its meaning: case, markup, wrapping and comment leaders.
+pub fn fold(text: &[u8]) -> String {
+    Folded::new(text).map(|(c, _)| c).collect()
+}
+
+fn splits_word(text: &str, at: usize) -> bool {
+    text[..at].ends_with(is_in_word) && text[at..].starts_with(is_in_word)
+}
+
+enum Role {
+    /// Separates words.
+    Gap,
+    /// Decorates them.
+    Markup,
+    Text,
+}
+
+fn role(c: char) -> Role {
+    match c {
+        '-' | '/' | '\u{2010}'..='\u{2015}' => Role::Gap,
+        '*' | '_' | '`' | '~' | '\\' | '[' | ']' => Role::Markup,
+        '"' | '\'' | '\u{2018}'..='\u{201f}' | '«' | '»' | 'ʼ' | '「'..='』' => Role::Markup,
+        '\u{ad}' | '\u{200b}' | '\u{feff}' => Role::Markup,
+        _ if c.is_whitespace() => Role::Gap,
+        _ => Role::Text,
+    }
+}
+
+/// The characters of [`fold`], each with the bytes that it came from.
+struct Folded<'t> {
+    text: &'t [u8],
+    at: usize,
+    ready: VecDeque<(char, Range<usize>)>,
+    /// Nothing but gaps and markup has been seen on this line.
+    in_margin: bool,
+    after_word: bool,
+    after_gap: bool,
+}
+
+impl<'t> Folded<'t> {
+    fn new(text: &'t [u8]) -> Self {
+        let ready = VecDeque::new();
+        Self { text, at: 0, ready, in_margin: false, after_word: false, after_gap: false }
+    }
+
+    fn read_char(&mut self) {
+        let (before, rest) = self.text.split_at(self.at);
+        if let Some(len) = long_markup(rest) {
+            self.at += len;
+            return;
+        }
+        let (c, len) = decode_utf8(rest);
+        let (c, origin) = (c.unwrap_or(char::REPLACEMENT_CHARACTER), self.at..self.at + len);
+        self.at += len;
+
+        // `#1`, `>=` and `-1` are text, wherever a line happens to break.
+        let is_sign = matches!(rest.get(len), Some(b'0'..=b'9' | b'='));
+        let is_minus = || !decode_last_utf8(before).0.is_some_and(char::is_alphanumeric);
+        match c {
+            '\n' | '\r' => (self.in_margin, self.after_gap) = (true, true),
+            '#' | ';' | '>' | '%' | '!' | '|' if self.in_margin && !is_sign => {}
+            '-' if is_sign && is_minus() => self.keep(c, origin),
+            _ => decompose_compatible(c, |part| match role(part) {
+                Role::Gap => self.after_gap = true,
+                Role::Markup => {}
+                Role::Text => part.to_lowercase().for_each(|c| self.keep(c, origin.clone())),
+            }),
+        }
+    }
+
+    /// A gap counts only between two words: Chinese has none, and punctuation needs none.
+    fn keep(&mut self, c: char, origin: Range<usize>) {
+        let c = match c {
+            '。' => '.',
+            '、' => ',',
+            'ς' => 'σ',
+            other => other,
+        };
+        if self.after_word && self.after_gap && is_in_word(c) {
+            self.ready.push_back((' ', origin.clone()));
+        }
+        self.ready.push_back((c, origin));
+        (self.after_word, self.after_gap, self.in_margin) = (is_in_word(c), false, false);
+    }
+}
+
+impl Iterator for Folded<'_> {
+    type Item = (char, Range<usize>);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.ready.is_empty() && self.at < self.text.len() {
+            self.read_char();
+        }
+        self.ready.pop_front()
+    }
+}
+
+/// The length of the link target, inline tag or HTML comment mark that `text` starts with.
+fn long_markup(text: &[u8]) -> Option<usize> {
+    match text {
+        [b']', b'(', target @ ..] => {
+            let target = &target[..target.len().min(LONGEST_URL)];
+            let end = memchr::memchr2(b')', b'\n', target)?;
+            (target[end] == b')').then_some("]()".len() + end)
+        }
+        [b'<', b'!', b'-', b'-', ..] => Some("<!--".len()),
+        [b'-', b'-', b'>', ..] => Some("-->".len()),
+        [b'<', b'/', tag @ ..] | [b'<', tag @ ..] => {
+            let mut after = INLINE_TAGS.iter().filter_map(|name| tag.strip_prefix(name.as_bytes()));
+            let after = after.find_map(|after| after.strip_prefix(b">"))?;
+            Some(text.len() - after.len())
+        }
+        _ => None,
+    }
+}
