@@ -51,6 +51,9 @@ pub struct Entry {
     pub fix: Option<String>,
     /// The governed files that differ from those of its last proof.
     pub changed: Vec<String>,
+    /// The commit with whose code its check was seen to fail.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fails_at: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retired: Option<Retired>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -81,6 +84,7 @@ impl Entry {
             symptom: lesson.symptom.clone(),
             fix: lesson.fix.clone(),
             changed: Vec::new(),
+            fails_at: None,
             retired: lesson.retired.clone(),
             why,
             lesson,
@@ -124,10 +128,12 @@ impl Briefing {
             return Ok(());
         }
         let lessons = entries.iter().map(|entry| &*entry.lesson);
-        let assessments = Prover::open(repo)?.assess(lessons, &Subject::here(repo)?)?;
+        let prover = Prover::open(repo)?;
+        let assessments = prover.assess(lessons, &Subject::here(repo)?)?;
         for (entry, assessment) in entries.iter_mut().zip(assessments) {
             entry.state = Some(assessment.state);
             entry.changed = assessment.changed;
+            entry.fails_at = prover.fails_at(&entry.lesson)?.map(|commit| commit.to_string());
         }
         let may_have_proof =
             |entry: &Entry| entry.state == Some(State::Unverified) && entry.lesson.check.is_some();

@@ -65,6 +65,9 @@ impl Entry {
         details.extend(lesson.symptom.clone().map(|symptom| ("symptom", symptom)));
         details.extend(advice(lesson));
         details.extend(self.doubt().map(|doubt| ("not proven", doubt)));
+        let seen_to_fail =
+            |commit| ("check", format!("seen to fail at {commit:.12}, which has the bug"));
+        details.extend(self.fails_at.as_ref().map(seen_to_fail));
         details.retain(|(_, text)| !text.trim().is_empty());
         details
     }

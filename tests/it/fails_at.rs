@@ -63,7 +63,9 @@ fn a_check_that_catches_the_bug_is_proven_and_said_to() {
     );
     assert_eq!(repo.state_of("sum"), "proven");
     assert_eq!(repo.json(["show", "sum"])["runs"][0]["fails_at"], bug);
-    repo.lessons(["show", "sum"]).says(&format!("seen to fail at {}", &bug[..12]));
+    let seen = format!("seen to fail at {}", &bug[..12]);
+    repo.lessons(["show", "sum"]).says(&seen);
+    repo.lessons(["brief", "--path", "app/total.txt"]).says(&seen);
     assert_nothing_left(&repo);
 }
 
