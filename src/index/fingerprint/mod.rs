@@ -196,7 +196,7 @@ const MATCHERS: [Matcher; 9] = [
     general::shell,
 ];
 
-/// The distinct errors in the output of a failed command, the first one first.
+/// The distinct errors in the output of a failed command, the leading one first.
 ///
 /// Only an output with no text has none.
 pub fn fingerprints(output: &str) -> Vec<Fingerprint> {
@@ -217,7 +217,9 @@ pub fn fingerprints(output: &str) -> Vec<Fingerprint> {
             break;
         }
     }
-    if errors.is_empty() {
+    // An error with no tool and no file is often a line that a test logged on purpose.
+errors.sort_by_key(|error| error.tool == Tool::Other && error.path.is_none());
+if errors.is_empty() {
         errors.extend(general::fallback(&lines));
     }
     errors

@@ -79,7 +79,7 @@ const CASES: &[(&str, Tool, &str, &str)] = &[
     ),
     ("# demo\n./main.go:{n}:2: undefined: totl", Tool::Go, "undefined", "main.go"),
     (
-        "--- FAIL: TestAdd (0.{n}s)\n    add_test.go:{n}: got 3\nFAIL",
+        "Error: logged\n--- FAIL: TestAdd (0.{n}s)\n    add_test.go:{n}: got 3\nFAIL",
         Tool::Go,
         "failed test",
         "add_test.go",

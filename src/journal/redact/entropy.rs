@@ -55,7 +55,9 @@ pub(super) fn find(text: &str, spans: &mut Vec<Span>) {
         if is_named_hash {
             continue;
         }
-        if is_random(word) {
+        // Base64 has slashes too, but not whole words between them.
+let folders = word.split('/').filter(|name| name.len() >= 4 && name.bytes().all(|byte| byte.is_ascii_lowercase()));
+if folders.count() < 2 && is_random(word) {
             spans.push((run, SECRET));
             continue;
         }
