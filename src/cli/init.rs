@@ -31,6 +31,9 @@ pub struct Args {
     /// Add an AGENTS.md, a pull-request checklist and a reviewing agent's prompt, where absent
     #[arg(long)]
     scaffold: bool,
+    /// Read agents' transcripts into a private journal, now and from their hooks
+    #[arg(long, conflicts_with = "uninstall")]
+    journal: bool,
     /// Remove what init wired in; the lessons and their proofs stay
     #[arg(long)]
     uninstall: bool,
@@ -57,6 +60,9 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         let options = init::Options { hook: !args.no_hook, seed, scaffold: args.scaffold };
         init::install(repo, &options, &mut steps)?;
         args.semantic.apply(repo, &mut steps)?;
+        if args.journal {
+            crate::setup::journal::turn_on(repo, &mut steps)?;
+        }
     }
     ui.warn_all(&steps.warnings);
     ui.show(&Done { uninstall: args.uninstall, steps })

@@ -25,9 +25,8 @@ pub fn is_on(repo: &Repo) -> bool {
     repo.config_bool(ON) == Some(true)
 }
 
-/// Lets hooks read transcripts from now on.
-pub fn switch_on(repo: &Repo) -> Result<()> {
-    repo.set_config(ON, "true")
+pub fn switch(repo: &Repo, on: bool) -> Result<()> {
+    repo.set_config(ON, &on.to_string())
 }
 
 /// Switches the journal on, unless the user has already chosen. Returns whether it did.
@@ -36,7 +35,7 @@ pub fn switch_on_by_default(repo: &Repo) -> Result<bool> {
     if undecided {
         // Importers that start together would race for git's lock on its config.
         let _lock = repo.lock()?;
-        switch_on(repo)?;
+        switch(repo, true)?;
     }
     Ok(undecided)
 }

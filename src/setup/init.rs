@@ -34,6 +34,7 @@ pub fn uninstall(repo: &Repo, steps: &mut Steps) -> Result<()> {
     let names = Names::of(repo);
     pre_push::uninstall(repo, steps)?;
     super::semantic::turn_off(repo, steps)?;
+    super::journal::turn_off(repo, steps)?;
     if fetches_proofs(repo, &names) {
         let action = format!("stop fetching proofs from {}", names.remote);
         steps.take(action, None, || {

@@ -4,6 +4,7 @@ pub mod demo;
 pub mod export;
 pub mod import;
 pub mod init;
+pub mod journal;
 mod pre_push;
 mod scaffold;
 pub mod seed;

@@ -218,8 +218,8 @@ pub fn fingerprints(output: &str) -> Vec<Fingerprint> {
         }
     }
     // An error with no tool and no file is often a line that a test logged on purpose.
-errors.sort_by_key(|error| error.tool == Tool::Other && error.path.is_none());
-if errors.is_empty() {
+    errors.sort_by_key(|error| error.tool == Tool::Other && error.path.is_none());
+    if errors.is_empty() {
         errors.extend(general::fallback(&lines));
     }
     errors

@@ -56,8 +56,10 @@ pub(super) fn find(text: &str, spans: &mut Vec<Span>) {
             continue;
         }
         // Base64 has slashes too, but not whole words between them.
-let folders = word.split('/').filter(|name| name.len() >= 4 && name.bytes().all(|byte| byte.is_ascii_lowercase()));
-if folders.count() < 2 && is_random(word) {
+        let folders = word
+            .split('/')
+            .filter(|name| name.len() >= 4 && name.bytes().all(|byte| byte.is_ascii_lowercase()));
+        if folders.count() < 2 && is_random(word) {
             spans.push((run, SECRET));
             continue;
         }

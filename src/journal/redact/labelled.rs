@@ -7,6 +7,9 @@ const PASSWORDS: [&str; 6] = ["password", "passwd", "passphrase", "_pass", "_pwd
 /// These also name things in code and in parsers' errors, so the value must have a digit.
 const TOKENS: [&str; 6] = ["token", "apikey", "_key", "-key", "credentials", "auth"];
 
+/// Looking no further than this from a label keeps the time linear in the text.
+const LONGEST_VALUE: usize = 1024;
+
 /// Whether the cue at `cue` could be followed by a credential. `test passed` and `keyword` cannot.
 pub(super) fn may_lead_to_value(text: &str, cue: Range<usize>) -> bool {
     let name = text[cue.clone()].to_ascii_lowercase();
@@ -87,7 +90,7 @@ fn password_in_address(text: &str, start: usize) -> Option<Range<usize>> {
 /// The value after `label=`, `"label": `, `--label ` or `label is `.
 fn value_of(text: &str, label: Range<usize>) -> Option<Range<usize>> {
     let rest = text[label.end..].trim_start_matches(['"', '\'', '\\']);
-    let name = text[..label.end]
+    let name = text[text.floor_char_boundary(label.start.saturating_sub(64))..label.end]
         .rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_')
         .next()?;
     let (value, is_certain) = match rest.trim_start_matches(' ').strip_prefix([':', '=']) {
@@ -109,6 +112,7 @@ fn value_of(text: &str, label: Range<usize>) -> Option<Range<usize>> {
 
 /// The quoted string or bare word that starts at `start`.
 fn word_at(text: &str, start: usize) -> Option<Range<usize>> {
+    let text = &text[..text.floor_char_boundary(start + LONGEST_VALUE)];
     let rest = text[start..].trim_start_matches('\\');
     let (word, length) = match rest.chars().next()? {
         quote @ ('"' | '\'') => (&rest[1..], rest[1..].find([quote, '\n'])),

@@ -194,6 +194,11 @@ fn suspicious_lines(text: &str) -> Vec<Range<usize>> {
 fn private_keys(text: &str, spans: &mut Vec<Span>) {
     let mut begun = None;
     for (at, label) in text.match_indices("PRIVATE KEY") {
+        let is_armour =
+            [" BLOCK-", "-"].iter().any(|next| text[at + label.len()..].starts_with(next));
+        if !is_armour {
+            continue;
+        }
         let end = text.len()
             - text[at + label.len()..].trim_start_matches(" BLOCK").trim_start_matches('-').len();
         let armour = text[..at].trim_end_matches(|c: char| c.is_ascii_uppercase() || c == ' ');

@@ -118,6 +118,20 @@ fn a_database_in_use_is_read_again_when_only_its_log_grows_and_is_never_changed(
 }
 
 #[test]
+fn init_reads_transcripts_only_when_asked_and_uninstall_stops_it() {
+    let repo = Sandbox::new();
+    Claude::fixing_a_typo("s", repo.path()).save(&repo);
+    repo.init().lessons(["init", "--journal", "--dry-run"]).succeeds();
+    assert!(!journal_dir(&repo).exists());
+
+    repo.lessons(["init", "--journal"]).succeeds();
+    assert_eq!(repo.git(["config", "lessons.journal"]), "true");
+    repo.lessons(["init", "--uninstall"]).succeeds();
+    assert_eq!(repo.git(["config", "lessons.journal"]), "false");
+    assert_eq!(ids(&repo), ["s"]);
+}
+
+#[test]
 fn allow_and_deny_are_remembered_and_replace_each_other() {
     let repo = Sandbox::new();
     import(&repo, &["--allow", "/old/clone", "--deny", "private"]);
