@@ -211,12 +211,15 @@ fn explain(error: &serde_saphyr::Error, front: &str, first_line: usize) -> Parse
     ParseError {
         line: first_line + offset,
         message: message.into_owned(),
-        hint: front.lines().nth(offset).and_then(quoting_hint),
+        hint: front.lines().nth(offset).and_then(mending_hint),
     }
 }
 
-/// The line as it should be, for the two slips that hand-written YAML is prone to.
-fn quoting_hint(line: &str) -> Option<String> {
+/// How to mend the line, for the slips that hand-written YAML is prone to.
+fn mending_hint(line: &str) -> Option<String> {
+    if line.contains('\u{a0}') {
+        return Some("this line has a no-break space, as text copied from a web page does; type a plain one.".into());
+    }
     let (lead, value) = match line.trim().strip_prefix("- ") {
         Some(item) => ("-".to_owned(), item.trim()),
         None => {

@@ -18,6 +18,18 @@ pub fn parsed<'de, D: Deserializer<'de>, T: FromStr + strum::VariantNames>(
     })
 }
 
+/// A whole number of days, in quotes or not.
+pub fn days<'de, D: Deserializer<'de>>(input: D) -> Result<Option<u32>, D::Error> {
+    let text = match serde_json::Value::deserialize(input)? {
+        serde_json::Value::Null => return Ok(None),
+        serde_json::Value::String(text) => text,
+        other => other.to_string(),
+    };
+    let not_days =
+        |_| de::Error::custom(format!("`ttl_days` must be a whole number of days, not {text}"));
+    text.trim().trim_end_matches(".0").parse().map(Some).map_err(not_days)
+}
+
 /// A list, or one string with commas between its items.
 pub fn words<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
     input: D,

@@ -1,5 +1,6 @@
 //! A lesson and its file format. Nothing here does I/O.
 
+mod braces;
 mod document;
 mod front_matter;
 mod id;
@@ -11,9 +12,10 @@ mod yaml;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+pub use braces::split_list;
 pub use document::{Document, MAX_LESSON_BYTES, ParseError};
 pub use id::LessonId;
-pub use pattern::{Pattern, Patterns, file_of, split_list};
+pub use pattern::{Pattern, Patterns, file_of};
 
 /// The front matter's keys, in the order in which they are written.
 pub const KEYS: [&str; 22] = [
@@ -58,7 +60,7 @@ pub struct Lesson {
     pub files: Patterns,
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "lenient::check")]
     pub check: Option<Check>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "lenient::days")]
     pub ttl_days: Option<u32>,
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::words")]
     pub tags: Vec<String>,

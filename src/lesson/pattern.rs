@@ -9,10 +9,10 @@ use bstr::ByteSlice;
 use globset::{Candidate, GlobBuilder, GlobSet};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::braces::{MAX_ALTERNATIVES, expand_braces};
 use crate::error::{Code, Error, Result};
 
 const MAX_PATTERN_BYTES: usize = 4096;
-const MAX_ALTERNATIVES: usize = 256;
 const MAX_PATTERNS: usize = 2000;
 
 /// One item of `files`, `paths`, `allow` or `skip_branches`.
@@ -214,62 +214,6 @@ fn split_symbol(text: &str) -> (&str, Option<&str>) {
         .map_or((text, None), |(path, symbol)| (path, Some(symbol)))
 }
 
-/// `a/{b,c}` as `a/b` and `a/c`; `None` if there are too many. As in a shell, braces with no
-/// comma between them are plain text.
-fn expand_braces(text: &str) -> Option<Vec<String>> {
-    let (mut done, mut todo) = (Vec::new(), vec![text.to_owned()]);
-    while let Some(text) = todo.pop() {
-        match first_choice(&text) {
-            None => done.push(text),
-            Some((open, close)) => {
-                let choices = split_outside_braces(&text[open + 1..close]).into_iter().rev();
-                todo.extend(
-                    choices
-                        .map(|choice| [&text[..open], choice.trim(), &text[close + 1..]].concat()),
-                );
-            }
-        }
-        if done.len() + todo.len() > MAX_ALTERNATIVES {
-            return None;
-        }
-    }
-    Some(done)
-}
-
-/// The first pair of braces to close that has a comma of its own.
-fn first_choice(text: &str) -> Option<(usize, usize)> {
-    let mut open: Vec<(usize, bool)> = Vec::new();
-    for (at, c) in text.char_indices() {
-        match (c, open.last_mut()) {
-            ('{', _) => open.push((at, false)),
-            (',', Some((_, has_comma))) => *has_comma = true,
-            ('}', Some((start, true))) => return Some((*start, at)),
-            ('}', _) => drop(open.pop()),
-            _ => {}
-        }
-    }
-    None
-}
-
-fn split_outside_braces(text: &str) -> Vec<&str> {
-    let mut depth = 0_usize;
-    text.split(|c| {
-        match c {
-            '{' => depth += 1,
-            '}' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        c == ',' && depth == 0
-    })
-    .collect()
-}
-
-/// The items of a list that is written as one string: split at commas outside braces.
-pub fn split_list(text: &str) -> Vec<&str> {
-    let items = text.lines().flat_map(split_outside_braces);
-    items.map(str::trim).filter(|item| !item.is_empty()).collect()
-}
-
 /// An ordered list of patterns, in which the last match wins.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Patterns(Vec<Pattern>);
@@ -374,6 +318,7 @@ impl Serialize for Pattern {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::lesson::split_list;
 
     fn patterns(list: &str) -> Patterns {
         split_list(list).into_iter().map(|text| text.parse().unwrap()).collect()

@@ -106,6 +106,16 @@ fn a_missing_quote_is_named_with_its_line_and_its_fix() {
 }
 
 #[test]
+fn a_slip_that_cannot_be_seen_or_a_bad_number_is_named() {
+    let with = |line: &str| parse(&format!("---\ntype: rule\ntitle: T\n{line}\nfix: f\n---\n"));
+    assert!(with("files:\u{a0}a.py").unwrap_err().hint.unwrap().contains("no-break space"));
+    assert!(with("ttl_days: a month").unwrap_err().message.contains("whole number of days"));
+    for thirty in ["30", "'30'", "30.0"] {
+        assert_eq!(with(&format!("ttl_days: {thirty}")).unwrap().lesson().ttl_days, Some(30));
+    }
+}
+
+#[test]
 fn an_unquoted_exclusion_is_an_error_and_not_a_tag() {
     for list in ["[src, !src/gen]", "\n  - src\n  - !src/gen"] {
         let error = parse(&format!("---\ntype: rule\ntitle: T\nfiles: {list}\n---\n")).unwrap_err();
