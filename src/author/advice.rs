@@ -23,18 +23,18 @@ pub(super) fn on(ledger: &Ledger, document: &Document) -> Result<Vec<String>> {
     Ok(lint.chain(ungoverned_in_check(ledger.repo(), document.lesson())?).collect())
 }
 
-pub(super) fn near_duplicates(ledger: &Ledger, lesson: &Lesson) -> Result<Vec<String>> {
+/// Whether two lessons say much the same.
+pub fn are_alike(one: &Lesson, other: &Lesson) -> bool {
     let advice = |lesson: &Lesson| {
         Some(format!("{} {}", lesson.symptom.as_ref()?, lesson.fix.as_ref()?).to_lowercase())
     };
-    let (title, own_advice) = (lesson.title.to_lowercase(), advice(lesson));
-    let is_alike = |other: &&Lesson| {
-        strsim::sorensen_dice(&title, &other.title.to_lowercase()) >= ALIKE_TITLES
-            || own_advice
-                .as_ref()
-                .zip(advice(other))
-                .is_some_and(|(own, other)| strsim::sorensen_dice(own, &other) >= ALIKE_ADVICE)
-    };
+    strsim::sorensen_dice(&one.title.to_lowercase(), &other.title.to_lowercase()) >= ALIKE_TITLES
+        || advice(one)
+            .zip(advice(other))
+            .is_some_and(|(one, other)| strsim::sorensen_dice(&one, &other) >= ALIKE_ADVICE)
+}
+
+pub(super) fn near_duplicates(ledger: &Ledger, lesson: &Lesson) -> Result<Vec<String>> {
     let known = Catalog::open(ledger)?.all()?;
     let warning = |other: &Lesson| {
         format!(
@@ -42,7 +42,7 @@ pub(super) fn near_duplicates(ledger: &Ledger, lesson: &Lesson) -> Result<Vec<St
             other.id, other.title
         )
     };
-    Ok(known.iter().filter(is_alike).take(3).map(warning).collect())
+    Ok(known.iter().filter(|other| are_alike(lesson, other)).take(3).map(warning).collect())
 }
 
 /// A suggestion, if the check names files that the lesson does not govern: gutting such a test

@@ -7,7 +7,7 @@ pub mod lint;
 
 use serde::Serialize;
 
-pub use advice::ungoverned_in_check;
+pub use advice::{are_alike, ungoverned_in_check};
 pub use hand_edit::edit_by_hand;
 pub use input::from_input;
 

@@ -5,6 +5,7 @@ mod brief;
 mod checks;
 mod completions;
 mod demo;
+mod doctor;
 mod drift;
 mod edit;
 mod export;
@@ -65,6 +66,7 @@ struct Cli {
 enum Command {
     // Set up
     Init(init::Args),
+    Doctor(doctor::Args),
     Import(import::Args),
     Export(export::Args),
     Demo(demo::Args),
@@ -121,6 +123,7 @@ fn dispatch(command: Command, ui: &mut Ui) -> Result<Outcome> {
     match command {
         // Set up
         Command::Init(args) => init::run(args, &repo()?, ui),
+        Command::Doctor(args) => doctor::run(args, &repo()?, ui),
         Command::Import(args) => import::run(args, &repo()?, ui),
         Command::Export(args) => export::run(args, &repo()?, ui),
         Command::Demo(args) => demo::run(args, ui),

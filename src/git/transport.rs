@@ -1,5 +1,6 @@
 //! Fetching and pushing, through the user's own git, so that credentials and proxies just work.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use super::command::Git;
@@ -53,6 +54,21 @@ impl Repo {
             absent.push(name.to_owned());
         }
         Ok(absent)
+    }
+
+    /// Where those of `names` that the remote has stand. Nothing is fetched.
+    pub fn remote_refs(&self, remote: &str, names: &[&str]) -> Result<HashMap<String, Oid>> {
+        let output = self.git(["ls-remote", "--", remote].iter().chain(names)).output()?;
+        if !output.status.success() {
+            return Err(unreachable_remote(
+                "reach",
+                remote,
+                &String::from_utf8_lossy(&output.stderr),
+            ));
+        }
+        let listing = String::from_utf8_lossy(&output.stdout);
+        let rows = listing.lines().filter_map(|line| line.split_once('\t'));
+        Ok(rows.filter_map(|(id, name)| Some((name.to_owned(), id.parse().ok()?))).collect())
     }
 
     /// In a shallow clone, fetches the rest of the history of these refs alone.

@@ -1,6 +1,7 @@
 //! Setting a clone up, and taking that away again.
 
 pub mod demo;
+pub mod doctor;
 pub mod export;
 pub mod import;
 pub mod init;

@@ -91,6 +91,14 @@ fn block(repo: &Repo, hook: &Path) -> String {
     if is_own { block } else { block.replace(CALL, &format!("{ONLY_WHERE_USED}\n\t\t{CALL}")) }
 }
 
+/// Whether nothing in `hook` runs before the gate, and so nothing at all if the gate refuses.
+pub(super) fn opens_with_gate(hook: &Path) -> bool {
+    let script = read_script(hook).unwrap_or_default();
+    split_shell_script(&script)
+        .and_then(|(_, rest)| find_block(rest))
+        .is_some_and(|ours| ours.start == 0)
+}
+
 fn find_block(text: &str) -> Option<Range<usize>> {
     let start = text.find(START)?;
     Some(start..start + text[start..].find(END)? + END.len())
@@ -110,7 +118,7 @@ fn read_script(path: &Path) -> Option<String> {
     fs::read_to_string(path).ok()
 }
 
-fn is_executable(path: &Path) -> bool {
+pub(super) fn is_executable(path: &Path) -> bool {
     #[cfg(unix)]
     return path
         .metadata()

@@ -4,6 +4,7 @@
 mod anchors;
 mod brief;
 mod concurrency;
+mod doctor;
 mod export;
 mod fails_at;
 mod import;

@@ -50,6 +50,7 @@ fn check(arguments: &[String], ui: &mut Ui) -> Result<Verdicts> {
     let repo = Repo::discover(Path::new("."))?;
     let remote = arguments.first().cloned().unwrap_or_else(|| Names::of(&repo).remote);
     let push = Push::parse(&remote, &read_stdin(MAX_INPUT_BYTES)?)?;
+    crate::setup::doctor::answer_probe(&push)?;
     judge(&repo, &push.changes(&repo)?, ui)
 }
 
