@@ -62,6 +62,10 @@ pub enum FindingKind {
     UnknownTag,
     /// A lesson lacks a key without which it does nothing.
     Incomplete,
+    /// Something that looks like a credential.
+    Secret,
+    /// A character that a reviewer cannot see.
+    Invisible,
 }
 
 impl Finding {

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::{Written, revise};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
+use crate::ledger::merge::merge_documents;
 use crate::ledger::{Edit, File, Ledger};
 use crate::lesson::{Document, LessonId};
 
@@ -47,16 +48,18 @@ fn save(repo: &Repo, file: &File, draft: &Path) -> Result<Written> {
     let id = file.id()?;
     let text =
         fs::read(draft).context(Code::Io, format_args!("cannot read {}", draft.display()))?;
-    let after = Document::parse(id.clone(), &text).map_err(|error| error.at(&file.path))?;
+    let mut after = Document::parse(id.clone(), &text).map_err(|error| error.at(&file.path))?;
     let mut edit = Edit::begin(repo)?;
     let now = edit.ledger().require(&id)?.clone();
-    if now.blob != file.blob {
-        return Err(Error::new(
-            Code::Conflict,
-            format!("{id} was changed while you were editing it"),
-        ));
-    }
     let before = edit.ledger().read(&now)?.document;
-    edit.put(&now.path, text);
+    if now.blob != file.blob {
+        let (base, mut clashes) = (edit.ledger().read(file)?.document, Vec::new());
+        let merged =
+            before.as_ref().map(|it| merge_documents(base.as_ref(), &after, it, &mut clashes));
+        after = merged.filter(|_| clashes.is_empty()).ok_or_else(|| {
+            Error::new(Code::Conflict, format!("{id} was changed while you were editing it"))
+        })?;
+    }
+    edit.put(&now.path, after.text());
     revise(repo, edit, before.as_ref(), &after)
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use crate::error::Result;
 use crate::finding::{Finding, FindingKind};
 use crate::ledger::{Ledger, SETTINGS_FILE};
+use crate::lesson::secrets::{self, Hazard, NOT_A_SECRET};
 use crate::lesson::{Document, KEYS, Kind, LessonId, ParseError};
 use crate::text::nearest;
 
@@ -16,6 +17,7 @@ pub fn lint(ledger: &Ledger) -> Result<Vec<Finding>> {
         .map(|problem| invalid(problem.clone(), SETTINGS_FILE))
         .into_iter()
         .collect();
+    findings.extend(hazards(SETTINGS_FILE, &ledger.file(SETTINGS_FILE)?.unwrap_or_default())?);
     for file in ledger.files()? {
         let id = file.id().ok();
         if let Some(first) =
@@ -29,6 +31,10 @@ pub fn lint(ledger: &Ledger) -> Result<Vec<Finding>> {
                 ..finding.hint("rename one of the two files.")
             });
         }
+        if let Some(text) = ledger.text_of(file)? {
+            let found = hazards(&file.path, &text)?.into_iter();
+            findings.extend(found.map(|finding| Finding { lesson: id.clone(), ..finding }));
+        }
         let reading = ledger.read(file)?;
         match (reading.problem, reading.document) {
             (Some(problem), _) => {
@@ -39,6 +45,19 @@ pub fn lint(ledger: &Ledger) -> Result<Vec<Finding>> {
         }
     }
     Ok(findings)
+}
+
+/// The secrets and invisible characters in a file.
+fn hazards(path: &str, text: &[u8]) -> Result<Vec<Finding>> {
+    let finding = |hazard: Hazard| {
+        let (kind, hint) = if hazard.is_secret() {
+            (FindingKind::Secret, format!("take it out, or write `{NOT_A_SECRET}` on its line."))
+        } else {
+            (FindingKind::Invisible, "take it out.".to_owned())
+        };
+        Finding::new(kind, format!("this has {hazard}")).at(path, Some(hazard.line)).hint(hint)
+    };
+    Ok(secrets::hazards(&String::from_utf8_lossy(text))?.into_iter().map(finding).collect())
 }
 
 fn invalid(problem: ParseError, path: &str) -> Finding {

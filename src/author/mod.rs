@@ -143,7 +143,7 @@ pub fn retire(repo: &Repo, id: &LessonId, mut why: Retired) -> Result<Written> {
 }
 
 fn finish(edit: Edit, lesson: Lesson, message: &str, mut warnings: Vec<String>) -> Result<Written> {
-    warnings.extend(edit.ledger().warnings());
+    warnings.extend(edit.warnings()?);
     let commit = edit.commit(message)?.map(|commit| commit.to_string());
     Ok(Written { id: lesson.id.clone(), commit, lesson, warnings })
 }

@@ -58,6 +58,9 @@ pub struct Entry {
     pub retired: Option<Retired>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub why: Option<Why>,
+    /// Whether it waits for the team's review.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub draft: bool,
     #[serde(skip)]
     pub(super) lesson: Rc<Lesson>,
 }
@@ -87,6 +90,7 @@ impl Entry {
             fails_at: None,
             retired: lesson.retired.clone(),
             why,
+            draft: false,
             lesson,
         }
     }

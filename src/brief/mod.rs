@@ -73,6 +73,8 @@ pub fn brief(repo: &Repo, ledger: &Ledger, request: &Request) -> Result<Briefing
     drop(shelf);
 
     let mut briefing = picks.into_briefing(warnings);
+    let drafts = ledger.drafts()?;
+    briefing.lessons.iter_mut().for_each(|entry| entry.draft = drafts.contains(&entry.id));
     if let Err(error) = briefing.assess(repo) {
         let hint = error.hint.as_deref().map(|hint| format!("; {hint}")).unwrap_or_default();
         briefing.warnings.push(format!("cannot tell which lessons are proven: {error}{hint}"));

@@ -46,6 +46,10 @@ impl<'a> Picks<'a> {
                 return Ok(());
             }
         };
+        if let Some(ours) = deviation_from(shelf, lesson)? {
+            self.place(&Rc::new(ours), tier, Why::through(lesson, why.score));
+            return Ok(());
+        }
         let Some(successor) = successor(shelf, lesson)? else {
             self.place(lesson, tier, why);
             return Ok(());
@@ -132,6 +136,15 @@ impl<'a> Picks<'a> {
             compact: self.request.compact,
         }
     }
+}
+
+/// The lesson of this repository that takes the place of a pack's.
+fn deviation_from(shelf: &Shelf, lesson: &Lesson) -> Result<Option<Lesson>> {
+    if lesson.id.pack().is_none() {
+        return Ok(None);
+    }
+    let found = shelf.catalog.deviations()?.into_iter().find(|it| it.supersedes == lesson.id);
+    found.map_or(Ok(None), |deviation| shelf.catalog.get(&deviation.lesson))
 }
 
 /// The live lesson at the end of a chain of replacements, if the chain has one.

@@ -56,7 +56,8 @@ impl Entry {
             (Some(Retired::Replaced { .. } | Retired::Obsolete), _) => "retired".to_owned(),
             (None, kind) => kind.to_string(),
         };
-        format!("{label} [{}] {}", self.id, clip(&self.title, LONGEST_TITLE))
+        let draft = if self.draft { " (draft, not yet reviewed)" } else { "" };
+        format!("{label} [{}] {}{draft}", self.id, clip(&self.title, LONGEST_TITLE))
     }
 
     fn details(&self) -> Vec<(&'static str, String)> {

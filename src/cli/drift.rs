@@ -51,7 +51,8 @@ struct Standing {
 }
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
-    let ledger = args.ledger.open(repo, ui)?;
+    let ledger =
+        if args.gate { args.ledger.in_force(repo, ui)? } else { args.ledger.open(repo, ui)? };
     let mut guards = proof::guards(&ledger, &reading::catalog(&ledger, ui)?)?;
     guards.retain(|lesson| !lesson.is_advice());
     let subject = Subject::named(repo, args.rev.as_deref())?;

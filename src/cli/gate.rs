@@ -51,7 +51,7 @@ struct Gated {
 }
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
-    let ledger = args.ledger.open(repo, ui)?;
+    let ledger = args.ledger.in_force(repo, ui)?;
     let guards = proof::guards(&ledger, &reading::catalog(&ledger, ui)?)?;
     let mut change = Change::between(repo, &args.bases, &args.head)?;
     if let Some(branch) = args.branch {

@@ -20,6 +20,8 @@ mod lint;
 mod list;
 mod log;
 mod manual;
+mod pack;
+mod propose;
 mod reading;
 mod recall;
 mod record;
@@ -72,6 +74,7 @@ enum Command {
     Demo(demo::Args),
     Manual(manual::Args),
     Completions(completions::Args),
+    Pack(pack::Args),
     // Write
     Record(record::Args),
     Update(update::Args),
@@ -97,6 +100,7 @@ enum Command {
     Lint(lint::Args),
     // Share
     Sync(sync::Args),
+    Propose(propose::Args),
     // Agents
     Hook(hook::Args),
     // Learn
@@ -129,6 +133,7 @@ fn dispatch(command: Command, ui: &mut Ui) -> Result<Outcome> {
         Command::Demo(args) => demo::run(args, ui),
         Command::Manual(args) => manual::run(args, ui),
         Command::Completions(args) => completions::run(args, ui),
+        Command::Pack(args) => pack::run(args, &repo()?, ui),
         // Write
         Command::Record(args) => record::run(args, &repo()?, ui),
         Command::Update(args) => update::run(args, &repo()?, ui),
@@ -153,6 +158,7 @@ fn dispatch(command: Command, ui: &mut Ui) -> Result<Outcome> {
         Command::Lint(args) => lint::run(args, &repo()?, ui),
         // Share
         Command::Sync(args) => sync::run(args, &repo()?, ui),
+        Command::Propose(args) => propose::run(args, &repo()?, ui),
         // Agents
         Command::Hook(args) => hook::run(args, ui),
         // Learn

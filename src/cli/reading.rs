@@ -16,9 +16,23 @@ pub struct LedgerArg {
 
 impl LedgerArg {
     pub fn open(&self, repo: &Repo, ui: &mut Ui) -> Result<Ledger> {
+        self.or_else(Ledger::open, repo, ui)
+    }
+
+    /// For gates, which leave drafts out.
+    pub fn in_force(&self, repo: &Repo, ui: &mut Ui) -> Result<Ledger> {
+        self.or_else(Ledger::in_force, repo, ui)
+    }
+
+    fn or_else(
+        &self,
+        present: fn(&Repo) -> Result<Ledger>,
+        repo: &Repo,
+        ui: &mut Ui,
+    ) -> Result<Ledger> {
         let ledger = match &self.revision {
             Some(revision) => Ledger::at(repo, repo.commit_named(revision)?)?,
-            None => Ledger::open(repo)?,
+            None => present(repo)?,
         };
         ui.warn_all(ledger.warnings());
         Ok(ledger)

@@ -23,7 +23,9 @@ pub struct Args {
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let recovery =
         args.adopt.then_some(Recovery::Adopt).or(args.restore.then_some(Recovery::Restore));
-    let synced = sync::sync(repo, recovery)?;
+    let closed = super::propose::forget_if_closed(repo, ui)?;
+    let mut synced = sync::sync(repo, recovery)?;
+    synced.ended_proposal = synced.ended_proposal.or(closed);
     ui.warn_all(&synced.warnings);
     let Some((failure, others)) = synced.failures.split_first() else { return ui.show(&synced) };
     ui.warn_all(others);

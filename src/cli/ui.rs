@@ -123,8 +123,11 @@ impl Ui {
     }
 
     pub fn warn(&mut self, warning: impl Display) {
-        self.aside(|out| out.put(WARN, "warning: ").line(&warning));
-        self.warnings.push(warning.to_string());
+        let warning = warning.to_string();
+        if !self.warnings.contains(&warning) {
+            self.aside(|out| out.put(WARN, "warning: ").line(&warning));
+            self.warnings.push(warning);
+        }
     }
 
     pub fn warn_all(&mut self, warnings: impl IntoIterator<Item: Display>) {

@@ -25,6 +25,7 @@ struct Undone {
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let commit = args.commit.map(|revision| repo.commit_named(&revision)).transpose()?;
+    ui.warn_all(ledger::Ledger::open(repo)?.warnings());
     let undone = ledger::undo(repo, commit)?;
     ui.show(&Undone {
         undone: undone.commit.id.to_string(),

@@ -71,7 +71,7 @@ impl Push {
     /// The change that each pushed code branch makes. Deletions, tags, notes, the ledger and its
     /// review branches make none.
     pub fn changes(&self, repo: &Repo) -> Result<Vec<Change>> {
-        let ledger = Names::of(repo).branch;
+        let names = Names::of(repo);
         let mut changes = Vec::new();
         for update in &self.updates {
             let (Some(head), Some(target)) =
@@ -79,7 +79,7 @@ impl Push {
             else {
                 continue;
             };
-            if target == ledger || target.starts_with("lessons-review/") {
+            if target == names.branch || target.starts_with(Names::REVIEW_BRANCHES) {
                 continue;
             }
             let Some(bases) =

@@ -9,4 +9,4 @@ mod failure;
 mod host;
 mod pull_request;
 
-pub use pull_request::{Opened, PullRequest, open_pull_request};
+pub use pull_request::{Opened, PullRequest, closed_pull_request, open_pull_request, page_to_open};

@@ -27,16 +27,55 @@ pub struct Opened {
     pub created: bool,
 }
 
+/// Whether a request is open, and how it ended.
+#[derive(Deserialize)]
+pub struct Standing {
+    #[serde(default)]
+    state: String,
+    merged_at: Option<String>,
+}
+
+impl Standing {
+    pub fn was_merged(&self) -> bool {
+        self.merged_at.is_some()
+    }
+}
+
 /// `None` if the remote is not on a GitHub, or there is no token for it.
 pub fn open_pull_request(remote_url: &str, request: &PullRequest<'_>) -> Result<Option<Opened>> {
+    let Some((api, address)) = connect(remote_url)? else {
+        return Ok(None);
+    };
+    Ok(Some(persist(|| open_or_update(&api, &address, request))?))
+}
+
+/// The newest request from `head` into `base`, if it is known to have been closed.
+pub fn closed_pull_request(remote_url: &str, head: &str, base: &str) -> Result<Option<Standing>> {
+    let Some((api, address)) = connect(remote_url)? else {
+        return Ok(None);
+    };
+    let newest_first = persist(|| api.list::<Standing>(&search(&address, "all", head, base)))?;
+    Ok(newest_first.into_iter().next().filter(|request| request.state == "closed"))
+}
+
+/// The page on which a person can open the request, if the remote is on github.com.
+pub fn page_to_open(remote_url: &str, request: &PullRequest<'_>) -> Option<String> {
+    let address = Address::parse(remote_url).filter(|address| address.host == "github.com")?;
+    let PullRequest { head, base, .. } = request;
+    Some(format!("https://github.com/{}/compare/{base}...{head}?expand=1", address.full_name()))
+}
+
+fn connect(remote_url: &str) -> Result<Option<(Api, Address)>> {
     let Some(address) = Address::parse(remote_url) else {
         return Ok(None);
     };
-    let Some(access) = Access::to(&address.host) else {
-        return Ok(None);
-    };
-    let api = Api::connect(&access)?;
-    Ok(Some(persist(|| open_or_update(&api, &address, request))?))
+    Access::to(&address.host).map(|access| Ok((Api::connect(&access)?, address))).transpose()
+}
+
+fn search(address: &Address, state: &str, head: &str, base: &str) -> String {
+    let [head, base] = [&format!("{}:{head}", address.owner), base]
+        .map(|text| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string());
+    format!("/repos/{}/pulls?state={state}&head={head}&base={base}", address.full_name())
 }
 
 fn open_or_update(
@@ -46,10 +85,7 @@ fn open_or_update(
 ) -> Result<Opened, Failure> {
     let PullRequest { head, base, title, body } = request;
     let pulls = format!("/repos/{}/pulls", address.full_name());
-    let encoded = |text: &str| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string();
-    let owned_head = format!("{}:{head}", address.owner);
-    let search = format!("{pulls}?state=open&head={}&base={}", encoded(&owned_head), encoded(base));
-    if let Some(open) = api.list::<Opened>(&search)?.first() {
+    if let Some(open) = api.list::<Opened>(&search(address, "open", head, base))?.first() {
         let changes = json!({ "title": title, "body": body });
         return api.patch(&format!("{pulls}/{}", open.number), &changes);
     }

@@ -17,6 +17,7 @@ const PART: Part = Part {
             key TEXT, id TEXT, guards INTEGER NOT NULL, problem TEXT, front TEXT, body TEXT
         );
         CREATE INDEX by_key ON files (key);
+        CREATE INDEX superseding ON files (key) WHERE instr(front, '\"supersedes\"');
         CREATE INDEX broken ON files (path) WHERE problem IS NOT NULL;",
 };
 
@@ -35,6 +36,13 @@ pub struct Broken {
     pub has_stand_in: bool,
 }
 
+/// A lesson of this repository that takes the place of one of a pack's.
+#[derive(Clone, serde::Serialize)]
+pub struct Deviation {
+    pub lesson: LessonId,
+    pub supersedes: LessonId,
+}
+
 impl Catalog {
     pub fn open(ledger: &Ledger) -> Result<Self> {
         Ok(Self { cache: Cache::of_ledger(ledger, &PART, |db| refresh(db, ledger))? })
@@ -48,7 +56,27 @@ impl Catalog {
     /// The lessons that can be findings, sorted by id, without their bodies: those that are not
     /// retired and have files, a check, names or quotes.
     pub fn guards(&self) -> Result<Vec<Lesson>> {
-        self.select("SELECT id, front, '' FROM files WHERE guards", [])
+        let mut guards = self.select("SELECT id, front, '' FROM files WHERE guards", [])?;
+        if guards.iter().any(|lesson| lesson.id.pack().is_some()) {
+            let deviations = self.deviations()?;
+            guards.retain(|lesson| deviations.iter().all(|it| it.supersedes != lesson.id));
+        }
+        Ok(guards)
+    }
+
+    /// The lessons of packs that this repository has set aside.
+    pub fn deviations(&self) -> Result<Vec<Deviation>> {
+        let sql = "SELECT id, front, '' FROM files WHERE instr(front, '\"supersedes\"')";
+        let mut found = Vec::new();
+        for Lesson { id, supersedes, retired, .. } in self.select(sql, [])? {
+            if retired.is_none() && id.pack().is_none() {
+                let of_packs = supersedes.into_iter().filter(|id| id.pack().is_some());
+                found.extend(
+                    of_packs.map(|supersedes| Deviation { lesson: id.clone(), supersedes }),
+                );
+            }
+        }
+        Ok(found)
     }
 
     pub fn get(&self, id: &LessonId) -> Result<Option<Lesson>> {

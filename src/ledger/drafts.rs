@@ -5,6 +5,7 @@
 //! only the difference counts. So a layer below can be merged in any way, or rejected, and the
 //! drafts neither repeat it nor bring it back.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
@@ -122,6 +123,18 @@ impl Drafts {
             view.commit(repo, lock, tree, "Add the drafts that waited for review")?;
         }
         repo.delete_ref(lock, Names::DRAFTS).map(|()| warnings)
+    }
+
+    /// Whether the remote has since changed a file that the proposal changes. A forge merges by
+    /// line, and may see a conflict where we see none.
+    pub fn proposal_needs_merging(&self, repo: &Repo) -> Result<bool> {
+        let Some(tip) = self.proposal_tip() else { return Ok(false) };
+        let Some(base) = merge_base(repo, tip, self.remote)? else { return Ok(true) };
+        let paths = |tip| -> Result<HashSet<_>> {
+            let changes = repo.diff_trees(repo.tree_of(base)?, repo.tree_of(tip)?)?;
+            Ok(changes.into_iter().map(|change| change.path).collect())
+        };
+        Ok(!paths(tip)?.is_disjoint(&paths(self.remote)?))
     }
 
     /// A commit with all the layers, and the one with the tree `ground` that it is drafted on.

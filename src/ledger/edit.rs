@@ -6,7 +6,7 @@ use super::tips::{View, write_commit};
 use super::{File, Ledger, Names, SETTINGS_FILE};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{Mode, Oid, Repo, WriteLock};
-use crate::lesson::{Document, Lesson, LessonId};
+use crate::lesson::{Document, Lesson, LessonId, secrets};
 
 /// Changes that become one commit, or nothing if it is dropped. No other writer in this clone
 /// runs while it lives, so do not hold one across anything slow.
@@ -135,6 +135,21 @@ impl Edit {
 
     pub fn remove(&mut self, path: &str) {
         self.changes.insert(path.to_owned(), None);
+    }
+
+    /// What the writer should hear: what gave way in a merge, and what may not be published.
+    pub fn warnings(&self) -> Result<Vec<String>> {
+        let mut warnings = self.ledger.warnings();
+        for (path, content) in &self.changes {
+            let text = String::from_utf8_lossy(content.as_deref().unwrap_or_default());
+            warnings.extend(secrets::hazards(&text)?.iter().map(|hazard| {
+                format!(
+                    "{path}:{} has {hazard}; no lesson is published until that is taken out",
+                    hazard.line
+                )
+            }));
+        }
+        Ok(warnings)
     }
 
     /// Commits the changes; `None` if they changed nothing.

@@ -17,7 +17,7 @@ pub use drafts::{Drafts, Proposal};
 pub use edit::Edit;
 pub use history::{Revision, undo};
 pub use names::Names;
-pub use settings::{DocsSettings, SETTINGS_FILE, Settings, check_format};
+pub use settings::{DocsSettings, Pack, SETTINGS_FILE, Settings, check_format};
 pub use tips::{Tips, mark_seen, write_commit};
 
 use crate::error::{Code, Error, Result};
@@ -190,6 +190,13 @@ impl Ledger {
             Ok(document) => Reading { document: Some(document), problem: None },
             Err(problem) => Reading { document: self.stand_in(file)?, problem: Some(problem) },
         })
+    }
+
+    /// A file's bytes, whether or not they parse; `None` if it is a link, or too large.
+    pub fn text_of(&self, file: &File) -> Result<Option<Vec<u8>>> {
+        let is_readable =
+            file.mode.is_file() && self.repo.blob_size(file.blob)? <= MAX_LESSON_BYTES as u64;
+        is_readable.then(|| self.repo.blob(file.blob)).transpose()
     }
 
     fn stand_in(&self, file: &File) -> Result<Option<Document>> {

@@ -9,12 +9,15 @@ pub struct Names {
 }
 
 impl Names {
+    pub const DEFAULT_BRANCH: &str = "lessons";
     pub const NOTES: &str = "refs/notes/lessons";
     pub const DRAFTS: &str = "refs/lessons/drafts";
+    /// How the names of proposals' branches start.
+    pub const REVIEW_BRANCHES: &str = "lessons-review/";
 
     pub fn of(repo: &Repo) -> Self {
         Self {
-            branch: repo.config("lessons.branch").unwrap_or_else(|| "lessons".into()),
+            branch: repo.config("lessons.branch").unwrap_or_else(|| Self::DEFAULT_BRANCH.into()),
             remote: repo.config("lessons.remote").unwrap_or_else(|| "origin".into()),
         }
     }
@@ -38,6 +41,11 @@ impl Names {
 
     pub fn tracking_notes(&self) -> String {
         format!("refs/notes/remotes/{}/lessons", self.remote)
+    }
+
+    /// For a clone that fetches only some branches. A glob, as [`Self::notes_refspec`] is.
+    pub fn branch_refspec(&self) -> String {
+        format!("+{}*:{}*", self.local(), self.tracking())
     }
 
     /// A glob, because an exact refspec breaks `git fetch` while the remote has no notes; onto a

@@ -1,6 +1,8 @@
 //! `ledger.toml`: the format's version, and the team's settings.
 
-use serde::Deserialize;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, Error, Result};
 use crate::lesson::{ParseError, Patterns};
@@ -21,7 +23,21 @@ pub struct Settings {
     pub interests: Vec<String>,
     /// Whether changes reach the ledger only through pull requests.
     pub review: bool,
+    pub packs: BTreeMap<String, Pack>,
     pub docs: DocsSettings,
+}
+
+/// Where a pack's lessons come from.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Pack {
+    pub url: String,
+    /// The branch, tag or commit that `pack update` follows.
+    #[serde(rename = "ref")]
+    pub revision: Option<String>,
+    pub area: Option<String>,
+    /// The commit that the lessons were copied from.
+    #[serde(default)]
+    pub commit: String,
 }
 
 /// `[docs]`: which of the docs scanners are on.

@@ -20,8 +20,10 @@ const MAX_MADE_CHARS: usize = 48;
 pub struct LessonId(String);
 
 impl LessonId {
-    /// The first words of `title`, as far as they fit.
+    /// The first words of `title`, as far as they fit. A secret ends them, for an id is forever.
     pub fn from_title(title: &str) -> Self {
+        let secret = super::secrets::find(title).ok().and_then(|found| found.into_iter().next());
+        let title = &title[..secret.map_or(title.len(), |secret| secret.range.start)];
         let title_in_lowercase = title.to_lowercase().replace(['\'', '’'], "");
         let mut id = String::new();
         for word in
@@ -161,6 +163,8 @@ mod tests {
             "order-lookups-are-scoped-to-the-signed-in"
         );
         assert_eq!(id("订单查询要限定客户"), "订单查询要限定客户");
+        let leak = ["Rotate ghp", "_", &"a1B2c3D4e5F6".repeat(3)].concat();
+        assert_eq!(LessonId::from_title(&leak).as_str(), "rotate");
         assert!(id("???").starts_with("lesson-"));
     }
 

@@ -1,10 +1,11 @@
 //! `init` and its undoing.
 
 use super::{Steps, pre_push, scaffold, seed};
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::ledger::{Edit, Ledger, Names};
-use crate::proof::mark_asked_for_proofs;
+use crate::proof::{has_asked_for_proofs, mark_asked_for_proofs};
+use crate::sync;
 
 pub struct Options {
     pub hook: bool,
@@ -23,6 +24,11 @@ pub fn install(repo: &Repo, options: &Options, steps: &mut Steps) -> Result<()> 
         let action = format!("have `git fetch` bring proofs from {}", names.remote);
         steps.take(action, None, || repo.add_config(&fetch_key(&names), &names.notes_refspec()))?;
     }
+    if repo.has_remote(&names.remote) && !fetches_lessons(repo, &names) {
+        let action = format!("have `git fetch` bring lessons from {}", names.remote);
+        steps
+            .take(action, None, || repo.add_config(&fetch_key(&names), &names.branch_refspec()))?;
+    }
     if options.hook {
         pre_push::install(repo, steps)?;
     }
@@ -35,31 +41,63 @@ pub fn uninstall(repo: &Repo, steps: &mut Steps) -> Result<()> {
     pre_push::uninstall(repo, steps)?;
     super::semantic::turn_off(repo, steps)?;
     super::journal::turn_off(repo, steps)?;
-    if fetches_proofs(repo, &names) {
-        let action = format!("stop fetching proofs from {}", names.remote);
-        steps.take(action, None, || {
-            repo.remove_config(&fetch_key(&names), &names.notes_refspec())
-        })?;
+    for (what, refspec) in [("proofs", names.notes_refspec()), ("lessons", names.branch_refspec())]
+    {
+        if repo.config_all(&fetch_key(&names)).contains(&refspec) {
+            let action = format!("stop fetching {what} from {}", names.remote);
+            steps.take(action, None, || repo.remove_config(&fetch_key(&names), &refspec))?;
+        }
     }
     Ok(())
 }
 
 /// Returns whether the ledger is a new one.
 fn ledger(repo: &Repo, names: &Names, steps: &mut Steps) -> Result<bool> {
-    if repo.resolve(&names.local())?.or(repo.resolve(&names.tracking())?).is_some() {
-        // Fails if the branch is something else, which must never be written to.
-        return Ledger::open(repo).map(|_| false);
+    let exists = || {
+        Ok::<_, Error>(repo.resolve(&names.local())?.or(repo.resolve(&names.tracking())?).is_some())
+    };
+    let remote = &names.remote;
+    let must_ask = repo.has_remote(remote) && !(exists()? && has_asked_for_proofs(repo)?);
+    if must_ask {
+        let action = format!("look for the team's lessons and proofs on {remote}");
+        if let Err(error) = steps.take(action, None, || sync::fetch(repo).map(drop)) {
+            steps.warnings.push(format!("{error}; run `git lessons sync` when it can be reached"));
+        }
     }
-    steps.take(format!("start the ledger on the branch `{}`", names.branch), None, || {
-        Edit::start_ledger(repo)?;
-        mark_asked_for_proofs(repo)
-    })?;
+    if exists()? {
+        // Fails if the branch is something else, which must never be written to.
+        return match Ledger::open(repo) {
+            // A partial clone that has yet to fetch.
+            Err(error) if must_ask && error.code == Code::Incomplete => Ok(false),
+            opened => opened.map(|_| false),
+        };
+    }
+    let proviso = if must_ask && steps.dry_run { ", if there is none" } else { "" };
+    steps.take(
+        format!("start the ledger on the branch `{}`{proviso}", names.branch),
+        None,
+        || {
+            Edit::start_ledger(repo)?;
+            mark_asked_for_proofs(repo)
+        },
+    )?;
     Ok(true)
 }
 
 /// Whether a plain `git fetch` brings the remote's proofs.
 pub fn fetches_proofs(repo: &Repo, names: &Names) -> bool {
     repo.config_all(&fetch_key(names)).contains(&names.notes_refspec())
+}
+
+/// Whether it brings the ledger, which it does not in a single-branch clone.
+fn fetches_lessons(repo: &Repo, names: &Names) -> bool {
+    let covers = |refspec: &String| {
+        let source = refspec.trim_start_matches('+').split(':').next().unwrap_or_default();
+        source
+            .strip_suffix('*')
+            .map_or(source == names.local(), |stem| names.local().starts_with(stem))
+    };
+    repo.config_all(&fetch_key(names)).iter().any(covers)
 }
 
 fn fetch_key(names: &Names) -> String {

@@ -5,6 +5,7 @@ use serde::Serialize;
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
 use crate::ledger::{Names, Proposal, Tips, mark_seen};
+use crate::proof::mark_asked_for_proofs;
 
 pub struct Fetched {
     pub has_ledger: bool,
@@ -43,6 +44,7 @@ pub fn fetch(repo: &Repo) -> Result<Fetched> {
         present.map(|branch| (format!("refs/heads/{branch}"), names.tracking_of(branch))).collect();
     refs.push((Names::NOTES.to_owned(), names.tracking_notes()));
     complete(repo, &names, &refs)?;
+    mark_asked_for_proofs(repo)?;
 
     let has_ledger = is_there(&names.branch);
     if !has_ledger {

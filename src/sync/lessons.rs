@@ -80,7 +80,6 @@ fn take_in(
         let drafts = Drafts::read(repo, tips, remote)?;
         drafts.follow_remote(repo, lock)?;
         synced.drafts = changed(repo, drafts.proposed, drafts.tree)?;
-        synced.proposal = drafts.proposal.map(|proposal| proposal.branch);
         synced.warnings.extend(drafts.warnings);
         return Ok(None);
     }

@@ -1,19 +1,24 @@
 //! The ledger and its proofs, to and from a remote; and packs from other repositories.
 
+mod auto;
 mod fetch;
 mod lessons;
+pub mod packs;
 mod proofs;
+mod propose;
 mod push;
 mod screen;
 
 use serde::Serialize;
 
+pub use auto::{Parts, check_plain_push, publish};
 pub use fetch::{Ended, fetch};
 pub use lessons::Recovery;
+pub use propose::{Proposed, propose};
 
 use crate::error::{Error, Result};
 use crate::git::{Oid, Repo};
-use crate::ledger::{Names, name_at};
+use crate::ledger::{Names, Proposal, name_at};
 use crate::text;
 
 /// What a sync did.
@@ -44,6 +49,7 @@ pub fn sync(repo: &Repo, recovery: Option<Recovery>) -> Result<Synced> {
     synced.ended_proposal = fetch(repo)?.ended_proposal;
     let outcomes =
         [proofs::exchange(repo, &mut synced), lessons::exchange(repo, recovery, &mut synced)];
+    synced.proposal = Proposal::branch(repo)?;
     synced.failures.extend(outcomes.into_iter().rev().filter_map(Result::err));
     Ok(synced)
 }

@@ -2,13 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use bstr::ByteSlice;
-
 use super::Synced;
 use super::push::{Outgoing, push};
 use crate::error::Result;
 use crate::git::{Oid, Repo};
 use crate::ledger::Names;
+use crate::proof::union_of_lines;
 
 pub(super) fn exchange(repo: &Repo, synced: &mut Synced) -> Result<()> {
     let tracking = Names::of(repo).tracking_notes();
@@ -52,18 +51,12 @@ fn join(repo: &Repo, local: Oid, remote: Oid) -> Result<Oid> {
         lines.entry(object).or_default().extend(repo.blob(note)?.into_iter().chain([b'\n']));
     }
     let objects: Vec<Oid> = lines.keys().copied().collect();
-    let tree = repo.edit_notes(theirs, &objects, |object, note| union(note, &lines[&object]))?;
+    let tree =
+        repo.edit_notes(theirs, &objects, |object, note| union_of_lines([note, &lines[&object]]))?;
 
     // Where both have a link to a lesson's snapshot, ours stays reachable through its parent.
     let changes = repo.diff_trees(tree, ours)?.into_iter();
     let links = changes.filter(|it| it.old.is_none() && it.path.starts_with(b"snapshots/"));
     let tree = repo.edit_tree(tree, links.map(|link| (link.path, link.new)))?;
     repo.write_commit(tree, &[local, remote], "Merge the remote's proofs")
-}
-
-fn union(one: &[u8], other: &[u8]) -> Vec<u8> {
-    let mut seen = HashSet::new();
-    let lines =
-        one.lines().chain(other.lines()).filter(|line| !line.is_empty() && seen.insert(*line));
-    lines.flat_map(|line| [line, b"\n"]).flatten().copied().collect()
 }

@@ -1,6 +1,7 @@
 //! `git lessons hook`
 
 mod pre_push;
+mod sharing;
 
 use super::ui::{Outcome, Ui};
 use crate::error::{Code, Error, Result};

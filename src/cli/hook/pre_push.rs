@@ -4,10 +4,11 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::sharing;
 use crate::cli::args::read_stdin;
 use crate::cli::ui::{Outcome, PLAIN, Report, Text, Ui};
 use crate::cli::{findings, reading};
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::gate::push::{self, Push, Remedy};
 use crate::gate::{self, Change, Judgement};
 use crate::git::Repo;
@@ -33,11 +34,20 @@ struct BranchVerdict {
 }
 
 pub fn run(arguments: &[String], ui: &mut Ui) -> Result<Outcome> {
-    let verdicts = check(arguments, ui).map_err(|error| {
+    let cannot_check = |error: Error| {
         let skip = "`git push --no-verify` pushes without the check.";
         let hint = error.hint.as_ref().map_or(skip.into(), |hint| format!("{hint}\n{skip}"));
         error.about("git-lessons cannot check this push").hint(hint)
-    })?;
+    };
+    let (repo, push) = read(arguments).map_err(cannot_check)?;
+    if let Some(refusal) = sharing::refusal(&repo, &push).map_err(cannot_check)? {
+        sharing::tell(&refusal, ui);
+        return Ok(Outcome::Finding);
+    }
+    let verdicts = check(&repo, &push, ui).map_err(cannot_check)?;
+    if verdicts.outcome() == Outcome::Done {
+        sharing::publish(&repo, &push, ui);
+    }
     if ui.is_json() {
         return ui.show(&verdicts);
     }
@@ -46,12 +56,23 @@ pub fn run(arguments: &[String], ui: &mut Ui) -> Result<Outcome> {
     Ok(verdicts.outcome())
 }
 
-fn check(arguments: &[String], ui: &mut Ui) -> Result<Verdicts> {
+fn read(arguments: &[String]) -> Result<(Repo, Push)> {
     let repo = Repo::discover(Path::new("."))?;
     let remote = arguments.first().cloned().unwrap_or_else(|| Names::of(&repo).remote);
     let push = Push::parse(&remote, &read_stdin(MAX_INPUT_BYTES)?)?;
     crate::setup::doctor::answer_probe(&push)?;
-    judge(&repo, &push.changes(&repo)?, ui)
+    Ok((repo, push))
+}
+
+/// Before it stops a push, it asks the remote: a teammate may have the proof.
+fn check(repo: &Repo, push: &Push, ui: &mut Ui) -> Result<Verdicts> {
+    let changes = push.changes(repo)?;
+    let first = judge(repo, &changes, ui);
+    let would_stop = match &first {
+        Ok(verdicts) => verdicts.outcome() != Outcome::Done,
+        Err(error) => matches!(error.code, Code::NotSynced | Code::NoLedger | Code::Incomplete),
+    };
+    if would_stop && sharing::fetch(repo, push, ui) { judge(repo, &changes, ui) } else { first }
 }
 
 fn judge(repo: &Repo, changes: &[Change], ui: &mut Ui) -> Result<Verdicts> {
@@ -59,7 +80,7 @@ fn judge(repo: &Repo, changes: &[Change], ui: &mut Ui) -> Result<Verdicts> {
     if changes.is_empty() {
         return Ok(verdicts);
     }
-    let ledger = Ledger::open(repo)?;
+    let ledger = Ledger::in_force(repo)?;
     ui.warn_all(ledger.warnings());
     let guards = proof::guards(&ledger, &reading::catalog(&ledger, ui)?)?;
     for change in changes {

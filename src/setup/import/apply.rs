@@ -71,6 +71,7 @@ pub fn apply(repo: &Repo, mut batch: Batch, options: Options) -> Result<Applied>
 
     if let Some(edit) = &mut edit {
         write(edit, &steps, &tags)?;
+        batch.notes.extend(edit.warnings()?);
     }
     let commit = edit.map(|edit| edit.commit(&message(&steps))).transpose()?.flatten();
     Ok(Applied {

@@ -1,0 +1,63 @@
+//! What the pre-push hook fetches and publishes. A remote's failure never fails the push.
+
+use crate::cli::ui::{PLAIN, Ui};
+use crate::error::{Code, Error, Result};
+use crate::gate::push::{Push, Update};
+use crate::git::Repo;
+use crate::ledger::Names;
+use crate::sync::{self, Parts};
+
+/// Why the push must not go on, if it carries the ledger with something that may not be shared.
+pub fn refusal(repo: &Repo, push: &Push) -> Result<Option<Error>> {
+    let branch = Names::of(repo).local();
+    for Update { remote_ref, new, old, .. } in &push.updates {
+        let Some(new) = new.filter(|_| *remote_ref == branch || remote_ref == Names::DRAFTS) else {
+            continue;
+        };
+        match sync::check_plain_push(repo, *old, new) {
+            Err(error) if error.code == Code::Hazard => return Ok(Some(error)),
+            checked => checked?,
+        }
+    }
+    Ok(None)
+}
+
+/// Fetches the ledger and its proofs, and returns whether it did.
+pub fn fetch(repo: &Repo, push: &Push, ui: &mut Ui) -> bool {
+    let names = Names::of(repo);
+    // Moving the tracking ref would cost a `--force-with-lease` of the ledger its lease.
+    let carries_ledger = push.updates.iter().any(|update| update.remote_ref == names.local());
+    if carries_ledger || !repo.has_remote(&names.remote) {
+        return false;
+    }
+    sync::fetch(repo).map_err(|error| ui.warn(error)).is_ok()
+}
+
+/// Publishes what the push does not carry itself, and says so in a line.
+pub fn publish(repo: &Repo, push: &Push, ui: &mut Ui) {
+    let carried: Vec<&str> = push.updates.iter().map(|update| update.remote_ref.as_str()).collect();
+    let parts = Parts::along_with(repo, &push.remote, &carried);
+    match parts.and_then(|parts| sync::publish(repo, parts)) {
+        Ok(synced) => {
+            ui.warn_all(&synced.warnings);
+            if let Some(what) = sync::summary(&synced.published, synced.proofs_published) {
+                ui.aside(|out| {
+                    out.line(format_args!("git-lessons: published to {}: {what}.", synced.remote))
+                });
+            }
+            synced.failures.iter().for_each(|failure| warn(failure, ui));
+        }
+        Err(failure) => warn(&failure, ui),
+    }
+}
+
+fn warn(failure: &Error, ui: &Ui) {
+    tell(&failure.clone().about("warning"), ui);
+}
+
+pub fn tell(error: &Error, ui: &Ui) {
+    ui.aside(|out| {
+        out.put(PLAIN, "git-lessons: ").line(&error.message);
+        error.hint.iter().flat_map(|hint| hint.lines()).for_each(|hint| out.hint(hint));
+    });
+}

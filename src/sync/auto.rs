@@ -1,0 +1,85 @@
+//! What a push of code shares on its way.
+
+use std::str::FromStr;
+
+use super::{Synced, fetch, lessons, proofs, screen, tree_of};
+use crate::error::{Code, Error, Result};
+use crate::git::{Oid, Repo};
+use crate::ledger::Names;
+
+/// `lessons.autoSync`
+#[derive(Clone, Copy, PartialEq, Eq, strum::EnumString)]
+#[strum(ascii_case_insensitive)]
+enum AutoSync {
+    #[strum(serialize = "all", serialize = "true")]
+    All,
+    Proofs,
+    #[strum(serialize = "off", serialize = "false")]
+    Off,
+}
+
+/// Which of the two refs to publish.
+#[derive(Clone, Copy)]
+pub struct Parts {
+    pub lessons: bool,
+    pub proofs: bool,
+}
+
+impl Parts {
+    /// What may go along with a push to `remote`, a name or a URL, that updates the refs `carried`.
+    pub fn along_with(repo: &Repo, remote: &str, carried: &[&str]) -> Result<Self> {
+        let names = Names::of(repo);
+        let is_ours = repo
+            .remote_url(&names.remote)
+            .is_some_and(|url| url == remote || names.remote == remote);
+        let setting = if is_ours { AutoSync::of(repo)? } else { AutoSync::Off };
+        Ok(Self {
+            lessons: setting == AutoSync::All && !carried.contains(&names.local().as_str()),
+            proofs: setting != AutoSync::Off && !carried.contains(&Names::NOTES),
+        })
+    }
+}
+
+impl AutoSync {
+    fn of(repo: &Repo) -> Result<Self> {
+        let Some(value) = repo.config("lessons.autoSync") else { return Ok(Self::All) };
+        Self::from_str(&value).map_err(|_| {
+            Error::new(
+                Code::Usage,
+                format!("lessons.autoSync is {value:?}, so nothing is published"),
+            )
+            .hint("set it to all, proofs or off.")
+        })
+    }
+}
+
+/// Publishes what is unpublished of `parts`. If nothing is, no connection is made.
+pub fn publish(repo: &Repo, parts: Parts) -> Result<Synced> {
+    let mut synced = Synced { remote: Names::of(repo).remote, ..Synced::default() };
+    if parts.lessons && lessons::are_unpublished(repo)? {
+        // Unasked, a remote that was rewound would take its purged commits back without a word.
+        fetch(repo)?;
+        let outcome = lessons::exchange(repo, None, &mut synced);
+        synced.failures.extend(outcome.err());
+    }
+    if parts.proofs && proofs::are_unpublished(repo)? {
+        let outcome = proofs::exchange(repo, &mut synced);
+        synced.failures.extend(outcome.err());
+    }
+    Ok(synced)
+}
+
+/// Refuses a plain push of the ledger's commit `new` over `old`, if that would publish a hazard.
+pub fn check_plain_push(repo: &Repo, old: Option<Oid>, new: Oid) -> Result<()> {
+    let published =
+        old.filter(|old| repo.has_object(*old)).or(repo.resolve(&Names::of(repo).tracking())?);
+    screen::check_tree(repo, tree_of(repo, published)?, repo.tree_of(new)?)?;
+    if screen::history_has_hazard(repo, published, new)? {
+        return Err(Error::new(
+            Code::Hazard,
+            "an earlier commit of the ledger holds a secret or an invisible character",
+        )
+        .hint("publish with `git lessons sync`, which leaves that commit behind."));
+    }
+    Ok(())
+}
