@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+use crate::index::fingerprint::plain;
 use crate::index::words::{self, Commonness};
 
 /// Of a longer text, such as a pasted log, this much is read at each end.
@@ -25,7 +26,7 @@ pub struct Term {
 impl Query {
     pub fn new<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
         let text = texts.into_iter().map(both_ends).collect::<Vec<_>>().join("\n");
-        let text = both_ends(text.trim()).into_owned();
+        let text = plain(&both_ends(text.trim())).into_owned();
         let mut seen = HashSet::new();
         let mut terms = Vec::new();
         words::each_word(&text, |word| {

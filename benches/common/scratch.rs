@@ -1,0 +1,108 @@
+//! A temporary git repository with its own HOME, untouched by the user's settings.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use tempfile::TempDir;
+
+const GIT_CONFIG: &str = "\
+[user]\nname = Bench\nemail = bench@example.com\n\
+[init]\ndefaultBranch = main\n\
+[gc]\nauto = 0\n\
+[maintenance]\nauto = false\n";
+
+pub struct Scratch {
+    home: TempDir,
+}
+
+impl Scratch {
+    /// A repository with no commits.
+    pub fn init() -> Self {
+        let scratch = Self::empty();
+        scratch.git(&["init", "--quiet"]);
+        scratch
+    }
+
+    /// A clone, made through git's transport as one from a server is.
+    pub fn clone_of(origin: &Path) -> Self {
+        let scratch = Self::empty();
+        scratch.git(&["clone", "--quiet", "--no-local", &origin.to_string_lossy(), "."]);
+        scratch
+    }
+
+    fn empty() -> Self {
+        let scratch = Self { home: TempDir::new().expect("a temporary folder") };
+        fs::create_dir(scratch.root()).expect("a folder for the repository");
+        fs::write(scratch.home().join(".gitconfig"), GIT_CONFIG).expect("git's settings");
+        scratch
+    }
+
+    /// The folder around the work tree, for files that do not belong in it.
+    pub fn home(&self) -> &Path {
+        self.home.path()
+    }
+
+    pub fn root(&self) -> PathBuf {
+        self.home().join("repo")
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        let path = self.root().join(path);
+        fs::create_dir_all(path.parent().expect("a file has a folder")).expect("its folder");
+        fs::write(path, content).expect("the file is written");
+    }
+
+    pub fn commit_all(&self) {
+        self.git(&["add", "--all"]);
+        self.git(&["commit", "--quiet", "--allow-empty", "--message", "Change the code"]);
+    }
+
+    /// A command that will run in the work tree.
+    pub fn command(&self, program: impl AsRef<OsStr>, args: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.args(args).current_dir(self.root()).stdin(Stdio::null()).env_clear();
+        command.env("PATH", env::var_os("PATH").unwrap_or_default());
+        command.env("HOME", self.home()).env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+    }
+
+    /// `git lessons`, as built for this bench, or the build that `BENCH_BINARY` names.
+    pub fn lessons(&self, args: &[&str]) -> Command {
+        let built = env!("CARGO_BIN_EXE_git-lessons");
+        self.command(env::var_os("BENCH_BINARY").unwrap_or_else(|| built.into()), args)
+    }
+
+    pub fn git(&self, args: &[&str]) -> String {
+        output(&mut self.command("git", args))
+    }
+
+    /// Starts a ledger that holds nothing but the lessons of an okl-shaped pack.
+    pub fn start_ledger(&self, pack: &Path) {
+        output(&mut self.lessons(&["init", "--no-seed", "--no-hook", "--no-agents"]));
+        output(self.lessons(&["import"]).arg(pack));
+    }
+
+    /// Turns on semantic retrieval. Unlike other commands, this one sees the user's environment,
+    /// for its proxy and certificates.
+    pub fn use_model(&self, model: &str) {
+        let mut init = self.lessons(&["init", "--no-seed", "--no-hook", "--no-agents"]);
+        let kept = |name: &str| {
+            name.starts_with("SSL_")
+                || name.starts_with("HF_")
+                || name.to_uppercase().ends_with("_PROXY")
+        };
+        output(
+            init.args(["--semantic", "--model", model])
+                .envs(env::vars().filter(|(name, _)| kept(name))),
+        );
+    }
+}
+
+/// Runs a command that must succeed, and returns what it printed.
+pub fn output(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).trim_end().to_owned()
+}

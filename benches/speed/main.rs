@@ -1,0 +1,293 @@
+//! Times whole cold processes on real code, beside okl and bare git, against the project's targets.
+//!
+//! `cargo bench --bench speed [-- PART...]` runs the named parts, or all of them: `everyday`,
+//! `peer` (installs okl from PyPI), `scale`, `gate` and `semantic` (downloads the model).
+
+#[path = "../common/mod.rs"]
+pub mod common;
+mod corpus;
+mod peer;
+
+use std::fs::{self, File};
+use std::process::Command;
+
+use common::{Cost, Scratch, Table, output, side_by_side};
+use corpus::Corpus;
+use peer::Peer;
+
+const LESSONS: usize = 1_000;
+const ROUNDS: usize = 30;
+/// For commands that take seconds, or a clone to set up.
+const FEW_ROUNDS: usize = 5;
+
+struct Bench {
+    corpus: Corpus,
+    /// The corpus with `LESSONS` proven lessons.
+    repo: Scratch,
+    table: Table,
+}
+
+fn main() {
+    let corpus = Corpus::find();
+    let repo = proven(&corpus, LESSONS, 1);
+    let table = Table::start(&["Command", "Wall ms", "CPU ms", "Peak MB", "Target", "Result"]);
+    let bench = Bench { corpus, repo, table };
+
+    let parts: [(&str, fn(&Bench)); 5] = [
+        ("everyday", Bench::everyday),
+        ("peer", Bench::peer),
+        ("scale", Bench::scale),
+        ("gate", Bench::gate),
+        ("semantic", Bench::semantic),
+    ];
+    let wanted = common::arguments();
+    for (name, run) in parts {
+        if wanted.is_empty() || wanted.iter().any(|part| part == name) {
+            run(&bench);
+        }
+    }
+}
+
+/// A packed repository in which each lesson has passed `runs` times.
+fn proven(corpus: &Corpus, lessons: usize, runs: usize) -> Scratch {
+    let (repo, pack) = corpus.repository(lessons);
+    repo.start_ledger(&pack);
+    give_checks(&repo);
+    for _ in 0..runs {
+        output(&mut repo.lessons(&["reverify", "--all", "--yes"]));
+    }
+    repo.git(&["gc", "--quiet"]);
+    repo
+}
+
+/// Adds a check to every lesson in one commit, as a person could by editing the branch.
+fn give_checks(repo: &Scratch) {
+    repo.git(&["worktree", "add", "--quiet", "../ledger", "lessons"]);
+    let files = walkdir::WalkDir::new(repo.home().join("ledger/lessons")).into_iter().flatten();
+    for file in files.filter(|entry| entry.file_type().is_file()) {
+        let text = fs::read_to_string(file.path()).expect("a lesson");
+        let text = text.replacen("\n---\n", "\ncheck:\n  run: \"true\"\n---\n", 1);
+        fs::write(file.path(), text).expect("the lesson is written");
+    }
+    repo.git(&["-C", "../ledger", "commit", "--quiet", "--all", "--message", "Add checks"]);
+    repo.git(&["worktree", "remove", "../ledger"]);
+}
+
+impl Bench {
+    fn brief(&self, repo: &Scratch, round: usize) -> Command {
+        repo.lessons(&["brief", "--task", &self.corpus.task(round * 31)])
+    }
+
+    fn everyday(&self) {
+        let repo = &self.repo;
+        assert!(
+            output(&mut self.brief(repo, 1)).contains("lesson-31"),
+            "the task finds its lesson"
+        );
+        let [git, task, path, drift] = side_by_side(
+            ROUNDS,
+            [
+                &|_| repo.command("git", &["rev-parse", "HEAD"]),
+                &|round| self.brief(repo, round),
+                &|round| repo.lessons(&["brief", "--path", self.corpus.path(round * 31)]),
+                &|_| repo.lessons(&["drift", "--gate"]),
+            ],
+        );
+        self.row("`git rev-parse HEAD`", git, Target::None);
+        self.row("`brief --task`", task, Target::AtMostTimes(5.0, "git", git));
+        self.row("`brief --path`", path, Target::AtMostTimes(5.0, "git", git));
+        self.row("`drift`", drift, Target::None);
+
+        let clones: Vec<Scratch> =
+            (0..=FEW_ROUNDS).map(|_| Scratch::clone_of(&repo.root())).collect();
+        let [first] = side_by_side(FEW_ROUNDS, [&|round| self.brief(&clones[round], round)]);
+        self.row("first `brief` in a new clone", first, Target::UnderMs(200.0));
+
+        let clone = &clones[0];
+        let [record, next] = side_by_side(
+            ROUNDS,
+            [&|round| self.record(clone, LESSONS + round), &|round| self.brief(clone, round)],
+        );
+        self.row("`record`", record, Target::UnderMs(30.0));
+        self.row("first `brief` after it", next, Target::UnderMs(30.0));
+    }
+
+    fn record(&self, repo: &Scratch, index: usize) -> Command {
+        let lesson = self.corpus.lesson(index);
+        let mut record =
+            repo.lessons(&["record", "--type", "rule", "--id", &format!("lesson-{index}")]);
+        for key in ["title", "symptom", "fix", "body", "files"] {
+            record.arg(format!("--{key}={}", lesson[key].as_str().expect("text")));
+        }
+        record
+    }
+
+    fn peer(&self) {
+        let peer = Peer::set_up(&self.corpus, LESSONS);
+        let [theirs, ours] = side_by_side(
+            ROUNDS,
+            [&|round| peer.okl(&["check", "--task", &self.corpus.task(round * 31)]), &|round| {
+                self.brief(&self.repo, round)
+            }],
+        );
+        self.row("`okl check`", theirs, Target::None);
+        self.row("`brief --task`, beside it", ours, Target::TimesFaster(20.0, theirs));
+
+        let [theirs, ours] = side_by_side(
+            FEW_ROUNDS,
+            [&|_| peer.okl(&["drift", "--gate"]), &|_| self.repo.lessons(&["drift", "--gate"])],
+        );
+        self.row("`okl drift`", theirs, Target::None);
+        self.row("`drift`, beside it", ours, Target::TimesFaster(100.0, theirs));
+    }
+
+    fn scale(&self) {
+        let large = proven(&self.corpus, 10 * LESSONS, 5);
+        let [brief, large_brief, drift, large_drift] = side_by_side(
+            ROUNDS / 2,
+            [
+                &|round| self.brief(&self.repo, round),
+                &|round| self.brief(&large, round),
+                &|_| self.repo.lessons(&["drift", "--gate"]),
+                &|_| large.lessons(&["drift", "--gate"]),
+            ],
+        );
+        let size = "10,000 lessons and 50,000 runs";
+        self.row(
+            &format!("`brief`, {size}"),
+            large_brief,
+            Target::AtMostTimes(3.0, "1,000", brief),
+        );
+        self.row(
+            &format!("`drift`, {size}"),
+            large_drift,
+            Target::AtMostTimes(10.0, "1,000", drift),
+        );
+    }
+
+    /// A push that changes 10 of 100,000 files, then a proof of a lesson that governs 10,000.
+    fn gate(&self) {
+        let repo = Scratch::clone_of(&self.repo.root());
+        for n in 0..100_000 {
+            let path = format!("bulk/{}/{}/{n}.txt", n / 10_000, n / 100);
+            repo.write(&path, &path);
+        }
+        repo.commit_all();
+        repo.git(&["init", "--quiet", "--bare", "../remote.git"]);
+        output(&mut repo.lessons(&["init", "--no-seed", "--no-hook", "--no-agents"]));
+        repo.git(&["remote", "set-url", "origin", "../remote.git"]);
+        repo.git(&["push", "--quiet", "origin", "main", "lessons"]);
+        let base = repo.git(&["rev-parse", "HEAD"]);
+
+        for n in 0..10 {
+            repo.write(self.corpus.path(n * 97), "// changed\n");
+        }
+        repo.commit_all();
+        output(&mut repo.lessons(&["reverify", "--yes"]));
+        output(&mut repo.lessons(&["sync"]));
+        let head = repo.git(&["rev-parse", "HEAD"]);
+        let updates = repo.home().join("updates");
+        fs::write(&updates, format!("refs/heads/main {head} refs/heads/main {base}\n"))
+            .expect("written");
+        let [gate] = side_by_side(
+            ROUNDS,
+            [&|_| {
+                let mut hook = repo.lessons(&["hook", "pre-push", "origin", "../remote.git"]);
+                hook.stdin(File::open(&updates).expect("git's input to the hook"));
+                hook
+            }],
+        );
+        self.row("pre-push gate, 10 of 100,000 files", gate, Target::UnderMs(50.0));
+
+        let pushed = format!("{:.1} kB", bytes_pushed_to_prove_again(&repo) as f64 / 1e3);
+        self.table.row(&[
+            "push of a second proof of 10,000 files",
+            "",
+            "",
+            "",
+            "a few kB",
+            &pushed,
+        ]);
+    }
+
+    fn semantic(&self) {
+        let repo = Scratch::clone_of(&self.repo.root());
+        repo.use_model("sentence-transformers/all-MiniLM-L6-v2");
+        let long_task =
+            |round: usize| (0..10).map(|n| self.corpus.task(round + n) + " ").collect::<String>();
+        let [short, long] = side_by_side(
+            ROUNDS,
+            [&|round| self.brief(&repo, round), &|round| {
+                repo.lessons(&["brief", "--task", &long_task(round)])
+            }],
+        );
+        self.row("semantic `brief`, 15 words", short, Target::UnderMs(60.0));
+        self.row("semantic `brief`, 150 words", long, Target::UnderMs(60.0));
+    }
+
+    fn row(&self, name: &str, cost: Cost, target: Target) {
+        let [wall, cpu, peak] =
+            [cost.wall_ms, cost.cpu_ms, cost.peak_mb].map(|figure| format!("{figure:.1}"));
+        let (target, result) = target.judge(cost.wall_ms);
+        self.table.row(&[name, &wall, &cpu, &peak, &target, &result]);
+    }
+}
+
+/// The size of the thin pack that `git push` would send.
+fn bytes_pushed_to_prove_again(repo: &Scratch) -> usize {
+    output(
+        repo.lessons(&[
+            "record",
+            "--type",
+            "rule",
+            "--id",
+            "wide",
+            "--title",
+            "Governs a large folder",
+        ])
+        .args(["--files", "bulk/0", "--run", "true"]),
+    );
+    let prove = || {
+        output(&mut repo.lessons(&["verify", "wide"]));
+        repo.git(&["rev-parse", "refs/notes/lessons"])
+    };
+    let first = prove();
+    repo.write("bulk/0/0/0.txt", "changed");
+    let range = repo.home().join("range");
+    fs::write(&range, format!("{}\n^{first}\n", prove())).expect("written");
+    let mut pack = repo.command("git", &["pack-objects", "--revs", "--thin", "--stdout"]);
+    let packed = pack.stdin(File::open(range).expect("the range")).output().expect("git runs");
+    assert!(packed.status.success(), "git packs the proof");
+    packed.stdout.len()
+}
+
+enum Target {
+    None,
+    UnderMs(f64),
+    AtMostTimes(f64, &'static str, Cost),
+    TimesFaster(f64, Cost),
+}
+
+impl Target {
+    /// The target in words, and how a wall time fares against it.
+    fn judge(self, wall_ms: f64) -> (String, String) {
+        let verdict = |met| if met { "met" } else { "missed" };
+        match self {
+            Self::None => Default::default(),
+            Self::UnderMs(limit) => {
+                (format!("under {limit} ms"), verdict(wall_ms < limit).to_owned())
+            }
+            Self::AtMostTimes(limit, name, other) => {
+                let ratio = wall_ms / other.wall_ms;
+                (
+                    format!("at most {limit}× {name}"),
+                    format!("{ratio:.1}×, {}", verdict(ratio <= limit)),
+                )
+            }
+            Self::TimesFaster(least, other) => {
+                let ratio = other.wall_ms / wall_ms;
+                (format!("{least}× faster"), format!("{ratio:.0}×, {}", verdict(ratio >= least)))
+            }
+        }
+    }
+}
