@@ -18,7 +18,7 @@ impl Cost {
     pub fn of(command: &mut Command) -> Self {
         command.stdout(Stdio::null()).stderr(Stdio::null());
         let started = Instant::now();
-        let ended = command.spawn().and_then(|mut child| child.wait4()).expect("the command runs");
+        let ended = command.spawn().and_then(|child| child.wait4()).expect("the command runs");
         let wall = started.elapsed();
         assert!(ended.status.success(), "{command:?}: {}", ended.status);
         Self {

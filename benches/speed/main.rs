@@ -27,13 +27,15 @@ struct Bench {
     table: Table,
 }
 
+type Part = fn(&Bench);
+
 fn main() {
     let corpus = Corpus::find();
     let repo = proven(&corpus, LESSONS, 1);
     let table = Table::start(&["Command", "Wall ms", "CPU ms", "Peak MB", "Target", "Result"]);
     let bench = Bench { corpus, repo, table };
 
-    let parts: [(&str, fn(&Bench)); 5] = [
+    let parts: [(&str, Part); 5] = [
         ("everyday", Bench::everyday),
         ("peer", Bench::peer),
         ("scale", Bench::scale),
@@ -174,7 +176,7 @@ impl Bench {
         }
         repo.commit_all();
         repo.git(&["init", "--quiet", "--bare", "../remote.git"]);
-        output(&mut repo.lessons(&["init", "--no-seed", "--no-hook", "--no-agents"]));
+        output(&mut repo.lessons(&["init", "--no-seed", "--no-hook"]));
         repo.git(&["remote", "set-url", "origin", "../remote.git"]);
         repo.git(&["push", "--quiet", "origin", "main", "lessons"]);
         let base = repo.git(&["rev-parse", "HEAD"]);

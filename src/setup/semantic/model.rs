@@ -106,6 +106,7 @@ fn save(agent: &Agent, url: &str, path: &Path, progress: Progress<'_>) -> io::Re
 }
 
 /// Trusts what the system trusts, so that a company's proxy or mirror works.
+#[expect(deprecated, reason = "the other provider is a long C build, for one public download")]
 fn agent() -> Agent {
     let roots = rustls_native_certs::load_native_certs().certs;
     let roots: Vec<_> = roots.iter().map(|root| Certificate::from_der(root).to_owned()).collect();
