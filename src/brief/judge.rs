@@ -8,6 +8,8 @@ use super::evidence::{Candidate, is_starter};
 
 /// The score that makes the best match worth briefing in full.
 const FULL: f32 = 1.0;
+/// A query with several subjects matches one of them by chance more often.
+const FULL_AMONG_MANY: f32 = 1.1;
 /// The score that makes it worth a line.
 pub const LINE: f32 = 0.6;
 /// Others are briefed in full if they have this share of the best score.
@@ -17,6 +19,8 @@ const FULL_SHARE: f32 = 0.5;
 pub struct Bars {
     /// The score that the best match needs for anything to be said; `None` for mere conversation.
     pub speak: Option<f32>,
+    /// The score that it needs for anything to be said in full.
+    full: f32,
     /// The share of the best score that others need for a line.
     line_share: f32,
     most: usize,
@@ -50,15 +54,15 @@ pub enum Miss {
 impl Bars {
     /// The less of a subject a query has, the better its best match must be.
     pub fn new(topic: f32, has_specific_word: bool, by_meaning: bool) -> Self {
-        let speak = match topic {
-            ..1.0 => None,
-            ..2.0 if has_specific_word => Some(LINE.midpoint(FULL)),
-            ..2.0 => Some(FULL),
-            _ => Some(LINE),
+        let (speak, full) = match topic {
+            ..1.0 => (None, FULL),
+            ..2.0 if has_specific_word => (Some(LINE.midpoint(FULL)), FULL),
+            ..2.0 => (Some(FULL), FULL),
+            _ => (Some(LINE), FULL_AMONG_MANY),
         };
         // Runners-up in meaning are right more often than runners-up in words.
         let (line_share, most) = if by_meaning { (0.2, 10) } else { (0.3, 8) };
-        Self { speak, line_share, most }
+        Self { speak, full, line_share, most }
     }
 
     /// The verdict on a score that is `rank` places behind the `best`.
@@ -69,7 +73,9 @@ impl Bars {
             Some(_) if score < best * self.line_share || rank >= self.most => {
                 Verdict::Miss(Miss::Outranked)
             }
-            Some(_) if best >= FULL && score >= best * FULL_SHARE => Verdict::Brief(Tier::Full),
+            Some(_) if best >= self.full && score >= best * FULL_SHARE => {
+                Verdict::Brief(Tier::Full)
+            }
             Some(_) => Verdict::Brief(Tier::Line),
         }
     }

@@ -31,4 +31,7 @@ mod seed;
 mod semantic;
 mod sync;
 mod team;
+mod seed;
+#[cfg(feature = "semantic")]
+mod semantic;
 mod writing;
