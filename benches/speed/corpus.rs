@@ -83,8 +83,9 @@ impl Corpus {
         let [title, symptom, fix, body] =
             FIELDS.map(|length| words.by_ref().take(length).collect::<Vec<_>>().join(" "));
         json!({
-            "key": format!("lesson-{index}"), "type": "Rule", "scope": "repo:bench", "repo": "bench",
-            "title": title, "symptom": symptom, "fix": fix, "body": body, "files": self.path(index),
+            "key": format!("lesson-{index}"), "type": "Rule", "scope": "repo:bench",
+            "repo": "bench", "files": self.path(index),
+            "title": title, "symptom": symptom, "fix": fix, "body": body,
         })
     }
 }

@@ -84,7 +84,8 @@ mod tests {
 
     #[test]
     fn paths_are_found_in_prose_and_in_traces() {
-        let text = "see @src/a.rs:12:3, `./b.py` and File \"app\\c.py\". 修改app/[id].tsx吧 at https://example.com/x.";
+        let text = "see @src/a.rs:12:3, `./b.py` and File \"app\\c.py\". \
+            修改app/[id].tsx吧 at https://example.com/x.";
         let found = Query::new([text]).named_paths();
         assert_eq!(found[..4], ["src/a.rs", "b.py", "app/c.py", "app/[id].tsx"]);
         assert!(!found.iter().any(|path| path.contains("example")));

@@ -15,7 +15,7 @@ use crate::lesson::LessonId;
 const PART: Part = Part {
     name: "postings-1",
     schema: "
-        CREATE TABLE docs (doc INTEGER PRIMARY KEY, id TEXT NOT NULL, version BLOB NOT NULL, length INTEGER NOT NULL);
+        CREATE TABLE docs (doc INTEGER PRIMARY KEY, id TEXT, version BLOB, length INTEGER);
         CREATE TABLE keys_of (doc INTEGER PRIMARY KEY, keys TEXT NOT NULL);
         CREATE TABLE lists (key TEXT PRIMARY KEY, postings BLOB NOT NULL) WITHOUT ROWID;
         CREATE TABLE totals (lessons INTEGER, mean_length REAL, docs INTEGER);",
@@ -66,7 +66,9 @@ impl Postings {
 
     /// Every key that starts as `start` does, as the rest of it, with its lessons.
     pub fn starting_with(&self, start: &Key) -> Result<Vec<(String, Vec<Posting>)>> {
-        let sql = "SELECT substr(key, length(?1) + 1), postings FROM lists WHERE key >= ?1 AND key < ?1 || char(1114111)";
+        let sql = "
+            SELECT substr(key, length(?1) + 1), postings FROM lists
+            WHERE key >= ?1 AND key < ?1 || char(1114111)";
         let entry = |row: &Row<'_>| Ok((row.get(0)?, decode(&row.get::<_, Vec<u8>>(1)?)));
         self.cache
             .read(|db| db.prepare_cached(sql)?.query_and_then([start.as_str()], entry)?.collect())
@@ -122,7 +124,8 @@ fn refresh(db: &Connection, catalog: &Catalog) -> Result<()> {
     change.write(db, is_first)?;
     Ok(db.execute_batch(
         "DELETE FROM totals;
-         INSERT INTO totals SELECT count(*), ifnull(avg(length), 0), ifnull(max(doc), 0) + 1 FROM docs",
+         INSERT INTO totals
+         SELECT count(*), ifnull(avg(length), 0), ifnull(max(doc), 0) + 1 FROM docs",
     )?)
 }
 

@@ -10,7 +10,7 @@ use crate::git::Repo;
 
 const PART: Part = Part {
     name: "vectors-1",
-    schema: "CREATE TABLE vectors (version BLOB NOT NULL UNIQUE, step REAL NOT NULL, steps BLOB NOT NULL);",
+    schema: "CREATE TABLE vectors (version BLOB UNIQUE, step REAL, steps BLOB);",
 };
 
 /// A vector at a byte for each dimension: a quarter of the reading, and cosines within 0.01.

@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use crate::sandbox::Sandbox;
 
-const RETRIES: &str = "title: Retries need jitter\nsymptom: clients retry in step after an outage\nfix: wait a random time";
+const RETRIES: &str = "title: Retries need jitter\nsymptom: clients retry in step after an outage\n\
+    fix: wait a random time";
 const WEBHOOKS: &str =
     "title: Verify a webhook's signature on the raw body\nfix: read the bytes before parsing";
 
@@ -59,7 +60,8 @@ fn a_task_is_briefed_with_symptom_fix_and_id() {
     let repo = with(&[("jitter", RETRIES), ("raw-body", WEBHOOKS)]);
     assert_eq!(
         repo.lessons(["check", "--task", "make the client retry"]).succeeds().output(),
-        "rule [jitter] Retries need jitter\n  symptom: clients retry in step after an outage\n  fix: wait a random time\n"
+        "rule [jitter] Retries need jitter\n  \
+         symptom: clients retry in step after an outage\n  fix: wait a random time\n"
     );
     assert_eq!(briefed(&repo, &["fix", "stripeWebhookHandler"]), ["raw-body"]);
     repo.lessons_with_input(["brief", "--task", "-"], "webhooks").succeeds().says("raw-body");

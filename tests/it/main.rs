@@ -27,11 +27,11 @@ mod scan;
 mod scan_docs;
 mod secrets;
 mod seed;
+mod seed;
+#[cfg(feature = "semantic")]
+mod semantic;
 #[cfg(feature = "semantic")]
 mod semantic;
 mod sync;
 mod team;
-mod seed;
-#[cfg(feature = "semantic")]
-mod semantic;
 mod writing;

@@ -14,7 +14,7 @@ use crate::ledger::Ledger;
 use crate::lesson::Lesson;
 use crate::text::count;
 
-/// A prompt's subject shows in its start, and each token costs time. Words are matched in all of it.
+/// Each token costs time, and a prompt's start shows its subject. Words match in all of it.
 const QUERY_TOKENS: usize = 64;
 const LESSON_TOKENS: usize = 128;
 

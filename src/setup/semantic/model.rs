@@ -85,7 +85,8 @@ fn download(name: &str, to: &Path, progress: Progress<'_>) -> Result<()> {
         let url = format!("{}/{name}/resolve/main/{file}", hub.trim_end_matches('/'));
         let saved = save(&agent, &url, &to.join(file), progress)
             .context(Code::Io, format_args!("cannot download {url}"));
-        saved.map_err(|error| error.hint("check the name and the network, or download the model yourself and give its folder to --model."))?;
+        let hint = "check the name and the network, or give --model a folder that has the model.";
+        saved.map_err(|error| error.hint(hint))?;
     }
     Ok(())
 }
