@@ -15,8 +15,7 @@ use crate::git::{Change, Mode, Oid, Source};
 use crate::lesson::{Check, Lesson, Patterns};
 use crate::text::some_of;
 
-const TEST_FOLDERS: [&str; 9] =
-    ["test", "tests", "spec", "specs", "e2e", "fixtures", "testdata", "__tests__", "__snapshots__"];
+const TEST_FOLDERS: [&str; 5] = ["specs", "e2e", "fixtures", "testdata", "__snapshots__"];
 const TEST_WORDS: [&str; 5] = ["test", "tests", "spec", "conftest", "unittest"];
 
 /// A commit that has the bug.

@@ -74,5 +74,5 @@ pub fn is_in_word(c: char) -> bool {
             | '\u{ff66}'..='\u{ffdc}'
             | '\u{20000}'..='\u{3ffff}'
     );
-    !is_unspaced && c.is_alphanumeric()
+    c.is_alphanumeric() && !is_unspaced
 }

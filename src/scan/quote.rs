@@ -12,7 +12,8 @@ use super::sieve::{self, Key};
 
 /// A quote is filed under this many words, since markup can split any one of them.
 const KEYS: usize = 2;
-const CLUE_CHARS: usize = 32;
+/// A clue of this length seldom fits by chance.
+const TELLING_CHARS: usize = 12;
 const LONGEST_URL: usize = 2048;
 const INLINE_TAGS: [&str; 9] = ["b", "i", "u", "em", "strong", "code", "mark", "c", "tt"];
 
@@ -22,7 +23,11 @@ pub struct Quote {
 }
 
 /// How a quote goes on from one of its keys. Where a text goes on like that, it is worth folding.
-pub struct Clue(Vec<char>);
+pub struct Clue {
+    /// How much of the key the sieve has already compared.
+    skip: usize,
+    rest: Vec<char>,
+}
 
 impl Quote {
     /// `None` if there is nothing to look for.
@@ -36,30 +41,28 @@ impl Quote {
     }
 
     pub fn keys(&self) -> Vec<(Key, Clue)> {
-        let clue_at = |start: usize| {
-            let rest = Folded::new(&self.written.as_bytes()[start..]);
-            Clue(rest.map(|(c, _)| c).take(CLUE_CHARS).collect())
-        };
         let words = sieve::words(&self.written).into_iter();
-        let mut choices: Vec<_> = words.map(|word| (word.start, Some(word))).collect();
+        let mut choices: Vec<_> = words.map(|word| (word.start + word.len, Some(word))).collect();
         // Chinese can be wrapped between any two characters, so there a key is one character.
         let letter = self.written.find(|c: char| !c.is_ascii() && c.is_alphabetic());
         choices.extend(letter.map(|start| (start, None)));
 
         // The longer the clue, the fewer texts are folded; the longer the word, the rarer it is.
-        let strength = |start: usize| clue_at(start).0.len().min(CLUE_CHARS / 2);
-        let strongest = choices.iter().map(|(start, _)| strength(*start)).max();
-        choices.retain(|(start, _)| Some(strength(*start)) == strongest);
+        let rest = |from: usize| Folded::new(&self.written.as_bytes()[from..]).map(|(c, _)| c);
+        let strength = |from: usize| rest(from).take(TELLING_CHARS).count();
+        let strongest = choices.iter().map(|(from, _)| strength(*from)).max();
+        choices.retain(|(from, _)| Some(strength(*from)) == strongest);
         choices.sort_by_key(|(_, word)| Reverse(word.map(|word| word.len)));
 
         let mut keys = Vec::new();
-        for (start, word) in choices.into_iter().take(KEYS) {
+        for (from, word) in choices.into_iter().take(KEYS) {
+            let clue = |skip| Clue { skip, rest: rest(from).collect() };
             match word {
-                Some(word) => keys.push((Key::Word(word), clue_at(start))),
+                Some(word) => keys.push((Key::Word(word), clue(word.len))),
                 None => {
-                    let letter: String = self.written[start..].chars().take(1).collect();
+                    let letter: String = self.written[from..].chars().take(1).collect();
                     let cases = BTreeSet::from([letter.to_lowercase(), letter.to_uppercase()]);
-                    keys.extend(cases.into_iter().map(|case| (Key::Literal(case), clue_at(start))));
+                    keys.extend(cases.into_iter().map(|case| (Key::Literal(case), clue(0))));
                 }
             }
         }
@@ -90,8 +93,10 @@ impl Quote {
 }
 
 impl Clue {
-    pub fn begins(&self, text: &[u8]) -> bool {
-        Folded::new(text).map(|(c, _)| c).take(self.0.len()).eq(self.0.iter().copied())
+    /// Whether `text`, which starts with the key, goes on as the quote does.
+    pub fn fits(&self, text: &[u8]) -> bool {
+        let mut folded = Folded::new(&text[self.skip..]).map(|(c, _)| c);
+        self.rest.iter().all(|c| folded.next() == Some(*c))
     }
 }
 
@@ -157,6 +162,7 @@ impl<'t> Folded<'t> {
             '\n' | '\r' => (self.in_margin, self.after_gap) = (true, true),
             '#' | ';' | '>' | '%' | '!' | '|' if self.in_margin && !is_sign => {}
             '-' if is_sign && is_minus() => self.keep(c, origin),
+            _ if c.is_ascii_alphanumeric() => self.keep(c.to_ascii_lowercase(), origin),
             _ => decompose_compatible(c, |part| match role(part) {
                 Role::Gap => self.after_gap = true,
                 Role::Markup => {}

@@ -208,7 +208,7 @@ impl<'l> Scanner<'l> {
                 places.extend(place.map(|place| (place, *term)));
             }
             Lead::Quote { index, clue } => {
-                if !suspects.contains(index) && clue.begins(&text[at..]) {
+                if !suspects.contains(index) && clue.fits(&text[at..]) {
                     suspects.insert(*index);
                 }
             }

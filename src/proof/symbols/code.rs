@@ -1,5 +1,6 @@
 //! The definitions in a source file, found with tree-sitter.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use bstr::ByteSlice;
@@ -8,11 +9,13 @@ use tree_sitter::{Node, Parser};
 use super::grammar::{Grammar, Named, Role};
 use super::{Lookup, Syntax};
 use crate::error::{Code, Context, Error, Result};
+use crate::text::nearest;
 
 /// Definitions inside more than this many others are not looked for.
 const MAX_NESTING: usize = 32;
 /// A longer "name" is a pattern or an expression.
 const MAX_NAME_BYTES: usize = 512;
+const MOST_SUGGESTED: usize = 3;
 
 struct Definition<'t> {
     /// Its name, after those of the definitions around it.
@@ -42,11 +45,29 @@ pub(super) fn look_up(syntax: Syntax, source: &[u8], symbol: &str) -> Result<Loo
     // In Java, `Cart` is the class and not also its constructors.
     found.dedup_by(|inner, outer| inner.node.end_byte() <= outer.node.end_byte());
     if found.is_empty() || wanted.is_empty() {
-        let tail = |path: &[String]| path[path.len().saturating_sub(wanted.len())..].join(".");
-        return Ok(Lookup::gone(&wanted.join("."), all.iter().map(|each| tail(&each.path))));
+        return Ok(Lookup::Gone { near: near(&wanted, &all) });
     }
     let extents = found.iter().map(|each| extent(&grammar, each.node, source));
     Ok(Lookup::found(source, extents, grammar.last_wins))
+}
+
+/// The names most like `wanted`, to as many parts. Only the last part is compared, or every method
+/// of a class would resemble every other.
+fn near(wanted: &[String], all: &[Definition<'_>]) -> Vec<String> {
+    let names: BTreeSet<&String> = all.iter().filter_map(|each| each.path.last()).collect();
+    let alike =
+        nearest(wanted.last().map_or("", String::as_str), names.into_iter().map(String::as_str));
+    let mut near = Vec::new();
+    for name in alike {
+        let paths = all
+            .iter()
+            .map(|each| &each.path)
+            .filter(|path| path.last().is_some_and(|last| last == name));
+        let tails = paths.map(|path| path[path.len().saturating_sub(wanted.len())..].join("."));
+        near.extend(BTreeSet::from_iter(tails));
+    }
+    near.truncate(MOST_SUGGESTED);
+    near
 }
 
 /// Keeps only those that pass `test`, if any do.

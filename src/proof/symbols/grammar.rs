@@ -145,6 +145,10 @@ fn script(node: Node<'_>) -> Option<Named<'_>> {
         | "internal_module"
         | "module" => named(node, Role::Type, "name"),
         "variable_declarator" | "public_field_definition" => named(node, holding("value"), "name"),
+        // It has no name, but its variables are local all the same.
+        "arrow_function" | "function_expression" => {
+            Some(Named { role: Role::Function, owner: None, names: Vec::new() })
+        }
         "field_definition" => named(node, holding("value"), "property"),
         "pair" => named(node, holding("value"), "key"),
         "assignment_expression" => named(node, holding("right"), "left"),

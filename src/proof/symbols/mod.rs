@@ -6,7 +6,6 @@ mod code;
 mod grammar;
 mod memo;
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Range;
 
@@ -157,12 +156,6 @@ impl Lookup {
         }
         Self::Found { digest: hex::encode(hash.finalize()) }
     }
-
-    fn gone(wanted: &str, names: impl Iterator<Item = String>) -> Self {
-        let names: BTreeSet<String> = names.collect();
-        let near = nearest(wanted, names.iter().map(String::as_str));
-        Self::Gone { near: near.into_iter().map(String::from).collect() }
-    }
 }
 
 /// A heading may be named by its words or by its anchor.
@@ -174,7 +167,8 @@ fn section(source: &str, name: &str) -> Lookup {
     };
     let mut sections = page.headings.iter().filter(is_named).peekable();
     if sections.peek().is_none() {
-        return Lookup::gone(name, page.headings.iter().map(|heading| heading.text.clone()));
+        let near = nearest(name, page.headings.iter().map(|heading| heading.text.as_str()));
+        return Lookup::Gone { near: near.into_iter().map(String::from).collect() };
     }
     Lookup::found(source.as_bytes(), sections.map(|heading| heading.section.clone()), false)
 }

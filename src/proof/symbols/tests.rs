@@ -40,6 +40,7 @@ fn a_python_definition_includes_its_decorators_and_its_setter() {
 #[test]
 fn javascript_functions_are_found_in_all_their_forms() {
     governs("a.js#total", "let a;\n>export const total =\n>  (x) => {\n>  };\nlet b;\n");
+    governs("a.js#total", "on(() => {\n  const total = 1;\n});\n>function total() {}\n");
     governs("a.js#Cart.#sum", "class Cart {\n>  @memo\n>  #sum() {\n>  }\n  b() {}\n}\n");
     governs("a.js#Cart.total", "let a;\n>Cart.prototype.total = function () {\n>};\n");
     governs("a.jsx#api.get", "const api = {\n>  get: () =>\n>    <b/>,\n  put() {},\n};\n");
