@@ -127,3 +127,21 @@ fn only_the_marked_section_of_agents_md_changes_and_a_lesson_cannot_end_it() {
         "{once}"
     );
 }
+
+#[test]
+fn exported_instructions_may_quote_what_their_lessons_retire() {
+    let repo = Sandbox::with_ledger();
+    repo.commit_to_ledger(
+        "lessons/old.md",
+        "---\ntype: tombstone\ntitle: vat_rate is gone\nnames: [vat_rate]\n---\n",
+    );
+    repo.commit_to_ledger(
+        "lessons/tax.md",
+        "---\ntype: defect\ntitle: Tax\nsymptom: vat_rate is stale\n---\n",
+    );
+    for format in ["cursor", "copilot", "agents-md"] {
+        repo.lessons(["export", "--format", format]).succeeds();
+    }
+    assert!(repo.read("AGENTS.md").contains("Do not use: vat_rate"));
+    repo.commit_all("Export the lessons").lessons(["scan"]).succeeds();
+}

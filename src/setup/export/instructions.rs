@@ -1,6 +1,6 @@
 //! Lessons as instruction files, for agents that have no hooks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
@@ -8,6 +8,7 @@ use std::path::Path;
 use super::Exported;
 use crate::error::{Code, Context, Error, Result};
 use crate::lesson::{Lesson, Retired};
+use crate::scan::Scanner;
 use crate::setup::write_file;
 use crate::text::{inert, one_line};
 
@@ -56,19 +57,20 @@ const COPILOT: RuleFiles = RuleFiles {
 
 /// Writes the lessons that still have something to say where `tool` reads them, below `root`.
 pub fn write_instructions(root: &Path, tool: Tool, lessons: &[Lesson]) -> Result<Exported> {
+    let scanner = Scanner::new(lessons, None)?;
     let lessons: Vec<&Lesson> = lessons
         .iter()
         .filter(|lesson| matches!(lesson.retired, None | Some(Retired::Wrong { .. })))
         .collect();
     match tool {
-        Tool::Cursor => CURSOR.write(root, &lessons),
-        Tool::Copilot => COPILOT.write(root, &lessons),
-        Tool::AgentsMd => write_agents_md(root, &lessons),
+        Tool::Cursor => CURSOR.write(root, &lessons, &scanner),
+        Tool::Copilot => COPILOT.write(root, &lessons, &scanner),
+        Tool::AgentsMd => write_agents_md(root, &lessons, &scanner),
     }
 }
 
 impl RuleFiles {
-    fn write(&self, root: &Path, lessons: &[&Lesson]) -> Result<Exported> {
+    fn write(&self, root: &Path, lessons: &[&Lesson], scanner: &Scanner) -> Result<Exported> {
         let files = self.render(lessons);
         let is_ours = |path: &str| {
             Ok::<_, Error>(
@@ -87,7 +89,7 @@ impl RuleFiles {
         }
         let mut exported = Exported { count: lessons.len(), ..Exported::default() };
         for (path, text) in &files {
-            write_file(&root.join(path), text)?;
+            write_file(&root.join(path), &excused(text, path, scanner))?;
             exported.written.push(path.clone());
         }
         for entry in fs::read_dir(root.join(self.folder)).into_iter().flatten().flatten() {
@@ -131,7 +133,7 @@ impl RuleFiles {
     }
 }
 
-fn write_agents_md(root: &Path, lessons: &[&Lesson]) -> Result<Exported> {
+fn write_agents_md(root: &Path, lessons: &[&Lesson], scanner: &Scanner) -> Result<Exported> {
     const NAME: &str = "AGENTS.md";
     let old = read_if_there(&root.join(NAME))?.unwrap_or_default();
     let newline = if old.contains("\r\n") { "\r\n" } else { "\n" };
@@ -144,7 +146,7 @@ fn write_agents_md(root: &Path, lessons: &[&Lesson]) -> Result<Exported> {
             .collect();
         item(lesson, Some(patterns.join(", ")).filter(|files| !files.is_empty()).as_deref())
     };
-    let items: String = lessons.iter().map(item).collect();
+    let items = excused(&lessons.iter().map(item).collect::<String>(), NAME, scanner);
     let block =
         format!("{BLOCK_START}\n\n{INTRODUCTION}\n{items}\n{BLOCK_END}").replace('\n', newline);
     let new = match old
@@ -192,6 +194,19 @@ fn item(lesson: &Lesson, files: Option<&str>) -> String {
         .filter_map(|(label, text)| Some(format!("  - {label}: {}\n", as_text(&text?))))
         .collect();
     format!("- {mark}{} (`{}`)\n{details}", as_text(&lesson.title), lesson.id)
+}
+
+/// Lessons quote the names and claims that they retire, for which a gate would refuse the file.
+fn excused(text: &str, path: &str, scanner: &Scanner) -> String {
+    let mut quoted: BTreeMap<usize, BTreeSet<String>> = BTreeMap::new();
+    for hit in scanner.text(path, text.as_bytes()) {
+        quoted.entry(hit.line.unwrap_or_default()).or_default().insert(hit.lesson.to_string());
+    }
+    let excuse = |(number, line): (usize, &str)| match quoted.remove(&number) {
+        Some(ids) => format!("{line} <!-- lessons:allow {} -->\n", Vec::from_iter(ids).join(", ")),
+        None => format!("{line}\n"),
+    };
+    (1..).zip(text.lines()).map(excuse).collect()
 }
 
 /// One line that opens no comment, and has no `@path` for an agent to include.
