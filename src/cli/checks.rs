@@ -25,6 +25,11 @@ pub struct RunArgs {
 }
 
 impl RunArgs {
+    /// For CI, where whoever asked for checks in the workflow has consented to them.
+    pub fn unattended(timeout: u64) -> Self {
+        Self { yes: true, timeout }
+    }
+
     /// Runs the checks of `lessons` on the work tree, which stands for `branch`.
     pub fn verify(
         &self,

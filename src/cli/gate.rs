@@ -4,11 +4,13 @@ use serde::Serialize;
 
 use super::checks::{self, RunArgs};
 use super::findings;
+use super::format::FormatArg;
 use super::reading::{self, LedgerArg};
 use super::ui::{Outcome, Report, Text, Ui, WARN};
 use crate::error::Result;
 use crate::gate::{self, Change, Judgement};
 use crate::git::Repo;
+use crate::github::formats::placed;
 use crate::proof::{self, Attempt};
 use crate::text::count;
 
@@ -35,6 +37,8 @@ pub struct Args {
     run_all: bool,
     #[command(flatten)]
     running: RunArgs,
+    #[command(flatten)]
+    format: FormatArg,
     #[command(flatten)]
     ledger: LedgerArg,
 }
@@ -73,7 +77,13 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         judgement = gate::judge(repo, &guards, &ledger.settings().docs, &change)?;
     }
     let lacks_proof = runs.is_empty() && !judgement.to_run(&guards, false).is_empty();
-    ui.show(&Gated { ledger: ledger.commit().to_string(), judgement, runs, lacks_proof })
+    let gated = Gated { ledger: ledger.commit().to_string(), judgement, runs, lacks_proof };
+    let (base, head) = (change.bases.first().copied(), repo.tree_of(change.head)?);
+    args.format.show(
+        &gated,
+        || placed(repo, &guards, base, head, gated.judgement.findings.clone()),
+        ui,
+    )
 }
 
 impl Report for Gated {

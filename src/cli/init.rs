@@ -38,6 +38,8 @@ pub struct Args {
     #[arg(long)]
     uninstall: bool,
     #[command(flatten)]
+    ci: super::ci::CiArgs,
+    #[command(flatten)]
     semantic: super::semantic::SemanticArgs,
 }
 
@@ -52,6 +54,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let mut steps = Steps::new(args.dry_run);
     if args.uninstall {
         init::uninstall(repo, &mut steps)?;
+        args.ci.undo(repo, &mut steps)?;
     } else {
         let seed = seed::Request {
             seed: (args.seed || args.no_seed).then_some(args.seed),
@@ -59,6 +62,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         };
         let options = init::Options { hook: !args.no_hook, seed, scaffold: args.scaffold };
         init::install(repo, &options, &mut steps)?;
+        args.ci.apply(repo, &mut steps)?;
         args.semantic.apply(repo, &mut steps)?;
         if args.journal {
             crate::setup::journal::turn_on(repo, &mut steps)?;

@@ -1,8 +1,10 @@
 //! The command line: one file for each command, with its arguments, its call and its output.
 
+mod action;
 mod args;
 mod brief;
 mod checks;
+mod ci;
 mod completions;
 mod demo;
 mod doctor;
@@ -11,6 +13,7 @@ mod edit;
 mod export;
 mod fields;
 mod findings;
+mod format;
 mod gate;
 mod hook;
 mod import;
@@ -98,6 +101,8 @@ enum Command {
     Gate(gate::Args),
     Scan(scan::Args),
     Lint(lint::Args),
+    #[command(hide = true)]
+    Action(action::Args),
     // Share
     Sync(sync::Args),
     Propose(propose::Args),
@@ -156,6 +161,7 @@ fn dispatch(command: Command, ui: &mut Ui) -> Result<Outcome> {
         Command::Gate(args) => gate::run(args, &repo()?, ui),
         Command::Scan(args) => scan::run(args, &repo()?, ui),
         Command::Lint(args) => lint::run(args, &repo()?, ui),
+        Command::Action(args) => action::run(args, repo(), ui),
         // Share
         Command::Sync(args) => sync::run(args, &repo()?, ui),
         Command::Propose(args) => propose::run(args, &repo()?, ui),

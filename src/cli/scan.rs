@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::findings;
+use super::format::FormatArg;
 use super::reading::{self, LedgerArg};
 use super::ui::{Outcome, Report, Text, Ui};
 use crate::error::Result;
@@ -20,6 +21,8 @@ pub struct Args {
     /// Scan this commit [default: the work tree, with the new files that git does not ignore]
     #[arg(long, value_name = "REV")]
     rev: Option<String>,
+    #[command(flatten)]
+    format: FormatArg,
     #[command(flatten)]
     ledger: LedgerArg,
 }
@@ -40,7 +43,9 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         guards.iter().filter(|lesson| !subject.branches.iter().any(|name| lesson.skips(name)));
     let scan = Scan::new(repo, lessons, &ledger.settings().docs)?;
     let findings = scan.all(subject.source)?;
-    ui.show(&Scanned { ledger: ledger.commit().to_string(), findings, is_idle: scan.is_idle() })
+    let scanned =
+        Scanned { ledger: ledger.commit().to_string(), findings, is_idle: scan.is_idle() };
+    args.format.show(&scanned, || Ok(scanned.findings.clone()), ui)
 }
 
 impl Report for Scanned {

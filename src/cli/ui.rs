@@ -9,6 +9,7 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
 use crate::error::{Code, Context, Error, Result};
+use crate::github::log;
 use crate::proof::State;
 use crate::text::inert;
 
@@ -114,6 +115,11 @@ impl Ui {
         print(io::stdout(), text).map(|()| Outcome::Done)
     }
 
+    /// Prints what another program reads, and what is already escaped for it.
+    pub fn show_verbatim(&self, text: &str) -> Result<()> {
+        if self.json { Ok(()) } else { write(io::stdout(), text) }
+    }
+
     /// Prints what is not the result, such as progress or a question, to stderr.
     pub fn aside(&self, write: impl FnOnce(&mut Text)) {
         let mut text = Text::default();
@@ -167,8 +173,16 @@ impl Ui {
     }
 }
 
+/// In a GitHub workflow, the runner would obey some lines of a lesson or of a check's output.
+fn print(stream: impl Write, text: &str) -> Result<()> {
+    if !log::is_watched() {
+        return write(stream, text);
+    }
+    write(stream, &log::without_commands(&anstream::adapter::strip_str(text).to_string()))
+}
+
 /// A reader that has gone, as `head` does, is not an error.
-fn print(mut stream: impl Write, text: &str) -> Result<()> {
+fn write(mut stream: impl Write, text: &str) -> Result<()> {
     match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
         Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.context(Code::Io, "cannot write the output"),

@@ -68,6 +68,22 @@ impl Push {
         })
     }
 
+    /// The push that pre-commit tells its hooks of, if this is one. It passes neither arguments
+    /// nor input, and names only the first ref that has new commits.
+    pub fn from_pre_commit(repo: &Repo) -> Result<Option<Self>> {
+        let [remote, remote_ref, local_ref, from, to] =
+            ["REMOTE_NAME", "REMOTE_BRANCH", "LOCAL_BRANCH", "FROM_REF", "TO_REF"]
+                .map(|name| std::env::var(format!("PRE_COMMIT_{name}")).ok());
+        let (Some(remote), Some(remote_ref), Some(local_ref)) = (remote, remote_ref, local_ref)
+        else {
+            return Ok(None);
+        };
+        // There is no range when the push includes a root commit.
+        let new = Some(repo.commit_named(to.as_ref().unwrap_or(&local_ref))?);
+        let old = from.map(|from| repo.commit_named(&from)).transpose()?;
+        Ok(Some(Self { remote, updates: vec![Update { local_ref, new, remote_ref, old }] }))
+    }
+
     /// The change that each pushed code branch makes. Deletions, tags, notes, the ledger and its
     /// review branches make none.
     pub fn changes(&self, repo: &Repo) -> Result<Vec<Change>> {
@@ -79,7 +95,7 @@ impl Push {
             else {
                 continue;
             };
-            if target == names.branch || target.starts_with(Names::REVIEW_BRANCHES) {
+            if names.holds_lessons(target) {
                 continue;
             }
             let Some(bases) =

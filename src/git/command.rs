@@ -43,7 +43,7 @@ pub(super) struct Git {
 impl Repo {
     pub(super) fn git<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Git {
         let mut command = Command::new("git");
-        command.args(args).current_dir(&self.cwd);
+        command.args(args).current_dir(&self.cwd).envs(self.config_variables());
         Git { command, input: Vec::new() }
     }
 

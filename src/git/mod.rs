@@ -2,6 +2,7 @@
 
 mod command;
 mod commit;
+mod config;
 mod files;
 mod lines;
 mod lock;
@@ -9,6 +10,7 @@ mod notes;
 mod objects;
 mod refs;
 mod scratch;
+mod shallow;
 mod transport;
 mod tree;
 mod worktree;
@@ -17,6 +19,7 @@ use std::path::{Component, Path, PathBuf};
 
 pub use command::without_repository;
 pub use commit::Commit;
+pub use config::Withheld;
 pub use files::{Candidate, Files, Source};
 pub use gix::ObjectId as Oid;
 pub use lines::merge_lines;
@@ -37,6 +40,8 @@ pub struct Repo {
     common_dir: PathBuf,
     /// gix misreads these refs without an error, so they go through git.
     reftable: bool,
+    /// Config that holds for this handle alone.
+    settings: Vec<(String, String)>,
 }
 
 impl Repo {
@@ -67,6 +72,7 @@ impl Repo {
             root: gix.workdir().map(absolute).transpose()?,
             common_dir: absolute(gix.common_dir())?,
             reftable: storage.is_some_and(|storage| storage != "files"),
+            settings: Vec::new(),
             gix,
         })
     }

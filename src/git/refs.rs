@@ -141,6 +141,11 @@ impl Repo {
         }
     }
 
+    /// Makes `name` stand for the ref `target`.
+    pub fn set_symbolic_ref(&self, name: &str, target: &str) -> Result<()> {
+        self.git(["symbolic-ref", name, target]).run().map(drop)
+    }
+
     /// Removes a ref that is no branch, if it exists.
     pub fn delete_ref(&self, lock: &WriteLock, name: &str) -> Result<()> {
         let Some(old) = self.resolve(name)? else { return Ok(()) };

@@ -138,14 +138,14 @@ impl Repo {
         self.git(args).in_other(&self.cwd).answer()?.as_deref().map(parse_oid).transpose()
     }
 
-    fn fetching(&self, remote: &str, options: &[&str], refspecs: &[String]) -> Git {
+    pub(super) fn fetching(&self, remote: &str, options: &[&str], refspecs: &[String]) -> Git {
         let args = FETCH.iter().chain(options).copied().chain(["--", remote]);
         self.git(args.chain(refspecs.iter().map(String::as_str))).in_english()
     }
 }
 
 impl Git {
-    fn over_network(mut self, verb: &str, remote: &str) -> Result<()> {
+    pub(super) fn over_network(mut self, verb: &str, remote: &str) -> Result<()> {
         let output = self.output()?;
         if output.status.success() {
             return Ok(());

@@ -1,12 +1,14 @@
-//! GitHub: pull requests, comments, and the Action.
+//! GitHub: pull requests, comments, the Action, and findings as forges read them.
 
-#[cfg(feature = "github")]
+pub mod action;
+#[cfg_attr(not(feature = "github"), path = "no_api.rs")]
 mod api;
-#[cfg(not(feature = "github"))]
-#[path = "no_api.rs"]
-mod api;
+mod comment;
 mod failure;
+pub mod formats;
 mod host;
+pub mod log;
+mod markdown;
 mod pull_request;
 
 pub use pull_request::{Opened, PullRequest, closed_pull_request, open_pull_request, page_to_open};

@@ -22,6 +22,11 @@ impl Names {
         }
     }
 
+    /// Whether `branch` is the ledger or a proposal to change it, and so holds no code.
+    pub fn holds_lessons(&self, branch: &str) -> bool {
+        branch == self.branch || branch.starts_with(Self::REVIEW_BRANCHES)
+    }
+
     pub fn local(&self) -> String {
         format!("refs/heads/{}", self.branch)
     }

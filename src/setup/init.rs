@@ -1,6 +1,6 @@
 //! `init` and its undoing.
 
-use super::{Steps, pre_push, scaffold, seed};
+use super::{Steps, hook_managers, scaffold, seed};
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::ledger::{Edit, Ledger, Names};
@@ -30,7 +30,7 @@ pub fn install(repo: &Repo, options: &Options, steps: &mut Steps) -> Result<()> 
             .take(action, None, || repo.add_config(&fetch_key(&names), &names.branch_refspec()))?;
     }
     if options.hook {
-        pre_push::install(repo, steps)?;
+        hook_managers::install(repo, steps)?;
     }
     Ok(())
 }
@@ -38,7 +38,7 @@ pub fn install(repo: &Repo, options: &Options, steps: &mut Steps) -> Result<()> 
 /// Removes what [`install`] wired in. The lessons and their proofs stay.
 pub fn uninstall(repo: &Repo, steps: &mut Steps) -> Result<()> {
     let names = Names::of(repo);
-    pre_push::uninstall(repo, steps)?;
+    hook_managers::uninstall(repo, steps)?;
     super::semantic::turn_off(repo, steps)?;
     super::journal::turn_off(repo, steps)?;
     for (what, refspec) in [("proofs", names.notes_refspec()), ("lessons", names.branch_refspec())]

@@ -1,8 +1,10 @@
 //! Setting a clone up, and taking that away again.
 
+pub mod ci;
 pub mod demo;
 pub mod doctor;
 pub mod export;
+mod hook_managers;
 pub mod import;
 pub mod init;
 pub mod journal;

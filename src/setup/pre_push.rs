@@ -13,28 +13,27 @@ use crate::error::{Code, Context, Result};
 use crate::git::Repo;
 
 const SCRIPT: &str = include_str!("../../hooks/pre-push");
-const SHEBANG: &str = "#!/bin/sh\n";
+pub(super) const SHEBANG: &str = "#!/bin/sh\n";
 const START: &str = "# >>> git lessons";
 const END: &str = "# <<< git lessons <<<\n";
 
-const ASIDE: &str = "pre-push.before-lessons";
+const ASIDE: &str = "before-lessons";
 const CALL_ASIDE: &str = "[ ! -x \"$0.before-lessons\" ] || exec \"$0.before-lessons\" \"$@\"\n";
 
 const CALL: &str = "printf '%s\\n' \"$lessons_refs\" |";
 /// In a hooks folder that other repositories use too, those without lessons are left alone.
 const ONLY_WHERE_USED: &str = "[ ! -d \"$(git rev-parse --git-common-dir)/lessons\" ] ||";
 
-pub(super) fn install(repo: &Repo, steps: &mut Steps) -> Result<()> {
-    let path = repo.hooks_dir()?.join("pre-push");
-    let block = block(repo, &path);
-    let script = read_script(&path);
+pub(super) fn install(repo: &Repo, path: &Path, steps: &mut Steps) -> Result<()> {
+    let block = block(repo, path);
+    let script = read_script(path);
     let mut write =
-        |action, text: String| steps.take(action, Some(&path), || write_executable(&path, &text));
+        |action, text: String| steps.take(action, Some(path), || write_executable(path, &text));
 
     if let Some((mut text, ours)) =
         script.clone().and_then(|text| find_block(&text).map(|ours| (text, ours)))
     {
-        if text[ours.clone()] == block && is_executable(&path) {
+        if text[ours.clone()] == block && is_executable(path) {
             return Ok(());
         }
         text.replace_range(ours, &block);
@@ -45,43 +44,45 @@ pub(super) fn install(repo: &Repo, steps: &mut Steps) -> Result<()> {
     }
     match script
         .as_deref()
-        .filter(|_| is_executable(&path) && !path.is_symlink())
+        .filter(|_| is_executable(path) && !path.is_symlink())
         .and_then(split_shell_script)
     {
         Some((shebang, rest)) => {
             write("add the gate to the existing pre-push hook", format!("{shebang}\n{block}{rest}"))
         }
         None => steps.take(
-            format!("install the pre-push hook, keeping the existing one as {ASIDE}"),
-            Some(&path),
+            format!(
+                "install the pre-push hook, keeping the existing one as {}.{ASIDE}",
+                path.file_name().unwrap_or_default().display()
+            ),
+            Some(path),
             || {
-                move_file(&path, &path.with_file_name(ASIDE))?;
-                write_executable(&path, &format!("{SHEBANG}{block}{CALL_ASIDE}"))
+                move_file(path, &path.with_added_extension(ASIDE))?;
+                write_executable(path, &format!("{SHEBANG}{block}{CALL_ASIDE}"))
             },
         ),
     }
 }
 
-pub(super) fn uninstall(repo: &Repo, steps: &mut Steps) -> Result<()> {
-    let path = repo.hooks_dir()?.join("pre-push");
+pub(super) fn uninstall(path: &Path, steps: &mut Steps) -> Result<()> {
     let Some((mut text, ours)) =
-        read_script(&path).and_then(|text| find_block(&text).map(|ours| (text, ours)))
+        read_script(path).and_then(|text| find_block(&text).map(|ours| (text, ours)))
     else {
         return Ok(());
     };
     text.replace_range(ours, "");
-    steps.take("remove the gate from the pre-push hook", Some(&path), || {
+    steps.take("remove the gate from the pre-push hook", Some(path), || {
         if text.replace(CALL_ASIDE, "") != SHEBANG {
-            return write_executable(&path, &text);
+            return write_executable(path, &text);
         }
-        fs::remove_file(&path)
+        fs::remove_file(path)
             .context(Code::Io, format_args!("cannot remove {}", path.display()))?;
-        let aside = path.with_file_name(ASIDE);
-        if aside.symlink_metadata().is_ok() { move_file(&aside, &path) } else { Ok(()) }
+        let aside = path.with_added_extension(ASIDE);
+        if aside.symlink_metadata().is_ok() { move_file(&aside, path) } else { Ok(()) }
     })
 }
 
-fn block(repo: &Repo, hook: &Path) -> String {
+pub(super) fn block(repo: &Repo, hook: &Path) -> String {
     let block = SCRIPT.replace("\r\n", "\n").replacen(SHEBANG, "", 1);
     let state_dir = repo.state_dir();
     let is_own = [state_dir.parent(), repo.root().ok()]
@@ -99,7 +100,7 @@ pub(super) fn opens_with_gate(hook: &Path) -> bool {
         .is_some_and(|ours| ours.start == 0)
 }
 
-fn find_block(text: &str) -> Option<Range<usize>> {
+pub(super) fn find_block(text: &str) -> Option<Range<usize>> {
     let start = text.find(START)?;
     Some(start..start + text[start..].find(END)? + END.len())
 }

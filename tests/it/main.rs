@@ -1,13 +1,19 @@
 //! The integration tests: the real binary, real git, and repositories in temporary folders.
 
+#[cfg(feature = "github")]
+mod action;
 #[cfg(feature = "symbols")]
 mod anchors;
 mod brief;
+mod ci;
 mod concurrency;
 mod convergence;
 mod doctor;
 mod export;
 mod fails_at;
+mod hook_managers;
+#[cfg(feature = "github")]
+mod hub;
 mod import;
 mod import_okl;
 mod init;

@@ -296,3 +296,13 @@ pub fn shared(path: &str) -> Option<PathBuf> {
     }
     found.exists().then_some(found)
 }
+
+/// A file on PATH, where `.ci/run` puts it; `None`, saying so, if it is absent.
+pub fn tool(name: &str) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let found = std::env::split_paths(&path).map(|dir| dir.join(name)).find(|file| file.exists());
+    if found.is_none() {
+        eprintln!("skipped: {name} is not installed");
+    }
+    found
+}

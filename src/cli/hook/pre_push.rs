@@ -59,7 +59,10 @@ pub fn run(arguments: &[String], ui: &mut Ui) -> Result<Outcome> {
 fn read(arguments: &[String]) -> Result<(Repo, Push)> {
     let repo = Repo::discover(Path::new("."))?;
     let remote = arguments.first().cloned().unwrap_or_else(|| Names::of(&repo).remote);
-    let push = Push::parse(&remote, &read_stdin(MAX_INPUT_BYTES)?)?;
+    let push = match arguments.is_empty().then(|| Push::from_pre_commit(&repo)).transpose()? {
+        Some(Some(push)) => push,
+        Some(None) | None => Push::parse(&remote, &read_stdin(MAX_INPUT_BYTES)?)?,
+    };
     crate::setup::doctor::answer_probe(&push)?;
     Ok((repo, push))
 }

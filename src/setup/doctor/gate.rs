@@ -11,7 +11,7 @@ use crate::error::{Code, Context, Error, Result};
 use crate::gate::push::Push;
 use crate::git::{self, Oid, Repo};
 use crate::ledger::Names;
-use crate::setup::{Steps, pre_push};
+use crate::setup::{Steps, hook_managers, pre_push};
 
 const PROBE_VARIABLE: &str = "GIT_LESSONS_PROBE";
 const ARRIVED: &str = "doctor-probe-arrived";
@@ -38,7 +38,7 @@ pub(super) fn check(repo: &Repo, run_hook: bool) -> Result<Diagnosis> {
         return Ok(Topic::Gate.problem(message, "add the folder that it is in to PATH."));
     }
     let mut missing = Steps::new(true);
-    pre_push::install(repo, &mut missing)?;
+    hook_managers::install(repo, &mut missing)?;
     let hook = repo.hooks_dir()?.join("pre-push");
     let not_installed = || {
         Topic::Gate.problem(

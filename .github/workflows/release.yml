@@ -1,0 +1,68 @@
+# A tag `v<version>` becomes a release with the archives and checksums that action/install.sh takes.
+name: Release
+
+on:
+  push:
+    tags: ["v[0-9]+.[0-9]+.[0-9]+"]
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  build:
+    strategy:
+      matrix:
+        include:
+          # The oldest image, since a binary needs at least the glibc that it was built against.
+          - { target: x86_64-unknown-linux-gnu, runner: ubuntu-22.04 }
+          - { target: aarch64-unknown-linux-gnu, runner: ubuntu-22.04-arm }
+          - { target: x86_64-apple-darwin, runner: macos-latest }
+          - { target: aarch64-apple-darwin, runner: macos-latest }
+          - { target: x86_64-pc-windows-msvc, runner: windows-latest }
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 90
+    env:
+      TARGET: ${{ matrix.target }}
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - name: Check that the tag is the crate's version
+        run: grep -q "^version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
+      - name: Build
+        run: |
+          rustup toolchain install stable --profile minimal --target "$TARGET" --no-self-update
+          cargo +stable build --release --locked --target "$TARGET"
+      - name: Pack
+        run: |
+          name=git-lessons
+          if [[ $RUNNER_OS == Windows ]]; then name+=.exe; fi
+          tar -czf "git-lessons-$TARGET.tar.gz" -C "target/$TARGET/release" "$name"
+      - uses: actions/upload-artifact@v7
+        with:
+          name: ${{ matrix.target }}
+          path: git-lessons-*.tar.gz
+          if-no-files-found: error
+
+  publish:
+    needs: build
+    runs-on: ubuntu-latest
+    permissions:
+      actions: read
+      contents: write
+    env:
+      GH_TOKEN: ${{ github.token }}
+      GH_REPO: ${{ github.repository }}
+    steps:
+      - name: Collect the archives
+        run: |
+          gh run download "$GITHUB_RUN_ID" --dir artifacts
+          mv artifacts/*/*.tar.gz .
+      - name: Checksum
+        run: sha256sum git-lessons-*.tar.gz >SHA256SUMS
+      - name: Publish
+        run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes SHA256SUMS git-lessons-*.tar.gz

@@ -1,0 +1,245 @@
+//! `init --ci`: the workflows that gate the code and review the ledger.
+
+use std::fs;
+use std::str::FromStr;
+
+use regex::Regex;
+
+use super::{Steps, write_file};
+use crate::error::{Code, Context, Error, Result};
+use crate::git::Repo;
+use crate::ledger::{Edit, Ledger, Names};
+
+/// What stands in a workflow while the address of git-lessons is not known.
+const PLACEHOLDER: &str = "OWNER/REPO";
+const OWN_TAG: &str = concat!("v", env!("CARGO_PKG_VERSION"));
+
+const GITHUB: Template = Template {
+    path: ".github/workflows/lessons.yml",
+    text: include_str!("../../templates/ci/github.yml"),
+};
+const GITHUB_LEDGER: Template = Template {
+    path: ".github/workflows/review-lessons.yml",
+    text: include_str!("../../templates/ci/github-ledger.yml"),
+};
+const GITLAB: Template =
+    Template { path: ".gitlab/lessons.yml", text: include_str!("../../templates/ci/gitlab.yml") };
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Forge {
+    Github,
+    Gitlab,
+}
+
+/// Where on GitHub git-lessons itself is: `OWNER/REPO[@REF]`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Home {
+    repository: String,
+    reference: String,
+}
+
+struct Template {
+    path: &'static str,
+    text: &'static str,
+}
+
+/// What a workflow's file is to become.
+enum Outcome {
+    Current(Home),
+    Write(Home, String),
+    /// The team has made it their own.
+    Edited,
+}
+
+pub fn install(
+    repo: &Repo,
+    forge: Option<Forge>,
+    home: Option<&Home>,
+    steps: &mut Steps,
+) -> Result<()> {
+    let forge = forge.unwrap_or_else(|| Forge::of(repo));
+    let template = match forge {
+        Forge::Github => &GITHUB,
+        Forge::Gitlab => &GITLAB,
+    };
+    let path = repo.root()?.join(template.path);
+    let existing = path.exists().then(|| fs::read(&path)).transpose();
+    let existing = existing.context(Code::Io, format_args!("cannot read {}", path.display()))?;
+    let used = match template.plan(repo, existing.as_deref(), home)? {
+        Outcome::Current(home) => Some(home),
+        Outcome::Write(home, text) => {
+            steps.take("write the CI workflow", Some(&path), || write_file(&path, &text))?;
+            Some(home)
+        }
+        Outcome::Edited => {
+            steps.warnings.push(format!("{} has edits, so it was left as it is", template.path));
+            None
+        }
+    };
+    let used = match forge {
+        Forge::Github => install_on_ledger(repo, home.or(used.as_ref()), steps)?.or(used),
+        Forge::Gitlab => {
+            remind_to_include(repo, steps)?;
+            used
+        }
+    };
+    if used.is_some_and(|home| home.repository == PLACEHOLDER) {
+        steps.warnings.push(format!(
+            "CI will not run yet: this build does not know where git-lessons is on GitHub, so \
+             {PLACEHOLDER} stands in for it. Fill it in with `git lessons init --ci --action \
+             {PLACEHOLDER}`, naming the repository that you install git-lessons from"
+        ));
+    }
+    Ok(())
+}
+
+/// Removes the workflows that nobody has edited. The ledger's goes only if `from_ledger`, as
+/// that change reaches the whole team with the next push.
+pub fn uninstall(repo: &Repo, from_ledger: bool, steps: &mut Steps) -> Result<()> {
+    for template in [&GITHUB, &GITLAB] {
+        let Ok(path) = repo.root().map(|root| root.join(template.path)) else { break };
+        if fs::read(&path).is_ok_and(|text| template.home_in(&text).is_some()) {
+            steps.take("remove the CI workflow", Some(&path), || {
+                fs::remove_file(&path)
+                    .context(Code::Io, format_args!("cannot remove {}", path.display()))
+            })?;
+        }
+    }
+    if from_ledger && on_ledger(repo)?.is_some_and(|text| GITHUB_LEDGER.home_in(&text).is_some()) {
+        steps.take(format!("remove {} from the ledger", GITHUB_LEDGER.path), None, || {
+            let mut edit = Edit::begin(repo)?;
+            edit.remove(GITHUB_LEDGER.path);
+            edit.commit("Remove the workflow that reviews lessons").map(drop)
+        })?;
+    }
+    Ok(())
+}
+
+fn install_on_ledger(repo: &Repo, home: Option<&Home>, steps: &mut Steps) -> Result<Option<Home>> {
+    let path = GITHUB_LEDGER.path;
+    match GITHUB_LEDGER.plan(repo, on_ledger(repo)?.as_deref(), home)? {
+        Outcome::Current(home) => Ok(Some(home)),
+        Outcome::Write(home, text) => {
+            steps.take(format!("commit {path} to the ledger"), None, || {
+                let mut edit = Edit::begin(repo)?;
+                edit.put(path, text);
+                edit.commit("Review pull requests against the ledger").map(drop)
+            })?;
+            Ok(Some(home))
+        }
+        Outcome::Edited => {
+            steps.warnings.push(format!("{path} on the ledger has edits, so it was left as it is"));
+            Ok(None)
+        }
+    }
+}
+
+fn on_ledger(repo: &Repo) -> Result<Option<Vec<u8>>> {
+    match Ledger::open(repo) {
+        // A dry run has not started it.
+        Err(error) if error.code == Code::NoLedger => Ok(None),
+        ledger => ledger?.file(GITHUB_LEDGER.path),
+    }
+}
+
+fn remind_to_include(repo: &Repo, steps: &mut Steps) -> Result<()> {
+    let pipeline = fs::read_to_string(repo.root()?.join(".gitlab-ci.yml")).unwrap_or_default();
+    if !pipeline.contains(GITLAB.path) {
+        let reminder = format!("to run it, add `include: {}` to .gitlab-ci.yml", GITLAB.path);
+        steps.warnings.push(reminder);
+    }
+    Ok(())
+}
+
+impl Forge {
+    fn of(repo: &Repo) -> Self {
+        let url = repo.remote_url(&Names::of(repo).remote).unwrap_or_default();
+        let has_pipeline = repo.root().is_ok_and(|root| root.join(".gitlab-ci.yml").exists());
+        if !url.contains("github") && (url.contains("gitlab") || has_pipeline) {
+            Self::Gitlab
+        } else {
+            Self::Github
+        }
+    }
+}
+
+impl Template {
+    fn plan(&self, repo: &Repo, existing: Option<&[u8]>, asked: Option<&Home>) -> Result<Outcome> {
+        let earlier = existing.and_then(|text| self.home_in(text));
+        if existing.is_some() && earlier.is_none() {
+            return Ok(Outcome::Edited);
+        }
+        let earlier = earlier.filter(|home| home.repository != PLACEHOLDER);
+        let home = asked.cloned().or(earlier).unwrap_or_else(Home::of_this_build);
+        let text = self.filled(repo, &home)?;
+        Ok(if existing.is_some_and(|existing| tidy(existing) == text) {
+            Outcome::Current(home)
+        } else {
+            Outcome::Write(home, text)
+        })
+    }
+
+    fn filled(&self, repo: &Repo, home: &Home) -> Result<String> {
+        let names = Names::of(repo);
+        let default_branch = match repo.default_branch(&names.remote)? {
+            Some(branch) => branch,
+            None => repo.head_name()?,
+        };
+        // A JSON string is a YAML one.
+        let quoted = |name: String| serde_json::Value::String(name).to_string();
+        Ok(tidy(self.text.as_bytes())
+            .replace("%REPOSITORY%", &home.repository)
+            .replace("%REF%", &home.reference)
+            .replace("%DEFAULT_BRANCH%", &quoted(default_branch))
+            .replace("%LEDGER_BRANCH%", &quoted(names.branch)))
+    }
+
+    /// The address that `text` was filled in with; `None` if anything but the blanks differs.
+    fn home_in(&self, text: &[u8]) -> Option<Home> {
+        let pattern = regex::escape(&tidy(self.text.as_bytes()))
+            .replace("%REPOSITORY%", r"(\S+)")
+            .replace("%REF%", r"(\S+)")
+            .replace("%DEFAULT_BRANCH%", r#""\S+""#)
+            .replace("%LEDGER_BRANCH%", r#""\S+""#);
+        let text = tidy(text);
+        let (_, [repository, reference]) =
+            Regex::new(&format!("^{pattern}$")).ok()?.captures(&text)?.extract();
+        Some(Home { repository: repository.into(), reference: reference.into() })
+    }
+}
+
+/// The text without what an editor or a checkout may have done to it.
+fn tidy(bytes: &[u8]) -> String {
+    let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
+    format!("{}\n", text.trim_start_matches('\u{feff}').trim_end())
+}
+
+impl Home {
+    /// Cargo's `repository`, at this version's tag.
+    fn of_this_build() -> Self {
+        env!("CARGO_PKG_REPOSITORY")
+            .parse()
+            .unwrap_or_else(|_| Self { repository: PLACEHOLDER.into(), reference: OWN_TAG.into() })
+    }
+}
+
+impl FromStr for Home {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let address = text.trim().trim_start_matches("https://github.com/");
+        let (repository, reference) = address.split_once('@').unwrap_or((address, OWN_TAG));
+        let repository = repository.trim_end_matches('/').trim_end_matches(".git");
+        let is_name = |part: &str| {
+            !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+        };
+        match repository.split('/').collect::<Vec<_>>()[..] {
+            [owner, name] | [owner, name, "action"]
+                if is_name(owner) && is_name(name) && reference.split('/').all(is_name) =>
+            {
+                Ok(Self { repository: format!("{owner}/{name}"), reference: reference.into() })
+            }
+            _ => Err(Error::new(Code::Usage, "expected OWNER/REPO or OWNER/REPO@REF")),
+        }
+    }
+}
