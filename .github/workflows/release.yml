@@ -20,7 +20,7 @@ jobs:
           # The oldest image, since a binary needs at least the glibc that it was built against.
           - { target: x86_64-unknown-linux-gnu, runner: ubuntu-22.04 }
           - { target: aarch64-unknown-linux-gnu, runner: ubuntu-22.04-arm }
-          - { target: x86_64-apple-darwin, runner: macos-latest }
+          - { target: x86_64-apple-darwin, runner: macos-15-intel }
           - { target: aarch64-apple-darwin, runner: macos-latest }
           - { target: x86_64-pc-windows-msvc, runner: windows-latest }
     runs-on: ${{ matrix.runner }}
@@ -41,7 +41,14 @@ jobs:
         run: |
           name=git-lessons
           if [[ $RUNNER_OS == Windows ]]; then name+=.exe; fi
-          tar -czf "git-lessons-$TARGET.tar.gz" -C "target/$TARGET/release" "$name"
+          mkdir -p dist/completions
+          cp "target/$TARGET/release/$name" LICENSE README.md dist/
+          cd dist
+          "./$name" manual --install man1
+          "./$name" completions bash >completions/git-lessons.bash
+          "./$name" completions zsh >completions/_git-lessons
+          "./$name" completions fish >completions/git-lessons.fish
+          tar -czf "../git-lessons-$TARGET.tar.gz" -- *
       - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}

@@ -31,6 +31,7 @@ fn assert_gated(repo: &Sandbox) {
     repo.git(["reset", "-q", "--hard", "HEAD^"]);
     push(repo, &["harmless"]).succeeds();
     repo.lessons(["init"]).succeeds().says("Already set up");
+    repo.lessons(["doctor", "--run-hook"]).says("reached the gate");
 }
 
 fn assert_uninstalls(repo: &Sandbox) {

@@ -23,6 +23,8 @@ mod manual;
 mod merging;
 mod packs;
 mod proving;
+#[cfg(feature = "github")]
+mod pull_request;
 mod pushing;
 mod reading;
 mod report;

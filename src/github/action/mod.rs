@@ -8,7 +8,7 @@ mod verdict;
 
 use std::fs;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -21,7 +21,6 @@ use super::formats::Format;
 use super::host::{Access, Address, variable};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{Repo, Withheld};
-use crate::ledger::Names;
 use crate::sync;
 use event::{Event, Trigger};
 
@@ -126,10 +125,9 @@ impl Job {
     /// Shares the runs of this job. Only a push does: other events test code that nobody with
     /// write access has vouched for, or that may never exist on a branch.
     pub fn publish_runs(&self) -> Result<bool> {
-        let is_push = matches!(self.event.trigger, Trigger::Push { .. });
-        Ok(is_push
-            && self.repo.resolve(Names::NOTES)?.is_some()
-            && sync::publish_proofs(&self.repo)?)
+        let proofs = matches!(self.event.trigger, Trigger::Push { .. });
+        let mut synced = sync::publish(&self.repo, sync::Parts { lessons: false, proofs })?;
+        synced.failures.pop().map_or(Ok(synced.proofs_published), Err)
     }
 }
 
@@ -173,7 +171,7 @@ fn scratch_dir() -> Result<PathBuf> {
 /// Appends to the file that the variable `name` names.
 fn append(name: &str, text: &str) -> Result<()> {
     let path = required(name)?;
-    let file = fs::File::options().create(true).append(true).open(Path::new(&path));
+    let file = fs::File::options().create(true).append(true).open(&path);
     file.and_then(|mut file| file.write_all(text.as_bytes()))
         .context(Code::Io, format_args!("cannot write {path}"))
 }

@@ -16,8 +16,8 @@ fn release(team: &Team) -> Sandbox {
     let text = include_str!("../../../.github/workflows/release.yml");
     let workflow: Value = serde_saphyr::from_str(text).unwrap();
     let release = team.dev.beside(&format!("hub/makers/tool/releases/download/{TAG}"));
-    std::fs::create_dir_all(&release.dir).unwrap();
     release.write_script(format!("target/{TARGET}/release/git-lessons"), LAUNCHER);
+    release.write("LICENSE", "").write("README.md", "");
     for (job, name) in [("build", "Pack"), ("publish", "Checksum")] {
         let mut steps = workflow["jobs"][job]["steps"].as_array().unwrap().iter();
         let script = steps.find(|step| step["name"] == name).unwrap()["run"].as_str().unwrap();
