@@ -35,9 +35,6 @@ mod scan;
 mod scan_docs;
 mod secrets;
 mod seed;
-mod seed;
-#[cfg(feature = "semantic")]
-mod semantic;
 #[cfg(feature = "semantic")]
 mod semantic;
 mod sync;
