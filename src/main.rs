@@ -1,5 +1,6 @@
 //! `git lessons`: parse, dispatch, exit.
 
+mod agents;
 mod author;
 mod brief;
 mod cli;

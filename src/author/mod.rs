@@ -149,7 +149,7 @@ fn finish(edit: Edit, lesson: Lesson, message: &str, mut warnings: Vec<String>) 
 }
 
 /// The id of the lesson `to`, as its file spells it, which must not be `from`.
-fn other(ledger: &Ledger, from: &LessonId, to: &LessonId) -> Result<LessonId> {
+pub fn other(ledger: &Ledger, from: &LessonId, to: &LessonId) -> Result<LessonId> {
     if from == to {
         return Err(Error::new(Code::Usage, format!("{from} cannot point at itself"))
             .hint("name another lesson."));
@@ -167,7 +167,7 @@ fn set_member(list: &mut Vec<LessonId>, id: &LessonId, is_member: bool) {
 
 /// Refuses a new pattern that matches nothing: a typo would guard nothing, in silence. One that
 /// was there `before` may be another branch's.
-fn require_matches(repo: &Repo, lesson: &Lesson, before: &Patterns) -> Result<()> {
+pub fn require_matches(repo: &Repo, lesson: &Lesson, before: &Patterns) -> Result<()> {
     if lesson.files == *before {
         return Ok(());
     }

@@ -101,13 +101,8 @@ impl Briefing {
         self.lessons.is_empty()
     }
 
-    /// The text, in at most `max_bytes`. What does not fit is removed from `lessons` too.
-    pub fn text_within(&mut self, max_bytes: usize) -> String {
-        self.fit(|text| text.len() <= max_bytes)
-    }
-
     /// Takes from the end, first a lesson's details and then its line, until the text fits.
-    pub(super) fn fit(&mut self, fits: impl Fn(&str) -> bool) -> String {
+    pub fn fit(&mut self, fits: impl Fn(&str) -> bool) -> String {
         let sure = self.lessons.iter().filter(|entry| entry.tier == Tier::Full).count();
         loop {
             let text = self.text();

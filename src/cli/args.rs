@@ -17,6 +17,12 @@ where
 
 /// All of standard input, which must be UTF-8 and at most `limit` bytes.
 pub fn read_stdin(limit: usize) -> Result<String> {
+    String::from_utf8(read_stdin_bytes(limit)?)
+        .context(Code::InvalidInput, "standard input is not UTF-8 text")
+        .map_err(|error| error.hint("save it as UTF-8."))
+}
+
+pub fn read_stdin_bytes(limit: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     std::io::stdin()
         .take(limit as u64 + 1)
@@ -29,7 +35,5 @@ pub fn read_stdin(limit: usize) -> Result<String> {
         )
         .hint("give it less."));
     }
-    String::from_utf8(bytes)
-        .context(Code::InvalidInput, "standard input is not UTF-8 text")
-        .map_err(|error| error.hint("save it as UTF-8."))
+    Ok(bytes)
 }

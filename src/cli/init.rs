@@ -2,12 +2,14 @@
 
 use serde::Serialize;
 
+use super::args::one_of;
 use super::ui::{DIM, GOOD, Outcome, PLAIN, Report, Text, Ui};
 use crate::error::Result;
 use crate::git::Repo;
+use crate::setup::agents::{self, Agent};
 use crate::setup::{Steps, init, seed};
 
-/// Set this clone up: the ledger, its proofs, and the pre-push hook
+/// Set this clone up: the ledger, its proofs, the pre-push hook and coding agents
 ///
 /// Safe to repeat. It lists every file that it writes, and --uninstall takes just those away.
 #[derive(clap::Args)]
@@ -18,6 +20,14 @@ pub struct Args {
     /// Do not install the pre-push hook
     #[arg(long)]
     no_hook: bool,
+    /// Wire this coding agent, not those detected; repeat for more. With --uninstall, remove only
+    /// its wiring
+    #[arg(long = "agent", value_name = "NAME", value_parser = one_of::<Agent>())]
+    #[arg(ignore_case = true, value_delimiter = ',')]
+    agents: Vec<Agent>,
+    /// Leave the settings of coding agents alone
+    #[arg(long, conflicts_with = "agents")]
+    no_agents: bool,
     /// Do not add starter lessons to a new ledger
     #[arg(long)]
     no_seed: bool,
@@ -53,8 +63,13 @@ struct Done {
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let mut steps = Steps::new(args.dry_run);
     if args.uninstall {
-        init::uninstall(repo, &mut steps)?;
-        args.ci.undo(repo, &mut steps)?;
+        if !args.no_agents {
+            agents::uninstall(repo, &args.agents, &mut steps)?;
+        }
+        if args.agents.is_empty() {
+            init::uninstall(repo, &mut steps)?;
+            args.ci.undo(repo, &mut steps)?;
+        }
     } else {
         let seed = seed::Request {
             seed: (args.seed || args.no_seed).then_some(args.seed),
@@ -63,6 +78,9 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         let options = init::Options { hook: !args.no_hook, seed, scaffold: args.scaffold };
         init::install(repo, &options, &mut steps)?;
         args.ci.apply(repo, &mut steps)?;
+        if !args.no_agents {
+            agents::install(repo, &args.agents, &mut steps)?;
+        }
         args.semantic.apply(repo, &mut steps)?;
         if args.journal {
             crate::setup::journal::turn_on(repo, &mut steps)?;

@@ -39,6 +39,8 @@ struct Logged {
     time: Timestamp,
     author: String,
     email: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    agent: Option<String>,
     subject: String,
     message: String,
     paths: Vec<String>,
@@ -67,6 +69,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
             commit: commit.id.to_string(),
             time: commit.time,
             subject: commit.subject().to_owned(),
+            agent: commit.agent().map(String::from),
             paths: changes.iter().map(|change| change.path.to_string()).collect(),
             diff: wants_diff
                 .then(|| changes.iter().map(|change| diff(&ledger, change)).collect())
@@ -98,8 +101,11 @@ impl Report for Log {
     fn render(&self, out: &mut Text) {
         for logged in &self.commits {
             out.put(WARN, format_args!("{:.12}", logged.commit));
-            out.put(DIM, format_args!("  {}  {}  ", logged.time.strftime("%F"), logged.author))
-                .line(&logged.subject);
+            out.put(DIM, format_args!("  {}  {}  ", logged.time.strftime("%F"), logged.author));
+            if let Some(agent) = &logged.agent {
+                out.put(DIM, format_args!("(agent {agent})  "));
+            }
+            out.line(&logged.subject);
             if let Some(diff) = &logged.diff {
                 out.diff(diff);
                 out.line("");

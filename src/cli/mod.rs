@@ -6,6 +6,7 @@ mod brief;
 mod checks;
 mod ci;
 mod completions;
+mod confirm;
 mod demo;
 mod doctor;
 mod drift;
@@ -23,10 +24,12 @@ mod lint;
 mod list;
 mod log;
 mod manual;
+mod mcp;
 mod pack;
 mod propose;
 mod reading;
 mod recall;
+mod recap;
 mod record;
 mod report;
 mod retire;
@@ -108,6 +111,9 @@ enum Command {
     Propose(propose::Args),
     // Agents
     Hook(hook::Args),
+    Mcp(mcp::Args),
+    Confirm(confirm::Args),
+    Recap(recap::Args),
     // Learn
     Sessions(sessions::Args),
     Recall(recall::Args),
@@ -167,6 +173,9 @@ fn dispatch(command: Command, ui: &mut Ui) -> Result<Outcome> {
         Command::Propose(args) => propose::run(args, &repo()?, ui),
         // Agents
         Command::Hook(args) => hook::run(args, ui),
+        Command::Mcp(args) => mcp::run(args),
+        Command::Confirm(args) => confirm::run(args, &repo()?, ui),
+        Command::Recap(args) => recap::run(args, &repo()?, ui),
         // Learn
         Command::Sessions(args) => sessions::run(args, &repo()?, ui),
         Command::Recall(args) => recall::run(args, &repo()?, ui),

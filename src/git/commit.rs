@@ -8,6 +8,8 @@ use super::objects::{cannot_write, parse_oid};
 use super::{Oid, Repo};
 use crate::error::{Code, Context, Error, Result};
 
+const AGENT_TRAILER: &str = "Agent: ";
+
 #[derive(Clone, Debug)]
 pub struct Commit {
     pub id: Oid,
@@ -22,6 +24,11 @@ pub struct Commit {
 impl Commit {
     pub fn subject(&self) -> &str {
         self.message.lines().next().unwrap_or_default()
+    }
+
+    /// The coding agent that wrote it, if it says so.
+    pub fn agent(&self) -> Option<&str> {
+        self.message.lines().skip(1).find_map(|line| line.strip_prefix(AGENT_TRAILER))
     }
 }
 
@@ -133,7 +140,8 @@ impl Repo {
 
     /// Writes a commit, signed if `commit.gpgsign` says so. No ref moves.
     pub fn write_commit(&self, tree: Oid, parents: &[Oid], message: &str) -> Result<Oid> {
-        let message = format!("{}\n", message.replace('\0', "").trim_end());
+        let mut message = format!("{}\n", message.replace('\0', "").trim_end());
+        message.extend(self.agent.iter().map(|agent| format!("\n{AGENT_TRAILER}{agent}\n")));
         let author = self.identity(self.gix.author(), "GIT_AUTHOR_IDENT")?;
         let committer = self.identity(self.gix.committer(), "GIT_COMMITTER_IDENT")?;
         // gix ignores commit.gpgsign.

@@ -42,6 +42,8 @@ pub struct Repo {
     reftable: bool,
     /// Config that holds for this handle alone.
     settings: Vec<(String, String)>,
+    /// The coding agent whose work the commits written through this handle are.
+    agent: Option<String>,
 }
 
 impl Repo {
@@ -73,6 +75,7 @@ impl Repo {
             common_dir: absolute(gix.common_dir())?,
             reftable: storage.is_some_and(|storage| storage != "files"),
             settings: Vec::new(),
+            agent: None,
             gix,
         })
     }
@@ -80,6 +83,11 @@ impl Repo {
     /// A handle whose new objects stay in memory, for reads that must not write.
     pub fn in_memory(&self) -> Self {
         Self { gix: self.gix.clone().with_object_memory(), ..self.clone() }
+    }
+
+    /// A handle whose commits say that `agent` wrote them.
+    pub fn for_agent(&self, agent: &str) -> Self {
+        Self { agent: Some(agent.to_owned()), ..self.clone() }
     }
 
     /// The top of the work tree.

@@ -79,6 +79,12 @@ impl Catalog {
         Ok(found)
     }
 
+    /// Those of the [`Self::guards`] that have names or quotes. The others are not parsed.
+    pub fn tombstones_and_retractions(&self) -> Result<Vec<Lesson>> {
+        let has_terms = r#"instr(front, '"names":') OR instr(front, '"quotes":')"#;
+        self.select(&format!("SELECT id, front, '' FROM files WHERE guards AND ({has_terms})"), [])
+    }
+
     pub fn get(&self, id: &LessonId) -> Result<Option<Lesson>> {
         let found = self.select(
             "SELECT id, front, body FROM files WHERE key = ? AND front IS NOT NULL",

@@ -18,4 +18,7 @@ pub mod stats;
 mod store;
 
 pub use event::{Agent, Body, Command, Event, Outcome, Session};
+pub use readers::{End, command_end, json};
+pub use redact::Redactor;
+pub use shell::only_reads;
 pub use store::{Journal, Recorded, Summary, Verified};

@@ -1,5 +1,6 @@
 //! Setting a clone up, and taking that away again.
 
+pub mod agents;
 pub mod ci;
 pub mod demo;
 pub mod doctor;

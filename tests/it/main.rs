@@ -12,6 +12,7 @@ mod doctor;
 mod export;
 mod fails_at;
 mod hook_managers;
+mod hooks;
 #[cfg(feature = "github")]
 mod hub;
 mod import;
@@ -20,6 +21,8 @@ mod init;
 mod journal;
 mod layering;
 mod manual;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod merging;
 mod packs;
 mod proving;
@@ -27,6 +30,8 @@ mod proving;
 mod pull_request;
 mod pushing;
 mod reading;
+#[cfg(feature = "mcp")]
+mod real_agents;
 mod report;
 mod repositories;
 mod review;
@@ -39,4 +44,5 @@ mod seed;
 mod semantic;
 mod sync;
 mod team;
+mod wiring;
 mod writing;

@@ -69,7 +69,7 @@ impl Sandbox {
 
     /// Sets the clone up with nothing but the ledger and the hook.
     pub fn init(&self) -> &Self {
-        self.lessons(["init", "--no-seed"]).succeeds();
+        self.lessons(["init", "--no-seed", "--no-agents"]).succeeds();
         self
     }
 
@@ -303,6 +303,17 @@ pub fn tool(name: &str) -> Option<PathBuf> {
     let found = std::env::split_paths(&path).map(|dir| dir.join(name)).find(|file| file.exists());
     if found.is_none() {
         eprintln!("skipped: {name} is not installed");
+    }
+    found
+}
+
+/// The folder on `NODE_PATH` that holds an npm package; `None`, saying so, if none does.
+#[cfg(feature = "mcp")]
+pub fn node_package(name: &str) -> Option<PathBuf> {
+    let folders = std::env::var_os("NODE_PATH").unwrap_or_default();
+    let found = std::env::split_paths(&folders).find(|folder| folder.join(name).exists());
+    if found.is_none() {
+        eprintln!("skipped: {name} is not on NODE_PATH");
     }
     found
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::sharing;
+use crate::agents::activity::{self, Deed};
 use crate::cli::args::read_stdin;
 use crate::cli::ui::{Outcome, PLAIN, Report, Text, Ui};
 use crate::cli::{findings, reading};
@@ -75,7 +76,20 @@ fn check(repo: &Repo, push: &Push, ui: &mut Ui) -> Result<Verdicts> {
         Ok(verdicts) => verdicts.outcome() != Outcome::Done,
         Err(error) => matches!(error.code, Code::NotSynced | Code::NoLedger | Code::Incomplete),
     };
-    if would_stop && sharing::fetch(repo, push, ui) { judge(repo, &changes, ui) } else { first }
+    let is_news = would_stop && sharing::fetch(repo, push, ui);
+    let last = if is_news { judge(repo, &changes, ui) } else { first };
+    last.inspect(|verdicts| note_refusals(repo, verdicts))
+}
+
+/// Keeps what was refused for `recap`.
+fn note_refusals(repo: &Repo, verdicts: &Verdicts) {
+    for verdict in verdicts.branches.iter().filter(|verdict| verdict.judgement.blocks()) {
+        let blocking = verdict.judgement.findings.iter().filter(|finding| finding.blocking);
+        let mut lessons: Vec<_> = blocking.filter_map(|finding| finding.lesson.clone()).collect();
+        lessons.sort_by_key(|id| id.key());
+        lessons.dedup();
+        activity::note(repo, Deed::Push { branch: verdict.branch.clone(), lessons });
+    }
 }
 
 fn judge(repo: &Repo, changes: &[Change], ui: &mut Ui) -> Result<Verdicts> {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::json::{Loose, Unread};
-use super::{Call, End, Transcript, inside, leading_number};
+use super::{Call, End, Transcript, inside};
 use crate::journal::event::{Outcome, Tokens};
 
 pub const UNREAD: Unread = &[
@@ -155,8 +155,8 @@ fn command_end<'a>(record: &Value, block: &Value, output: &'a str) -> End<'a> {
     if block["is_error"] != true {
         return End::done(true, output);
     }
-    if let Some(exit) = output.strip_prefix("Exit code ").and_then(leading_number) {
-        return End::exit(Some(exit), output.split_once('\n').map_or("", |(_, rest)| rest));
+    if let Some(end) = super::command_end::claude(output) {
+        return end;
     }
     let version: Vec<u32> =
         record["version"].str().split('.').map_while(|part| part.parse().ok()).collect();

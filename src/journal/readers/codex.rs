@@ -6,8 +6,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::command_end::codex_header;
 use super::json::{self, Loose, Unread};
-use super::{Call, End, Resume, Transcript, inside, leading_number, lines};
+use super::{Call, End, Resume, Transcript, inside, lines};
 use crate::journal::event::Tokens;
 
 const UNREAD: Unread = &[
@@ -177,24 +178,14 @@ impl Codex {
                 End::exit(wrapped["metadata"]["exit_code"].as_i64(), wrapped["output"].str()),
             );
         }
-        // Only the header is trusted: the command's own output may quote an exit code.
-        let (header, body) = text.split_once("\nOutput:").unwrap_or((&text, &text));
-        let body = body.strip_prefix('\n').unwrap_or(body);
-        let number =
-            |label: &str| header.lines().find_map(|line| leading_number(line.strip_prefix(label)?));
-        if let Some(process) = number("Process running with session ID ") {
-            out.progress(&id, body);
+        let end = super::command_end::codex(&text);
+        if let Some(process) = codex_header(&text, "Process running with session ID ") {
+            out.progress(&id, end.output);
             self.processes.insert(process, id);
         } else if !out.is_running(&id) && text.starts_with("Success.") {
             out.result(&id, End::done(true, ""));
         } else {
-            out.result(
-                &id,
-                End::exit(
-                    number("Process exited with code ").or_else(|| number("Exit code: ")),
-                    body,
-                ),
-            );
+            out.result(&id, end);
         }
     }
 }

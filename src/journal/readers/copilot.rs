@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::json::{Loose, Unread};
-use super::{Call, End, Transcript, leading_number};
+use super::{Call, End, Transcript, command_end};
 use crate::journal::event::Tokens;
 
 pub const UNREAD: Unread = &[
@@ -86,14 +86,7 @@ fn complete(data: &Value, out: &mut Transcript) {
         return out.result(id, End::done(data["success"] == true, ""));
     }
     let content = data["result"]["content"].as_str().unwrap_or(data["error"]["message"].str());
-    let trailer = content.trim_end().strip_suffix('>').and_then(|content| content.rsplit_once('<'));
-    let exit = trailer.and_then(|(output, trailer)| {
-        Some((leading_number(trailer.split_once(" with exit code ")?.1)?, output))
-    });
-    out.result(
-        id,
-        exit.map_or(End::exit(None, content), |(exit, output)| End::exit(Some(exit), output)),
-    );
+    out.result(id, command_end::copilot(content));
 }
 
 /// The totals are the session's so far, so a later shutdown supersedes an earlier one.

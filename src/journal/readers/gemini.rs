@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::json::{Loose, Unread};
-use super::{Call, End, Resume, Transcript, document, leading_number, lines, read_items, stem};
+use super::{Call, End, Resume, Transcript, command_end, document, lines, read_items, stem};
 use crate::journal::event::Tokens;
 
 const UNREAD: Unread = &["resultDisplay", "description", "inlineData", "old_string", "new_string"];
@@ -82,7 +82,7 @@ fn tool(call: &Value, out: &mut Transcript) {
             let report =
                 call["result"][0]["functionResponse"]["response"].first_of(&["output", "error"]);
             let end = if ran && args["is_background"] != true {
-                command_end(report)
+                command_end::gemini(report)
             } else {
                 End::exit(None, report)
             };
@@ -93,33 +93,4 @@ fn tool(call: &Value, out: &mut Transcript) {
         }
         _ => {}
     }
-}
-
-/// Reads the labelled lines that end a report. No `Exit Code` among them means 0.
-fn command_end(report: &str) -> End<'_> {
-    let report = report
-        .trim()
-        .trim_start_matches("<untrusted_context>")
-        .trim_end_matches("</untrusted_context>");
-    let Some((_, mut output)) = report.trim_end().split_once("Output: ") else {
-        return End::exit(None, report);
-    };
-    let notices = ["Command was ", "Command moved to background", "<tool_output_masked>"];
-    if notices.iter().any(|notice| report.trim_start().starts_with(notice)) {
-        return End::exit(None, report);
-    }
-    let (mut exit, mut killed) = (None, false);
-    while let Some((before, last)) = output.rsplit_once('\n') {
-        match last.split_once(": ") {
-            Some(("Exit Code", code)) if exit.is_none() => exit = Some(leading_number(code)),
-            Some(("Signal", signal)) => killed = !matches!(signal, "0" | "(none)"),
-            Some(("Process Group PGID" | "Background PIDs", _) | ("Error", "(none)")) => {}
-            _ => break,
-        }
-        output = before;
-    }
-    End::exit(
-        exit.unwrap_or(Some(0)).filter(|_| !killed),
-        if output == "(empty)" { "" } else { output },
-    )
 }

@@ -2,6 +2,7 @@
 
 mod claude;
 mod codex;
+pub mod command_end;
 mod copilot;
 mod cursor;
 pub mod database;
@@ -21,8 +22,8 @@ use std::path::Path;
 use serde_json::Value;
 
 pub use lines::Resume;
-pub use transcript::Transcript;
-use transcript::{Call, End};
+use transcript::Call;
+pub use transcript::{End, Transcript};
 
 use super::event::Agent;
 

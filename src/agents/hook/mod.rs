@@ -1,0 +1,152 @@
+//! Answering an agent's hook. Whatever goes wrong, the agent carries on, and is told so once.
+//!
+//! `payload` reads any agent's input as an [`Event`], [`Turn`] acts on it with what the `session`
+//! remembers, and `reply` writes the answer in that agent's terms.
+
+mod edits;
+mod event;
+mod headless;
+mod payload;
+mod reply;
+mod session;
+mod stop;
+mod tool;
+mod transcript;
+mod turn;
+
+use std::env;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
+
+pub use reply::Output;
+
+use super::frame;
+use crate::error::{Code, Error, Result};
+use crate::git::Repo;
+use crate::ledger::Ledger;
+use crate::setup::agents::MODE_VARIABLE;
+use event::{Event, Moment};
+use reply::Reply;
+use session::Session;
+use turn::Turn;
+
+const MODE_SETTING: &str = "lessons.agentHooks";
+
+/// How a hook was called.
+pub struct Call<'a> {
+    /// The event on the command line.
+    pub event: &'a str,
+    /// Say nothing in a repository that has no lessons, as a hook for all repositories must.
+    pub if_set_up: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mode {
+    On,
+    Off,
+    /// A prompt is refused while lessons cannot be read.
+    Strict,
+}
+
+/// The repository that an event is about, as far as it opens.
+struct Place {
+    repo: Option<Repo>,
+    ledger: Result<Ledger>,
+}
+
+pub fn answer(call: &Call<'_>, input: Result<Vec<u8>>) -> Output {
+    if Mode::of(None) == Mode::Off {
+        return Output::default();
+    }
+    let (event, unreadable) = match input.and_then(|input| payload::parse(call.event, &input)) {
+        Ok(event) if event.moment == Moment::Other => return Output::default(),
+        Ok(event) => (event, None),
+        Err(error) => (payload::guess(call.event), Some(error)),
+    };
+    let Some(Place { repo, ledger }) = Place::of(&event) else {
+        return Output::default();
+    };
+    let mode = Mode::of(repo.as_ref());
+    let has_none = ledger.as_ref().is_err_and(|error| error.code == Code::NoLedger);
+    if mode == Mode::Off || (has_none && call.if_set_up) {
+        return Output::default();
+    }
+
+    // A repository without a ledger gets no folder of ours.
+    let mut session = Session::open(repo.as_ref().filter(|_| !has_none), event.session.as_deref());
+    let mut reply = Reply::default();
+    let acted = unreadable.map_or(ledger, Err).and_then(|ledger| {
+        let repo = repo.as_ref().unwrap_or(ledger.repo());
+        let mut turn =
+            Turn { repo, ledger: &ledger, event: &event, session: &mut session, reply: &mut reply };
+        panic::catch_unwind(AssertUnwindSafe(|| turn.take()))
+            .unwrap_or_else(|_| Err(Error::new(Code::Damaged, "git-lessons crashed")))
+    });
+    if let Err(error) = acted {
+        own_up(&error, mode, &event, &mut session, &mut reply);
+    }
+    session.save();
+    reply.written_for(&event)
+}
+
+/// Silence would look like "no lesson applies".
+fn own_up(error: &Error, mode: Mode, event: &Event, session: &mut Session, reply: &mut Reply) {
+    let cause = format!(
+        "{error}. {}",
+        error.hint.as_deref().unwrap_or("`git lessons doctor` may tell more.")
+    );
+    if mode == Mode::Strict && matches!(event.moment, Moment::Prompt { .. }) {
+        reply.object(&format!(
+            "git-lessons: lessons could not be read, and {MODE_SETTING} is strict: {cause}"
+        ));
+    }
+    let is_heard = event.reaches_model();
+    if session.memory.is_news(&["unreadable", if is_heard { "to both" } else { "to the person" }]) {
+        session.memory.is_news(&["unreadable", "to the person"]);
+        reply.tell_person(&format!("lessons could not be read: {cause}"));
+        reply.tell_model(&frame::quote(
+            "This team's lessons (git lessons) could not be read, so the lack of a briefing does \
+             not mean that none applies. The cause:",
+            &cause,
+        ));
+    }
+}
+
+impl Mode {
+    fn of(repo: Option<&Repo>) -> Self {
+        let variable = env::var(MODE_VARIABLE).ok().filter(|value| !value.is_empty());
+        let value = variable.or_else(|| repo?.config(MODE_SETTING)).unwrap_or_default();
+        match value.to_lowercase().as_str() {
+            "off" | "false" | "no" | "0" => Self::Off,
+            "strict" => Self::Strict,
+            _ => Self::On,
+        }
+    }
+}
+
+impl Place {
+    /// Where the agent is, or else where it started: it may have gone into a submodule or out of
+    /// the project. `None` if neither is in a repository.
+    fn of(event: &Event) -> Option<Self> {
+        let here = if event.cwd.as_os_str().is_empty() { Path::new(".") } else { &event.cwd };
+        let folders = [Some(here.to_owned()), env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from)];
+        let mut places = folders.into_iter().flatten().filter_map(|folder| Self::at(&folder));
+        let first = places.next()?;
+        match &first.ledger {
+            Err(error) if error.code == Code::NoLedger => {
+                places.find(|place| place.ledger.is_ok()).or(Some(first))
+            }
+            _ => Some(first),
+        }
+    }
+
+    fn at(folder: &Path) -> Option<Self> {
+        match Repo::discover(folder) {
+            Ok(repo) => Some(Self { ledger: Ledger::open(&repo), repo: Some(repo) }),
+            Err(error) => {
+                let is_damaged = folder.ancestors().any(|folder| folder.join(".git").exists());
+                is_damaged.then_some(Self { repo: None, ledger: Err(error) })
+            }
+        }
+    }
+}

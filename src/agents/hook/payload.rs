@@ -1,0 +1,128 @@
+//! Reading a hook's input. Cursor and Copilot CLI also run Claude Code's hooks, so the caller is
+//! told from the payload, in which every field is optional.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::event::{Event, Moment, Phase};
+use super::tool;
+use crate::error::{Code, Error, Result};
+use crate::journal::json::{self, Loose};
+use crate::setup::agents::Agent;
+
+/// An event, by name alone.
+#[derive(Clone, Copy)]
+enum Kind {
+    Start,
+    Compaction,
+    Prompt,
+    Tool(Phase),
+    Stop,
+    Other,
+}
+
+/// `named` is the event on the command line, for the agents whose payloads do not name it.
+pub fn parse(named: &str, input: &[u8]) -> Result<Event> {
+    let Some(payload) = json::parse(input, &[]).filter(Value::is_object) else {
+        return Err(Error::new(Code::InvalidInput, "the hook's input is not a JSON object"));
+    };
+    Ok(read(named, &payload))
+}
+
+/// What can be known of an event whose input cannot be read.
+pub fn guess(named: &str) -> Event {
+    read(named, &Value::Null)
+}
+
+fn read(named: &str, payload: &Value) -> Event {
+    let field = |keys: &[&str]| Some(payload.first_of(keys).to_owned()).filter(|it| !it.is_empty());
+    let transcript = field(&["transcript_path", "transcriptPath"]);
+    let cwd = field(&["cwd"]).unwrap_or_else(|| payload["workspace_roots"][0].str().to_owned());
+    let agent = caller(payload);
+    // Gemini CLI has no ids, but stamps an event once for all its hooks.
+    let stamp = || field(&["timestamp"]).filter(|_| agent == Agent::Gemini);
+    let mut event = Event {
+        agent,
+        session: field(&["conversation_id", "session_id", "sessionId"]).or(transcript.clone()),
+        subagent: field(&["agent_id"]),
+        id: field(&["tool_use_id", "prompt_id", "turn_id", "generation_id"]).or_else(stamp),
+        cwd: cwd.into(),
+        transcript: transcript.map(PathBuf::from),
+        moment: Moment::Other,
+    };
+    event.moment =
+        moment(kind(payload["hook_event_name"].as_str().unwrap_or(named)), payload, &event);
+    event
+}
+
+fn caller(payload: &Value) -> Agent {
+    let has = |key: &str| payload.get(key).is_some();
+    let is_gemini = match payload["hook_event_name"].str() {
+        "BeforeAgent" | "AfterAgent" | "BeforeTool" | "AfterTool" | "PreCompress" => true,
+        "SessionStart" | "SessionEnd" => has("timestamp") && has("transcript_path"),
+        _ => false,
+    };
+    if has("cursor_version") || has("conversation_id") {
+        Agent::Cursor
+    } else if is_gemini {
+        Agent::Gemini
+    } else if has("sessionId") || has("timestamp") {
+        Agent::Copilot
+    } else if has("turn_id") || payload["transcript_path"].str().contains("rollout-") {
+        Agent::Codex
+    } else {
+        Agent::Claude
+    }
+}
+
+/// Our names and every agent's, in any letter case, with or without hyphens.
+fn kind(name: &str) -> Kind {
+    match name.replace(['-', '_'], "").to_lowercase().as_str() {
+        "sessionstart" => Kind::Start,
+        "compact" | "precompact" | "postcompact" | "precompress" => Kind::Compaction,
+        "prompt"
+        | "userpromptsubmit"
+        | "userpromptsubmitted"
+        | "beforesubmitprompt"
+        | "beforeagent" => Kind::Prompt,
+        "pretool" | "pretooluse" | "beforetool" => Kind::Tool(Phase::Before),
+        "posttool" | "posttooluse" | "aftertool" => Kind::Tool(Phase::After),
+        "toolfailure" | "posttoolusefailure" => Kind::Tool(Phase::Failed),
+        "stop" | "agentstop" | "afteragent" => Kind::Stop,
+        _ => Kind::Other,
+    }
+}
+
+fn moment(kind: Kind, payload: &Value, event: &Event) -> Moment {
+    match kind {
+        Kind::Start => Moment::Start {
+            forgot: matches!(payload["source"].str(), "compact" | "clear"),
+            background: payload["is_background_agent"] == true,
+        },
+        // Gemini CLI sends this before every call of the model, whether or not it then compacts.
+        Kind::Compaction if event.agent == Agent::Gemini && payload["trigger"] == "auto" => {
+            Moment::Other
+        }
+        Kind::Compaction => Moment::Compaction,
+        Kind::Prompt => {
+            let files = payload["attachments"].items().iter().filter(|it| it["type"] == "file");
+            Moment::Prompt {
+                text: payload["prompt"].text(),
+                paths: files.map(|file| event.cwd.join(file["file_path"].str())).collect(),
+            }
+        }
+        Kind::Tool(phase) => {
+            tool::read(payload, phase, event).map_or(Moment::Other, |it| Moment::Tool(phase, it))
+        }
+        Kind::Stop => Moment::Stop {
+            may_ask: payload["stop_hook_active"] != true
+                && payload["loop_count"].count() == 0
+                && !matches!(payload["status"].str(), "aborted" | "error"),
+        },
+        Kind::Other => Moment::Other,
+    }
+}
+
+#[cfg(test)]
+mod tests;

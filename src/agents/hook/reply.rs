@@ -1,0 +1,96 @@
+//! What a hook answers, and how each agent wants that written.
+
+use serde_json::{Value, json};
+
+use super::event::{Event, Moment, Phase};
+use crate::agents::frame::MAX_BYTES;
+use crate::setup::agents::Agent;
+use crate::text::{inert, one_line};
+
+const BETWEEN_NOTES: &str = "\n\n";
+
+#[derive(Default)]
+pub struct Reply {
+    for_model: String,
+    for_person: Vec<String>,
+    /// Refuses a prompt; at a stop, has the agent go on with this.
+    objection: Option<String>,
+}
+
+/// A reply as it is printed. The exit status is always 0.
+#[derive(Default)]
+pub struct Output {
+    pub stdout: Option<Value>,
+    /// The person's line, for the agents that have no field for it.
+    pub stderr: Option<String>,
+}
+
+impl Reply {
+    /// How many bytes the next note may have.
+    pub fn room(&self) -> usize {
+        MAX_BYTES.saturating_sub(self.for_model.len() + BETWEEN_NOTES.len())
+    }
+
+    /// Adds a note, cut to the room that is left. Other people's text must be in a frame.
+    pub fn tell_model(&mut self, note: &str) {
+        let note = &note[..note.floor_char_boundary(self.room())];
+        if !self.for_model.is_empty() && !note.is_empty() {
+            self.for_model.push_str(BETWEEN_NOTES);
+        }
+        self.for_model.push_str(note);
+    }
+
+    pub fn tell_person(&mut self, clause: &str) {
+        self.for_person.push(inert(&one_line(clause)).into_owned());
+    }
+
+    pub fn object(&mut self, reason: &str) {
+        self.objection = Some(reason[..reason.floor_char_boundary(MAX_BYTES)].to_owned());
+    }
+
+    /// No key is written that is not needed: Codex fails a hook for one that it does not expect,
+    /// and a decision to allow would skip the person's own permission prompt.
+    pub fn written_for(self, event: &Event) -> Output {
+        let mut keys = json!({});
+        let is_stop = matches!(event.moment, Moment::Stop { .. });
+        match (self.objection, event.agent) {
+            (None, _) => {}
+            (Some(reason), Agent::Cursor) if is_stop => keys = json!({"followup_message": reason}),
+            (Some(reason), Agent::Cursor) => {
+                keys = json!({"continue": false, "user_message": reason})
+            }
+            (Some(reason), Agent::Gemini) => keys = json!({"decision": "deny", "reason": reason}),
+            (Some(reason), _) => keys = json!({"decision": "block", "reason": reason}),
+        }
+        let context = Some(self.for_model).filter(|text| !text.is_empty() && event.reaches_model());
+        let mut line = (!self.for_person.is_empty())
+            .then(|| format!("git-lessons: {}", self.for_person.join("; ")));
+        let mut set =
+            |key: &str, value: Option<Value>| value.into_iter().for_each(|it| keys[key] = it);
+        match event.agent {
+            Agent::Cursor => set("additional_context", context.map(Value::from)),
+            Agent::Copilot => set("additionalContext", context.map(Value::from)),
+            Agent::Claude | Agent::Codex | Agent::Gemini | Agent::Opencode | Agent::Other => {
+                let specific =
+                    |text| json!({"hookEventName": name(event), "additionalContext": text});
+                set("hookSpecificOutput", context.map(specific));
+                set("systemMessage", line.take().map(Value::from));
+            }
+        }
+        Output { stdout: (keys != json!({})).then_some(keys), stderr: line }
+    }
+}
+
+/// The agent's own name for an event that reaches the model.
+fn name(event: &Event) -> &'static str {
+    let (usual, gemini) = match event.moment {
+        Moment::Prompt { .. } => ("UserPromptSubmit", "BeforeAgent"),
+        Moment::Tool(Phase::Before, _) => ("PreToolUse", "BeforeTool"),
+        Moment::Tool(Phase::After, _) => ("PostToolUse", "AfterTool"),
+        Moment::Tool(Phase::Failed, _) => ("PostToolUseFailure", "AfterTool"),
+        Moment::Start { .. } | Moment::Compaction | Moment::Stop { .. } | Moment::Other => {
+            ("SessionStart", "SessionStart")
+        }
+    };
+    if event.agent == Agent::Gemini { gemini } else { usual }
+}

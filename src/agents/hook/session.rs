@@ -1,0 +1,136 @@
+//! What the hooks of one agent's session remember between them. It is disposable: losing it costs
+//! a repeated lesson.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Read, Seek, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::git::Repo;
+use crate::index::fingerprint::digest;
+use crate::lesson::LessonId;
+
+/// Without an id, an event that is the same as one this recent is taken for its second delivery.
+const REDELIVERY: SignedDuration = SignedDuration::from_secs(3);
+const EVENTS_REMEMBERED: usize = 32;
+const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
+
+/// Holds its file's lock, so hooks that run at once take turns.
+pub struct Session {
+    file: Option<File>,
+    pub memory: Memory,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memory {
+    /// When its first hook ran, and its latest.
+    pub started: Option<Timestamp>,
+    pub last_event: Option<Timestamp>,
+    /// What each context holds now. The main one has the empty name.
+    pub in_context: BTreeMap<String, Vec<LessonId>>,
+    /// Everything that was ever briefed.
+    pub briefed: Vec<LessonId>,
+    pub edited: BTreeSet<String>,
+    /// How many hits each file had when it was last compared with HEAD.
+    pub hits: BTreeMap<String, usize>,
+    /// The latest commands that failed, redacted.
+    pub failed: Vec<String>,
+    pub background: bool,
+    pub asked: bool,
+    pub transcript_read: u64,
+    events: Vec<(i64, Timestamp)>,
+    said: BTreeSet<i64>,
+}
+
+impl Session {
+    /// With no id, or nowhere to write, the session remembers nothing.
+    pub fn open(repo: Option<&Repo>, id: Option<&str>) -> Self {
+        let opened = id.and_then(|id| {
+            let name = format!("{:016x}.json", digest(&[id]));
+            let in_repo = repo.and_then(|repo| lock(&repo.state_dir().join("agents"), &name).ok());
+            // An agent's sandbox may make `.git` read-only.
+            in_repo.or_else(|| lock(&private_folder()?, &name).ok())
+        });
+        let (file, bytes) = opened.unzip();
+        let memory = bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        Self { file, memory: memory.unwrap_or_default() }
+    }
+
+    /// Whether the memory was written, and so will be there for the next hook.
+    pub fn save(&mut self) -> bool {
+        let (Some(file), Ok(bytes)) = (&mut self.file, serde_json::to_vec(&self.memory)) else {
+            return false;
+        };
+        let written = file.rewind().and_then(|()| file.write_all(&bytes));
+        written.and_then(|()| file.set_len(bytes.len() as u64)).is_ok()
+    }
+}
+
+impl Memory {
+    pub fn has_seen(&self, event: i64, has_id: bool, now: Timestamp) -> bool {
+        self.events.iter().any(|(other, time)| {
+            *other == event && (has_id || now.duration_since(*time) < REDELIVERY)
+        })
+    }
+
+    pub fn note_event(&mut self, event: i64, now: Timestamp) {
+        self.started.get_or_insert(now);
+        self.last_event = Some(now);
+        self.events.insert(0, (event, now));
+        self.events.truncate(EVENTS_REMEMBERED);
+    }
+
+    /// True once a session for each thing that there is to say.
+    pub fn is_news(&mut self, what: &[&str]) -> bool {
+        self.said.insert(digest(what))
+    }
+
+    /// The context was compacted: its lessons may be briefed again, even for the same prompt.
+    pub fn forget(&mut self, subagent: Option<&str>, but_for_event: i64) {
+        match subagent {
+            Some(subagent) => drop(self.in_context.remove(subagent)),
+            None => self.in_context.clear(),
+        }
+        self.events.retain(|(event, _)| *event == but_for_event);
+    }
+}
+
+fn lock(folder: &Path, name: &str) -> io::Result<(File, Vec<u8>)> {
+    let path = folder.join(name);
+    if !path.exists() {
+        fs::create_dir_all(folder)?;
+        remove_old(folder);
+    }
+    let mut file =
+        File::options().read(true).write(true).create(true).truncate(false).open(path)?;
+    file.lock()?;
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    Ok((file, bytes))
+}
+
+fn remove_old(folder: &Path) {
+    for file in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let age =
+            file.metadata().and_then(|file| file.modified()).ok().and_then(|at| at.elapsed().ok());
+        if age.is_some_and(|age| age > KEPT_FOR) {
+            // Another hook may have been first.
+            let _ = fs::remove_file(file.path());
+        }
+    }
+}
+
+/// A temporary folder that no other user can have prepared.
+fn private_folder() -> Option<PathBuf> {
+    let user = rustix::process::geteuid().as_raw();
+    let folder = std::env::temp_dir().join(format!("git-lessons-{user}"));
+    DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
+    let found = folder.symlink_metadata().ok()?;
+    (found.is_dir() && found.uid() == user && found.mode() & 0o077 == 0).then_some(folder)
+}

@@ -1,0 +1,187 @@
+//! What to do about one event.
+
+use std::path::Path;
+
+use jiff::Timestamp;
+
+use super::event::{Event, Moment, Phase, Tool};
+use super::reply::Reply;
+use super::session::Session;
+use super::{stop, transcript};
+use crate::agents::activity::{self, Deed};
+use crate::agents::{frame, requests};
+use crate::brief::{self, Request};
+use crate::error::Result;
+use crate::git::Repo;
+use crate::index::fingerprint::digest;
+use crate::journal::hooks as journal;
+use crate::journal::{Command, Outcome};
+use crate::ledger::Ledger;
+use crate::lesson::LessonId;
+use crate::setup::agents::Agent;
+use crate::text::{count, some_of};
+
+pub struct Turn<'a> {
+    pub repo: &'a Repo,
+    pub ledger: &'a Ledger,
+    pub event: &'a Event,
+    pub session: &'a mut Session,
+    pub reply: &'a mut Reply,
+}
+
+impl Turn<'_> {
+    pub fn take(&mut self) -> Result<()> {
+        let (event, now) = (self.event, Timestamp::now());
+        let identity = self.identity();
+        if self.context_was_lost() {
+            self.session.memory.forget(event.subagent.as_deref(), identity);
+        }
+        // A stop has a guard of its own, and two stops look alike.
+        let is_stop = matches!(event.moment, Moment::Stop { .. });
+        if !is_stop && self.session.memory.has_seen(identity, event.id.is_some(), now) {
+            return Ok(());
+        }
+        self.act()?;
+        self.keep_journal();
+        self.session.memory.note_event(identity, now);
+        Ok(())
+    }
+
+    fn act(&mut self) -> Result<()> {
+        match &self.event.moment {
+            Moment::Start { background, .. } => {
+                self.session.memory.background |= background;
+                self.start()
+            }
+            // Some agents send our question back as a prompt.
+            Moment::Prompt { text, .. } if text.contains(stop::QUESTION) => Ok(()),
+            Moment::Prompt { text, paths } => {
+                let paths = paths.iter().filter_map(|path| self.in_repo(path)).collect();
+                self.brief(Request { task: text.clone(), paths, ..Request::default() })
+            }
+            Moment::Tool(_, Tool::Read(path)) => self.brief_on(self.in_repo(path)),
+            Moment::Tool(phase, Tool::Edit(edits)) => {
+                if *phase == Phase::After {
+                    self.after_edits(edits)?;
+                }
+                let paths: Vec<_> = edits.iter().filter_map(|it| self.in_repo(&it.path)).collect();
+                self.brief_on(paths)
+            }
+            Moment::Tool(phase, Tool::Shell(command)) => self.shell(*phase, command),
+            Moment::Stop { may_ask: true } => self.stop(),
+            Moment::Stop { may_ask: false } | Moment::Compaction | Moment::Other => Ok(()),
+        }
+    }
+
+    /// What two deliveries of this event share. A lesson recorded between them makes them two.
+    fn identity(&self) -> i64 {
+        let Event { subagent, id, moment, .. } = self.event;
+        digest(&[&format!("{subagent:?} {id:?} {} {moment:?}", self.ledger.tree())])
+    }
+
+    fn context_was_lost(&mut self) -> bool {
+        match (&self.event.moment, self.event.agent, &self.event.transcript) {
+            (Moment::Start { forgot: true, .. } | Moment::Compaction, ..) => true,
+            (_, Agent::Gemini, Some(path)) => {
+                transcript::gemini_compacted(path, &mut self.session.memory.transcript_read)
+            }
+            _ => false,
+        }
+    }
+
+    fn keep_journal(&mut self) {
+        let moment = match self.event.moment {
+            Moment::Stop { .. } | Moment::Compaction => journal::Moment::Idle,
+            Moment::Tool(Phase::After | Phase::Failed, Tool::Shell(_)) => journal::Moment::Working,
+            Moment::Start { .. } | Moment::Prompt { .. } | Moment::Tool(..) | Moment::Other => {
+                return;
+            }
+        };
+        if let Some(transcript) = &self.event.transcript {
+            self.if_journal_works(journal::keep_current(self.repo, transcript, moment));
+        }
+    }
+
+    /// Trouble with the journal is worth a line, but lessons do not depend on it.
+    fn if_journal_works<T>(&mut self, result: Result<T>) -> Option<T> {
+        if let Err(error) = &result
+            && self.session.memory.is_news(&["journal"])
+        {
+            self.reply.tell_person(&format!("the journal is not working: {error}"));
+        }
+        result.ok()
+    }
+
+    fn start(&mut self) -> Result<()> {
+        if let Some(errors) = self.if_journal_works(journal::recurring_errors(self.repo)).flatten()
+        {
+            self.reply
+                .tell_model(&frame::quote("From this clone's journal (git lessons):", &errors));
+        }
+        let waiting = requests::count(self.repo);
+        if waiting > 0 && self.session.memory.is_news(&["requests"]) {
+            let waiting = count(waiting, "request");
+            self.reply.tell_person(&format!("{waiting} from agents to see: `git lessons confirm`"));
+        }
+        Ok(())
+    }
+
+    /// Codex reads files only through its shell, and any agent may change them there.
+    fn shell(&mut self, phase: Phase, command: &Command) -> Result<()> {
+        let paths = self.files_named_in(&command.command);
+        if phase != Phase::Before {
+            self.after_command(&paths)?;
+        }
+        if command.outcome == Outcome::Failed {
+            self.note_failure(command);
+        }
+        self.brief_on(paths)
+    }
+
+    fn brief_on(&mut self, paths: impl IntoIterator<Item = String>) -> Result<()> {
+        self.brief(Request { paths: paths.into_iter().collect(), ..Request::default() })
+    }
+
+    /// Briefs what this context does not hold yet.
+    pub(super) fn brief(&mut self, mut request: Request) -> Result<()> {
+        let is_empty =
+            request.task.trim().is_empty() && request.paths.is_empty() && request.errors.is_empty();
+        if is_empty || !self.event.reaches_model() {
+            return Ok(());
+        }
+        request.leave_out = self.in_context().clone();
+        let mut briefing = brief::brief(self.repo, self.ledger, &request)?;
+        for warning in self.ledger.warnings().iter().chain(&briefing.warnings) {
+            if self.session.memory.is_news(&["warning", warning]) {
+                self.reply.tell_person(warning);
+            }
+        }
+        let Some(text) = frame::briefing(&mut briefing, self.reply.room()) else {
+            return Ok(());
+        };
+        let lessons: Vec<LessonId> = briefing.lessons.into_iter().map(|entry| entry.id).collect();
+        self.reply.tell_model(&text);
+        self.reply.tell_person(&format!("briefed {}", some_of(&lessons, 3)));
+        self.in_context().extend(lessons.iter().cloned());
+        let briefed = &mut self.session.memory.briefed;
+        briefed.retain(|id| !lessons.contains(id));
+        briefed.extend(lessons.iter().cloned());
+        activity::note(self.repo, Deed::Briefed { agent: self.event.agent.to_string(), lessons });
+        Ok(())
+    }
+
+    pub(super) fn in_context(&mut self) -> &mut Vec<LessonId> {
+        let context = match (self.event.agent, &self.event.moment) {
+            // Cursor does not promise that text on a prompt reaches the model, so a lesson sent
+            // there is still briefed with the first file that it covers.
+            (Agent::Cursor, Moment::Prompt { .. }) => "prompts".to_owned(),
+            _ => self.event.subagent.clone().unwrap_or_default(),
+        };
+        self.session.memory.in_context.entry(context).or_default()
+    }
+
+    /// The path from the repository's root; `None` if it is outside.
+    pub(super) fn in_repo(&self, path: &Path) -> Option<String> {
+        self.repo.path_from_root(path.to_str()?).ok().filter(|path| !path.is_empty())
+    }
+}

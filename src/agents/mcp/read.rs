@@ -1,0 +1,187 @@
+//! The tools that read: what each takes, what it returns, and the feature that it calls.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::agents::frame;
+use crate::agents::requests::Keys;
+use crate::brief::{self, Backlog, Request};
+use crate::error::{Code, Error, Result};
+use crate::git::Repo;
+use crate::index::Catalog;
+use crate::ledger::Ledger;
+use crate::lesson::Lesson;
+use crate::proof::{self, Assessment, Prover, State, Subject};
+
+/// Agents cut a result at 10,000 to 25,000 tokens.
+const MOST_LISTED: usize = 50;
+const MOST_CHANGED: usize = 10;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Brief {
+    /// What you are about to do, in a sentence.
+    #[serde(default)]
+    task: String,
+    /// Files that you expect to read, change or create: absolute, or from the repository's root.
+    #[serde(default)]
+    paths: Vec<String>,
+    /// Error messages that you have met.
+    #[serde(default)]
+    errors: Vec<String>,
+    /// The most lessons to return.
+    limit: Option<u16>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Briefed {
+    /// The lessons as text; empty when none applies.
+    briefing: String,
+    /// Their ids, best first.
+    lessons: Vec<String>,
+    warnings: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Search {
+    /// The words to look for.
+    query: String,
+    /// The most lessons to return: 10 unless given, and 50 at most.
+    limit: Option<u16>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Found {
+    lessons: Vec<Listed>,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Listed {
+    id: String,
+    #[serde(rename = "type")]
+    kind: String,
+    title: String,
+    retired: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Get {
+    /// The lesson's id.
+    id: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Got {
+    /// The keys of the lesson's file, and its `body`.
+    lesson: Keys,
+    #[serde(flatten)]
+    standing: Standing,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Standing {
+    id: String,
+    /// proven, stale, failing, unverified, expired, orphaned, pending, advice or retired.
+    state: String,
+    /// Why it is in that state.
+    reason: String,
+    /// The first of the governed files that differ from its last proof.
+    changed: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Drift {
+    /// The first 50 lessons that are not proven.
+    lessons: Vec<Standing>,
+    /// How many are not proven.
+    unproven: usize,
+    proven: usize,
+    warnings: Vec<String>,
+}
+
+pub fn brief(repo: &Repo, input: Brief) -> Result<Briefed> {
+    if input.task.trim().is_empty() && input.paths.is_empty() && input.errors.is_empty() {
+        return Err(Error::new(Code::Usage, "there is nothing to brief")
+            .hint("give `task`, `paths` or `errors`."));
+    }
+    let ledger = Ledger::open(repo)?;
+    let request = Request {
+        task: input.task,
+        paths: input.paths.iter().map(|path| repo.path_from_root(path)).collect::<Result<_>>()?,
+        errors: input.errors,
+        limit: input.limit.map(usize::from),
+        backlog: Backlog::Some,
+        ..Request::default()
+    };
+    let mut briefing = brief::brief(repo, &ledger, &request)?;
+    Ok(Briefed {
+        briefing: frame::briefing(&mut briefing, frame::MAX_BYTES).unwrap_or_default(),
+        lessons: briefing.lessons.iter().map(|entry| entry.id.to_string()).collect(),
+        warnings: [ledger.warnings(), briefing.warnings].concat(),
+    })
+}
+
+pub fn search(repo: &Repo, input: Search) -> Result<Found> {
+    let ledger = Ledger::open(repo)?;
+    let limit = input.limit.map_or(10, usize::from).min(MOST_LISTED);
+    let found = brief::search(repo, &ledger, &input.query, limit)?;
+    let listed = |lesson: Lesson| Listed {
+        id: lesson.id.to_string(),
+        kind: lesson.kind.to_string(),
+        title: lesson.title,
+        retired: lesson.retired.is_some(),
+    };
+    Ok(Found {
+        lessons: found.lessons.into_iter().map(|hit| listed(hit.lesson)).collect(),
+        warnings: [ledger.warnings(), found.warnings].concat(),
+    })
+}
+
+pub fn get(repo: &Repo, input: Get) -> Result<Got> {
+    let ledger = Ledger::open(repo)?;
+    let document = ledger.document(&input.id.parse()?)?;
+    let lesson = document.lesson();
+    let assessment = Prover::open(repo)?.assess([lesson], &Subject::here(repo)?)?.remove(0);
+    let mut keys = document.keys();
+    keys.insert("body".into(), lesson.body.as_str().into());
+    Ok(Got {
+        lesson: keys,
+        standing: Standing::of(lesson, &assessment),
+        warnings: ledger.warnings(),
+    })
+}
+
+pub fn drift(repo: &Repo) -> Result<Drift> {
+    let ledger = Ledger::in_force(repo)?;
+    let catalog = Catalog::open(&ledger)?;
+    let mut guards = proof::guards(&ledger, &catalog)?;
+    let broken = catalog.broken()?.iter().map(|broken| broken.warning()).collect();
+    drop(catalog);
+    guards.retain(|lesson| !lesson.is_advice());
+    let assessments = Prover::open(repo)?.assess(&guards, &Subject::here(repo)?)?;
+    let (proven, unproven): (Vec<_>, Vec<_>) =
+        guards.iter().zip(&assessments).partition(|(_, it)| it.state == State::Proven);
+    Ok(Drift {
+        lessons: (unproven.iter().take(MOST_LISTED))
+            .map(|(lesson, assessment)| Standing::of(lesson, assessment))
+            .collect(),
+        unproven: unproven.len(),
+        proven: proven.len(),
+        warnings: [ledger.warnings(), broken].concat(),
+    })
+}
+
+impl Standing {
+    fn of(lesson: &Lesson, assessment: &Assessment) -> Self {
+        Self {
+            id: lesson.id.to_string(),
+            state: assessment.state.to_string(),
+            reason: assessment.reason(lesson),
+            changed: assessment.changed.iter().take(MOST_CHANGED).cloned().collect(),
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! The front door for coding agents: their hooks, the MCP server, and what came of both.
+
+pub mod activity;
+mod frame;
+pub mod hook;
+#[cfg(feature = "mcp")]
+pub mod mcp;
+pub mod recap;
+pub mod requests;

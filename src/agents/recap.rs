@@ -1,0 +1,87 @@
+//! What lessons did lately: which were briefed, which were written, and what they caught.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use bstr::ByteSlice;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::activity::{self, Deed, Entry};
+use super::requests;
+use crate::error::Result;
+use crate::git::Repo;
+use crate::index::Catalog;
+use crate::ledger::{Ledger, Revision, name_at};
+use crate::lesson::LessonId;
+
+#[derive(Serialize)]
+pub struct Recap {
+    pub since: Timestamp,
+    /// By this clone's hooks; the most often first.
+    pub briefed: Vec<Briefed>,
+    /// By anyone; newest first.
+    pub recorded: Vec<Recorded>,
+    /// Edits and pushes in this clone; newest first.
+    pub caught: Vec<Entry>,
+    /// Agents' requests that wait for a person.
+    pub waiting: usize,
+}
+
+#[derive(Serialize)]
+pub struct Briefed {
+    pub id: LessonId,
+    pub title: Option<String>,
+    pub times: usize,
+}
+
+#[derive(Serialize)]
+pub struct Recorded {
+    pub time: Timestamp,
+    pub subject: String,
+    pub author: String,
+    pub agent: Option<String>,
+    pub lessons: Vec<String>,
+}
+
+pub fn recap(repo: &Repo, ledger: &Ledger, catalog: &Catalog, since: Timestamp) -> Result<Recap> {
+    let mut times: HashMap<LessonId, usize> = HashMap::new();
+    let mut caught = Vec::new();
+    for entry in activity::since(repo, since)?.into_iter().rev() {
+        match entry.deed {
+            Deed::Briefed { lessons, .. } => {
+                lessons.into_iter().for_each(|id| *times.entry(id).or_default() += 1);
+            }
+            Deed::Edit { .. } | Deed::Push { .. } => caught.push(entry),
+        }
+    }
+    let mut briefed = Vec::new();
+    for (id, times) in times {
+        briefed.push(Briefed { title: catalog.get(&id)?.map(|lesson| lesson.title), id, times });
+    }
+    briefed.sort_by_cached_key(|briefed| (Reverse(briefed.times), briefed.id.key()));
+    let recorded = recorded(ledger, since)?;
+    Ok(Recap { since, briefed, recorded, caught, waiting: requests::count(repo) })
+}
+
+fn recorded(ledger: &Ledger, since: Timestamp) -> Result<Vec<Recorded>> {
+    let mut recorded = Vec::new();
+    for revision in ledger.revisions()? {
+        let Revision { commit, changes } = revision?;
+        if commit.time < since {
+            break;
+        }
+        let lessons: Vec<_> =
+            changes.iter().filter_map(|change| name_at(&change.path.to_str_lossy())).collect();
+        if !lessons.is_empty() {
+            recorded.push(Recorded {
+                time: commit.time,
+                subject: commit.subject().to_owned(),
+                agent: commit.agent().map(String::from),
+                author: commit.author,
+                lessons,
+            });
+        }
+    }
+    Ok(recorded)
+}

@@ -1,0 +1,165 @@
+//! Changes that an agent asked for and that could loosen the gate. Each waits in a file of this
+//! clone, named by its content, until a person confirms or drops it.
+
+use std::fs;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::author::{self, Written};
+use crate::error::{Code, Context, Error, Result};
+use crate::git::Repo;
+use crate::ledger::Ledger;
+use crate::lesson::{Document, LessonId, Retired};
+use crate::text::unified_diff;
+
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Request {
+    format: u32,
+    pub id: String,
+    pub lesson: LessonId,
+    pub agent: String,
+    pub time: Timestamp,
+    #[serde(flatten)]
+    pub change: Change,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Change {
+    Retire(Retired),
+    Update(Keys),
+}
+
+/// New values for keys of a lesson, `body` among them. A null clears its key.
+pub type Keys = Map<String, Value>;
+
+impl Request {
+    /// Checks a change and leaves it waiting. Asking twice makes one request.
+    #[cfg(feature = "mcp")]
+    pub fn submit(repo: &Repo, lesson: &LessonId, agent: &str, change: Change) -> Result<Self> {
+        let ledger = Ledger::open(repo)?;
+        let before = ledger.document(lesson)?;
+        let (lesson, after) = (before.lesson().id.clone(), change.applied_to(&before)?);
+        author::require_matches(repo, after.lesson(), &before.lesson().files)?;
+        if let Change::Retire(Retired::Replaced { by }) = &change {
+            author::other(&ledger, &lesson, by)?;
+        }
+        let digest = crate::index::fingerprint::digest(&[&lesson.key(), &format!("{change:?}")]);
+        let id = format!("{:012x}", digest & 0xffff_ffff_ffff);
+        let request = Self {
+            format: FORMAT,
+            id,
+            lesson,
+            agent: agent.into(),
+            time: Timestamp::now(),
+            change,
+        };
+        request.save(repo).context(Code::Io, "cannot keep the request in .git")?;
+        Ok(request)
+    }
+
+    #[cfg(feature = "mcp")]
+    fn save(&self, repo: &Repo) -> std::io::Result<()> {
+        fs::create_dir_all(folder(repo))?;
+        let mut file = tempfile::NamedTempFile::new_in(folder(repo))?;
+        serde_json::to_writer(&mut file, self)?;
+        file.persist(self.path(repo)).map(drop).map_err(|failed| failed.error)
+    }
+
+    /// What confirming it would do to the lesson as it stands now.
+    pub fn diff(&self, ledger: &Ledger) -> Result<String> {
+        let before = ledger.document(&self.lesson)?;
+        let after = self.change.applied_to(&before)?;
+        let [before, after] = [&before, &after].map(|side| Some(side.text().as_bytes()));
+        Ok(unified_diff(&ledger.require(&self.lesson)?.path, before, after))
+    }
+
+    pub fn confirm(&self, repo: &Repo) -> Result<Written> {
+        let for_agent = repo.for_agent(&self.agent);
+        let written = match &self.change {
+            Change::Retire(why) => author::retire(&for_agent, &self.lesson, why.clone()),
+            Change::Update(keys) => update(&for_agent, &self.lesson, keys),
+        }?;
+        self.discard(repo).map(|()| written)
+    }
+
+    pub fn discard(&self, repo: &Repo) -> Result<()> {
+        fs::remove_file(self.path(repo)).context(Code::Io, "cannot remove the request")
+    }
+
+    fn path(&self, repo: &Repo) -> PathBuf {
+        folder(repo).join(format!("{}.json", self.id))
+    }
+}
+
+impl Change {
+    fn applied_to(&self, document: &Document) -> Result<Document> {
+        match self {
+            Self::Update(keys) => with_keys(document, keys),
+            Self::Retire(why) => {
+                let mut lesson = document.lesson().clone();
+                lesson.retired = Some(why.clone());
+                Ok(document.with(&lesson)?)
+            }
+        }
+    }
+}
+
+/// Every waiting request, oldest first, and a warning for each that cannot be read.
+pub fn waiting(repo: &Repo) -> (Vec<Request>, Vec<String>) {
+    let (mut requests, mut warnings) = (Vec::new(), Vec::new());
+    for path in files(repo) {
+        let read = fs::read(&path).context(Code::Io, "it cannot be read").and_then(|bytes| {
+            match serde_json::from_slice::<Request>(&bytes)
+                .context(Code::Damaged, "it is damaged")?
+            {
+                request if request.format <= FORMAT => Ok(request),
+                _ => Err(Error::new(Code::NewerFormat, "a newer git-lessons wrote it")),
+            }
+        });
+        match read {
+            Ok(request) => requests.push(request),
+            Err(error) => warnings.push(error.about(path.display()).message),
+        }
+    }
+    requests.sort_by_key(|request| request.time);
+    (requests, warnings)
+}
+
+pub fn count(repo: &Repo) -> usize {
+    files(repo).count()
+}
+
+/// Sets keys of a lesson, at once.
+pub fn update(repo: &Repo, id: &LessonId, keys: &Keys) -> Result<Written> {
+    author::update(repo, id, |lesson| {
+        *lesson = with_keys(&Document::new(lesson)?, keys)?.into_lesson();
+        Ok(())
+    })
+}
+
+pub fn with_keys(document: &Document, changes: &Keys) -> Result<Document> {
+    let (mut keys, mut body) = (document.keys(), document.lesson().body.as_str());
+    for (key, value) in changes {
+        match (key.as_str(), value) {
+            ("body", text) => body = text.as_str().unwrap_or_default(),
+            (_, Value::Null) => drop(keys.shift_remove(key)),
+            _ => drop(keys.insert(key.clone(), value.clone())),
+        }
+    }
+    Ok(document.with_keys(&keys, body)?)
+}
+
+fn files(repo: &Repo) -> impl Iterator<Item = PathBuf> {
+    let paths = fs::read_dir(folder(repo)).into_iter().flatten().flatten().map(|file| file.path());
+    paths.filter(|path| path.extension().is_some_and(|extension| extension == "json"))
+}
+
+fn folder(repo: &Repo) -> PathBuf {
+    repo.state_dir().join("requests")
+}

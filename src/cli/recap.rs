@@ -1,0 +1,75 @@
+//! `git lessons recap`
+
+use jiff::Timestamp;
+
+use super::reading::{self, LedgerArg};
+use super::ui::{BOLD, DIM, Outcome, PLAIN, Report, Text, Ui};
+use crate::agents::activity::{Deed, Entry};
+use crate::agents::recap::{Briefed, Recap, Recorded, recap};
+use crate::error::Result;
+use crate::git::Repo;
+use crate::journal::recall::parse_since;
+use crate::text::{count, one_line, some_of};
+
+/// The rows of each section that a person is shown; `--json` has them all.
+const ROWS: usize = 10;
+
+/// Show what was briefed, recorded and caught lately
+#[derive(clap::Args)]
+pub struct Args {
+    /// Since a date (2026-03-01), or for a span (12h, 30d, 2w)
+    #[arg(long, value_name = "WHEN", value_parser = parse_since, default_value = "7d")]
+    since: Timestamp,
+    #[command(flatten)]
+    ledger: LedgerArg,
+}
+
+pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
+    let ledger = args.ledger.open(repo, ui)?;
+    let catalog = reading::catalog(&ledger, ui)?;
+    ui.show(&recap(repo, &ledger, &catalog, args.since)?)
+}
+
+impl Report for Recap {
+    fn render(&self, out: &mut Text) {
+        out.line(format_args!("Since {}", self.since.strftime("%F %R UTC")));
+        section(out, "Briefed", &self.briefed, briefed);
+        section(out, "Recorded", &self.recorded, recorded);
+        section(out, "Caught", &self.caught, caught);
+        if self.waiting > 0 {
+            let waiting = count(self.waiting, "request");
+            out.put(PLAIN, "\n")
+                .hint(format_args!("`git lessons confirm` shows {waiting} from agents."));
+        }
+    }
+}
+
+fn section<T>(out: &mut Text, title: &str, rows: &[T], row: fn(&mut Text, &T)) {
+    out.put(PLAIN, "\n").put(BOLD, title).line(if rows.is_empty() { ": nothing" } else { ":" });
+    rows.iter().take(ROWS).for_each(|item| row(out, item));
+    if rows.len() > ROWS {
+        out.line(format_args!("  and {} more", rows.len() - ROWS));
+    }
+}
+
+fn briefed(out: &mut Text, Briefed { id, title, times }: &Briefed) {
+    out.put(DIM, format_args!("  {times:>3}x  ")).put(BOLD, id);
+    out.line(format_args!("  {}", one_line(title.as_deref().unwrap_or_default())));
+}
+
+fn recorded(out: &mut Text, Recorded { time, subject, author, agent, .. }: &Recorded) {
+    out.put(DIM, time.strftime("  %F  ")).put(PLAIN, subject);
+    match agent {
+        Some(agent) => out.put(DIM, format_args!("  {agent}, for {author}")).line(""),
+        None => out.put(DIM, format_args!("  {author}")).line(""),
+    }
+}
+
+fn caught(out: &mut Text, Entry { time, deed }: &Entry) {
+    let (what, lessons) = match deed {
+        Deed::Edit { agent, path, lessons } => (format!("{agent}'s edit of {path}"), lessons),
+        Deed::Push { branch, lessons } => (format!("refused a push of {branch}"), lessons),
+        Deed::Briefed { .. } => return,
+    };
+    out.put(DIM, time.strftime("  %F  ")).line(format_args!("{what}: {}", some_of(lessons, 4)));
+}

@@ -1,0 +1,252 @@
+//! The agents that we know: how each is noticed, and what goes into which of its files.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use strum::IntoEnumIterator;
+
+use super::part::{Hook, Part};
+
+/// What every command of ours in an agent's settings starts with. Codex and Gemini CLI tie their
+/// trust to the whole line, so the lines below stay the same from release to release.
+pub const HOOK_COMMAND: &str = "git-lessons hook";
+/// Overrides `lessons.agentHooks`.
+pub const MODE_VARIABLE: &str = "GIT_LESSONS_AGENT_HOOKS";
+
+const TIMEOUT_SECONDS: u32 = 10;
+const NOT_INSTALLED: &str = "git-lessons is not installed or did not run, so the lessons of this \
+                             repository could not be read.";
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumIter,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Agent {
+    Claude,
+    Codex,
+    Gemini,
+    Cursor,
+    Copilot,
+    Opencode,
+    /// Any that reads AGENTS.md or `.mcp.json`.
+    Other,
+}
+
+impl Agent {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Claude => "Claude Code",
+            Self::Codex => "Codex",
+            Self::Gemini => "Gemini CLI",
+            Self::Cursor => "Cursor",
+            Self::Copilot => "Copilot CLI",
+            Self::Opencode => "OpenCode",
+            Self::Other => "other agents",
+        }
+    }
+
+    /// The agents that have left their mark on a repository; failing that, on the home folder.
+    pub fn in_use(root: &Path, home: Option<&Path>) -> Vec<Self> {
+        let has = |folder: &Path, marks: &[&str]| marks.iter().any(|it| folder.join(it).exists());
+        let is_here = |agent: &Self| has(root, agent.marks().0);
+        let is_at_home = |agent: &Self| home.is_some_and(|home| has(home, agent.marks().1));
+        let (none_here, shared) = (!Self::iter().any(|it| is_here(&it)), has(root, &["AGENTS.md"]));
+        // These two need no file of their own in a repository.
+        let may_be_unmarked =
+            |agent: &Self| shared && matches!(agent, Self::Codex | Self::Opencode);
+        let found: Vec<_> = Self::iter()
+            .filter(|it| is_here(it) || ((none_here || may_be_unmarked(it)) && is_at_home(it)))
+            .collect();
+        if found.is_empty() && shared { vec![Self::Other] } else { found }
+    }
+
+    /// Its files in a repository, and in the home folder.
+    fn marks(self) -> (&'static [&'static str], &'static [&'static str]) {
+        match self {
+            Self::Claude => (&[".claude", "CLAUDE.md"], &[".claude"]),
+            Self::Codex => (&[".codex"], &[".codex"]),
+            Self::Gemini => (&[".gemini", "GEMINI.md"], &[".gemini"]),
+            Self::Cursor => (&[".cursor", ".cursorrules"], &[".cursor"]),
+            Self::Copilot => (
+                &[".github/copilot-instructions.md", ".github/instructions", ".github/hooks"],
+                &[".copilot"],
+            ),
+            Self::Opencode => {
+                (&[".opencode", "opencode.json", "opencode.jsonc"], &[".config/opencode"])
+            }
+            Self::Other => {
+                (&[".windsurf", ".windsurfrules", ".clinerules", ".roo", ".junie", ".kiro"], &[])
+            }
+        }
+    }
+
+    /// What `init` puts into which file, from the repository's root.
+    pub(super) fn parts(self, root: &Path) -> Vec<(&'static str, Part)> {
+        let server = |entry| Part::Server { table: "mcpServers", entry };
+        let plain = || server(json!({"command": "git-lessons", "args": ["mcp"]}));
+        let hooks = Part::Hooks {
+            hooks: self.hooks(""),
+            versioned: matches!(self, Self::Cursor | Self::Copilot),
+        };
+        match self {
+            Self::Claude => vec![(".claude/settings.json", hooks), (".mcp.json", plain())],
+            Self::Codex => {
+                vec![(".codex/hooks.json", hooks), (".codex/config.toml", Part::TomlServer)]
+            }
+            Self::Gemini => {
+                vec![(".gemini/settings.json", hooks), (".gemini/settings.json", plain())]
+            }
+            Self::Cursor => {
+                // Cursor does not promise to start a server in the project's folder.
+                let args = ["-C", "${workspaceFolder}", "lessons", "mcp"];
+                let entry = json!({"type": "stdio", "command": "git", "args": args});
+                vec![(".cursor/hooks.json", hooks), (".cursor/mcp.json", server(entry))]
+            }
+            Self::Copilot => {
+                let entry = json!({
+                    "type": "stdio", "command": "git-lessons", "args": ["mcp"], "tools": ["*"]
+                });
+                vec![(".github/hooks/git-lessons.json", hooks), (".github/mcp.json", server(entry))]
+            }
+            Self::Opencode => {
+                let has_comments = root.join("opencode.jsonc").exists();
+                let file = if has_comments { "opencode.jsonc" } else { "opencode.json" };
+                let entry = json!({"type": "local", "command": ["git-lessons", "mcp"]});
+                vec![(file, Part::Server { table: "mcp", entry }), ("AGENTS.md", Part::Pointer)]
+            }
+            Self::Other => vec![(".mcp.json", plain()), ("AGENTS.md", Part::Pointer)],
+        }
+    }
+
+    /// Other files from which it takes hooks; `~/` is the home folder.
+    pub(super) fn other_hook_files(self) -> &'static [&'static str] {
+        match self {
+            Self::Claude => &[".claude/settings.local.json", "~/.claude/settings.json"],
+            Self::Codex => &["~/.codex/hooks.json"],
+            Self::Gemini => &["~/.gemini/settings.json"],
+            Self::Cursor => &["~/.cursor/hooks.json"],
+            Self::Copilot => &[".github/copilot/settings.json"],
+            Self::Opencode | Self::Other => &[],
+        }
+    }
+
+    /// Its name for each event that we want, our name, and the tools that matter. Nothing is
+    /// hooked before a tool: text added there arrives with the result anyway, and a hook that
+    /// fails there can deny the tool.
+    fn events(self) -> &'static [(&'static str, &'static str, Option<&'static str>)] {
+        match self {
+            Self::Claude => &[
+                ("SessionStart", "session-start", None),
+                ("UserPromptSubmit", "prompt", None),
+                ("PostToolUse", "post-tool", Some("Read|Edit|Write|NotebookEdit|Bash|PowerShell")),
+                ("PostToolUseFailure", "tool-failure", Some("Bash|PowerShell")),
+                ("Stop", "stop", None),
+            ],
+            Self::Codex => &[
+                ("SessionStart", "session-start", None),
+                ("UserPromptSubmit", "prompt", None),
+                ("PostToolUse", "post-tool", Some("Bash|apply_patch")),
+                ("Stop", "stop", None),
+            ],
+            Self::Gemini => &[
+                ("SessionStart", "session-start", None),
+                ("BeforeAgent", "prompt", None),
+                ("AfterTool", "post-tool", Some("read_file|replace|write_file|run_shell_command")),
+                ("AfterAgent", "stop", None),
+            ],
+            Self::Cursor => &[
+                ("sessionStart", "session-start", None),
+                ("beforeSubmitPrompt", "prompt", None),
+                ("postToolUse", "post-tool", None),
+                ("postToolUseFailure", "tool-failure", None),
+                ("preCompact", "compact", None),
+                ("stop", "stop", None),
+            ],
+            Self::Copilot => &[
+                ("sessionStart", "session-start", None),
+                ("userPromptSubmitted", "prompt", None),
+                ("postToolUse", "post-tool", None),
+                ("postToolUseFailure", "tool-failure", None),
+                ("preCompact", "compact", None),
+                ("agentStop", "stop", None),
+            ],
+            Self::Opencode | Self::Other => &[],
+        }
+    }
+
+    fn hooks(self, flags: &str) -> Vec<Hook> {
+        let hook = |&(event, ours, tools): &(&'static str, &str, Option<&str>)| {
+            // Without the binary the line still exits 0, and the session's first one says so.
+            let otherwise = match ours {
+                "session-start" => {
+                    format!("[ \"${MODE_VARIABLE}\" = off ] || echo '{}'", self.not_installed())
+                }
+                _ => "true".to_owned(),
+            };
+            let command = format!("{HOOK_COMMAND} {ours}{flags} 2>/dev/null || {otherwise}");
+            Hook { event, entry: self.hook_entry(&command, tools) }
+        };
+        self.events().iter().map(hook).collect()
+    }
+
+    fn hook_entry(self, command: &str, tools: Option<&str>) -> Value {
+        let timeout = match self {
+            Self::Cursor => return json!({"command": command, "timeout": TIMEOUT_SECONDS}),
+            Self::Copilot => {
+                return json!({"type": "command", "bash": command, "timeoutSec": TIMEOUT_SECONDS});
+            }
+            Self::Gemini => TIMEOUT_SECONDS * 1000,
+            Self::Claude | Self::Codex | Self::Opencode | Self::Other => TIMEOUT_SECONDS,
+        };
+        let mut handler = json!({"type": "command", "command": command, "timeout": timeout});
+        if self == Self::Gemini {
+            // It shows this while the hook runs, and the whole command if there is none.
+            handler["name"] = "git-lessons".into();
+        }
+        match tools {
+            Some(tools) => json!({"matcher": tools, "hooks": [handler]}),
+            None => json!({"hooks": [handler]}),
+        }
+    }
+
+    fn not_installed(self) -> Value {
+        match self {
+            Self::Cursor => json!({"additional_context": NOT_INSTALLED}),
+            Self::Copilot => json!({"additionalContext": NOT_INSTALLED}),
+            Self::Claude | Self::Codex | Self::Gemini | Self::Opencode | Self::Other => json!({
+                "systemMessage": NOT_INSTALLED,
+                "hookSpecificOutput": {
+                    "hookEventName": "SessionStart", "additionalContext": NOT_INSTALLED
+                },
+            }),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_plugin_has_the_hooks_that_init_writes() {
+        let plugin: Value =
+            serde_json::from_str(include_str!("../../../plugin/hooks/hooks.json")).unwrap();
+        let hooks = Agent::Claude.hooks(" --if-set-up").into_iter();
+        let expected = Value::from_iter(hooks.map(|hook| (hook.event, json!([hook.entry]))));
+        assert_eq!(plugin["hooks"], expected);
+    }
+}

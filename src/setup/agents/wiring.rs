@@ -1,0 +1,100 @@
+//! How each agent is wired now, for `doctor`.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use serde_json::Value;
+use strum::IntoEnumIterator;
+
+use super::json::Json;
+use super::part::{Kept, Part, event_of, our_hooks};
+use super::{Agent, BOM, read_settings};
+use crate::git::Repo;
+
+const PLUGIN: &str = "the git-lessons plugin";
+
+#[derive(Debug)]
+pub struct Wiring {
+    pub agent: Agent,
+    /// Each place that makes it run our hooks. With more than one, it is wired twice.
+    pub hooks: Vec<String>,
+    /// What `init --agent` would add, such as "the hooks in .codex/hooks.json".
+    pub missing: Vec<String>,
+    /// Its files that cannot be understood, each with the reason.
+    pub unreadable: Vec<String>,
+}
+
+/// Every agent that is in use or has our hooks. That Cursor and Copilot CLI also run Claude
+/// Code's hooks does not count as twice: a team with both cannot avoid it.
+pub fn wiring(repo: &Repo) -> Vec<Wiring> {
+    let Ok(root) = repo.root() else {
+        return Vec::new();
+    };
+    let home = std::env::home_dir();
+    let in_use = Agent::in_use(root, home.as_deref());
+    Agent::iter()
+        .map(|agent| Wiring::of(agent, root, home.as_deref()))
+        .filter(|wiring| in_use.contains(&wiring.agent) || !wiring.hooks.is_empty())
+        .collect()
+}
+
+/// Whether the repository's settings give everyone who uses Claude Code the plugin.
+pub(super) fn has_team_plugin(root: &Path) -> bool {
+    settings(&root.join(".claude/settings.json")).as_ref().and_then(plugin_switch) == Some(true)
+}
+
+impl Wiring {
+    fn of(agent: Agent, root: &Path, home: Option<&Path>) -> Self {
+        let mut wiring =
+            Self { agent, hooks: Vec::new(), missing: Vec::new(), unreadable: Vec::new() };
+        let parts = agent.parts(root);
+        let own = parts.iter().filter(|(_, part)| matches!(part, Part::Hooks { .. }));
+        let mut plugin = None;
+        for name in own.map(|(name, _)| name).chain(agent.other_hook_files()) {
+            let path = match name.strip_prefix("~/") {
+                Some(name) => home.map(|home| home.join(name)),
+                None => Some(root.join(name)),
+            };
+            let Some(json) = path.and_then(|path| settings(&path)) else { continue };
+            plugin = plugin.or(plugin_switch(&json));
+            wiring.note_hooks(name, &json);
+        }
+        let has_plugin = agent == Agent::Claude && plugin == Some(true);
+        wiring.hooks.extend(has_plugin.then(|| PLUGIN.to_owned()));
+
+        for (name, part) in &parts {
+            let is_elsewhere = matches!(part, Part::Hooks { .. })
+                && wiring.hooks.first().is_some_and(|place| place != name);
+            let is_whole = read_settings(&root.join(name)).and_then(|text| {
+                let text = text.trim_start_matches(BOM);
+                Ok(part.added_to(text, &mut Kept::new())? == text)
+            });
+            match is_whole {
+                Ok(false) if !has_plugin && !is_elsewhere => {
+                    wiring.missing.push(format!("the {} in {name}", part.name()));
+                }
+                Ok(_) => {}
+                Err(error) => wiring.unreadable.push(error.about(name).message),
+            }
+        }
+        wiring.unreadable.dedup();
+        wiring
+    }
+
+    fn note_hooks(&mut self, file: &str, json: &Json) {
+        let ours = our_hooks(json);
+        let mut seen = HashSet::new();
+        let repeated = ours.iter().map(|hook| event_of(hook)).find(|event| !seen.insert(*event));
+        self.hooks.extend(ours.first().map(|_| file.to_owned()));
+        self.hooks.extend(repeated.map(|event| format!("a second {event} hook in {file}")));
+    }
+}
+
+fn settings(path: &Path) -> Option<Json> {
+    Json::parse(read_settings(path).ok()?.trim_start_matches(BOM).to_owned()).ok()
+}
+
+fn plugin_switch(settings: &Json) -> Option<bool> {
+    let plugins = settings.get("/enabledPlugins").and_then(Value::as_object)?;
+    plugins.iter().find(|(name, _)| name.starts_with("git-lessons@"))?.1.as_bool()
+}
