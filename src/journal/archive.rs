@@ -1,4 +1,5 @@
-//! `--keep-raw`: compressed copies of the original transcripts, each named for the hash of its content.
+//! `--keep-raw`: compressed copies of the original transcripts, each named for the hash of its
+//! content.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -20,7 +21,8 @@ impl Journal {
         self.dir.join("raw").join(Path::new(file).file_name().unwrap_or_default())
     }
 
-    /// Keeps a copy of `source`, which holds `sessions`, in place of any copy that it merely extends.
+    /// Keeps a copy of `source`, which holds `sessions`, in place of any copy that it merely
+    /// extends.
     pub(super) fn archive(&self, source: &Source, sessions: &[Session]) -> Result<()> {
         let mut find =
             self.db.prepare_cached("SELECT id FROM sessions WHERE name = ? AND agent = ?")?;

@@ -1,4 +1,5 @@
-//! The event model that every agent's transcript is read into. Its JSON form is what the journal stores.
+//! The event model that every agent's transcript is read into. Its JSON form is what the journal
+//! stores.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};

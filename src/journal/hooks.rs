@@ -1,4 +1,5 @@
-//! What agents' hooks ask of the journal. Each call is cheap, and silent when there is nothing to say.
+//! What agents' hooks ask of the journal. Each call is cheap, and silent when there is nothing to
+//! say.
 
 use std::path::Path;
 

@@ -44,7 +44,8 @@ pub struct Imported {
     pub warnings: Vec<String>,
 }
 
-/// Imports the files at or under `paths`; with none, this repository's sessions from the agents' folders.
+/// Imports the files at or under `paths`; with none, this repository's sessions from the agents'
+/// folders.
 ///
 /// `progress` is told the bytes dealt with and the bytes in all.
 pub fn import(
@@ -154,10 +155,8 @@ impl Reader {
         match readers::recognize(&job.source.path)? {
             Recognized::Transcript(format) => self.read_as(format, job, mark, queue),
             Recognized::Unfinished => Ok(Read { mark: None, skipped: 0, to_archive: false }),
-            Recognized::Other if job.source.named => {
-                Err(io::Error::other("it is not a transcript of any agent that this version knows"))
-            }
-            Recognized::Other => Ok(Read { mark: Some(mark), skipped: 0, to_archive: false }),
+            Recognized::Other(why) if job.source.named => Err(io::Error::other(why)),
+            Recognized::Other(_) => Ok(Read { mark: Some(mark), skipped: 0, to_archive: false }),
         }
     }
 

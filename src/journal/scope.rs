@@ -96,7 +96,8 @@ impl Scope {
     }
 }
 
-/// A pattern covers the folders that it matches and all below them. A relative one matches at any depth.
+/// A pattern covers the folders that it matches and all below them. A relative one matches at any
+/// depth.
 pub fn folders(patterns: &[String]) -> Result<GlobSet> {
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {

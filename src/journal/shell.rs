@@ -1,4 +1,5 @@
-//! What a command line does, as far as its words tell: checks, installs, scripts run from the network.
+//! What a command line does, as far as its words tell: checks, installs, scripts run from the
+//! network.
 
 /// Words that only wrap the program that follows them.
 const WRAPPERS: [&str; 12] =

@@ -88,7 +88,7 @@ impl Report for Done {
         } = self.imported;
         if read + unchanged == 0 {
             out.line("Found no transcripts to import.");
-            out.hint("name a file or folder, or add --allow FOLDER if this repository used to be elsewhere.");
+            out.hint("name a file or folder, or add --allow FOLDER if this clone has moved.");
         } else if new_events == 0 {
             out.line(format!("Nothing new in {}.", count(read + unchanged, "transcript")));
         } else {
@@ -109,7 +109,7 @@ impl Report for Done {
             ));
         }
         if self.switched_on {
-            out.line("Agents' hooks now keep the journal current; `git config lessons.journal false` stops that.");
+            out.line("Hooks now keep it current, until `git config lessons.journal false`.");
         }
     }
 }

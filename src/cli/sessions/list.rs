@@ -43,7 +43,8 @@ impl Report for Listed {
         let Some(width) = self.sessions.iter().map(|summary| summary.session.id.len()).max() else {
             return out.line("No sessions.");
         };
-        out.put(DIM, format!("{:width$}  last day    agent           prompts  commands  failed  files  first prompt", "id")).line("");
+        let columns = "last day    agent           prompts  commands  failed  files  first prompt";
+        out.put(DIM, format!("{:width$}  {columns}", "id")).line("");
         for summary in &self.sessions {
             let Summary { session, user_prompts, shell_commands, failed_commands, .. } = summary;
             let (day, files) = (day(summary.ended), summary.edited_paths.len());

@@ -98,7 +98,9 @@ impl Stats {
                 .checked_share
                 .map_or(TOO_FEW.into(), |share| format!("{:.0}%", share * 100.0));
             let tokens = group.rounded_tokens();
-            out.line(format!("{name:width$}  {sessions:8}  {tokens:>7}  {shell_commands:8}  {failed_commands:6}  {recurring:>13}  {checked:>13}"));
+            let counts =
+                format!("{sessions:8}  {tokens:>7}  {shell_commands:8}  {failed_commands:6}");
+            out.line(format!("{name:width$}  {counts}  {recurring:>13}  {checked:>13}"));
         }
         if self
             .groups

@@ -1,4 +1,5 @@
-//! JSON as agents write it: huge fields that are not needed, cut emoji, and types that vary by version.
+//! JSON as agents write it: huge fields that are not needed, cut emoji, and types that vary by
+//! version.
 
 use std::fmt;
 use std::io::{self, Read};

@@ -55,14 +55,16 @@ pub enum Recognized {
     Transcript(Format),
     /// It has no whole record yet.
     Unfinished,
-    Other,
+    /// Why it is not one.
+    Other(String),
 }
 
 /// Tells a file's format by its content.
 pub fn recognize(path: &Path) -> io::Result<Recognized> {
     let mut text = lines::open(path)?;
     if text.fill_buf()?.starts_with(database::MAGIC) {
-        return Ok(database::format(path)?.map_or(Recognized::Other, Recognized::Transcript));
+        let other = || Recognized::Other("it is not a database of OpenCode or Cursor".to_owned());
+        return Ok(database::format(path)?.map_or_else(other, Recognized::Transcript));
     }
     let is_document =
         path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
@@ -75,19 +77,20 @@ pub fn recognize(path: &Path) -> io::Result<Recognized> {
         }
     }
     let mut line = Vec::new();
-    let mut lines_read = 0;
-    while lines_read < LINES_TO_RECOGNIZE && lines::next_line(&mut text, &mut line)?.is_some() {
-        lines_read += 1;
+    for _ in 0..LINES_TO_RECOGNIZE {
+        if lines::next_line(&mut text, &mut line)?.is_none() {
+            break;
+        }
         if let Some(format) = json::parse(&line, &[]).as_ref().and_then(format_of_line) {
             return Ok(Recognized::Transcript(format));
         }
     }
-    Ok(match document(path, &mut |_| {}).ok().as_ref().and_then(format_of_document) {
-        Some(format) => Recognized::Transcript(format),
-        None if lines_read == 0 && line.first().is_none_or(|&first| first == b'{') => {
-            Recognized::Unfinished
-        }
-        None => Recognized::Other,
+    let unknown = "it is not a transcript of any agent that this version knows";
+    Ok(match document(path, &mut |_| {}).map(|header| format_of_document(&header)) {
+        Ok(Some(format)) => Recognized::Transcript(format),
+        Err(cause) if cause.kind() == io::ErrorKind::UnexpectedEof => Recognized::Unfinished,
+        Err(cause) if is_document => Recognized::Other(format!("it is not valid JSON: {cause}")),
+        Ok(None) | Err(_) => Recognized::Other(unknown.to_owned()),
     })
 }
 

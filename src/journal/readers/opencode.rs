@@ -1,4 +1,5 @@
-//! OpenCode: the same messages and parts in a tree of files, an export, or two generations of database.
+//! OpenCode: the same messages and parts in a tree of files, an export, or two generations of
+//! database.
 
 use std::io;
 use std::path::Path;

@@ -184,7 +184,8 @@ impl Span {
             let exit = message.split_once("exit code ").and_then(|(_, code)| leading_number(code));
             End { outcome: Outcome::Failed, exit, output: result.as_str().unwrap_or(message) }
         } else {
-            // An unset status proves nothing, but a result is specified only for a call that succeeded.
+            // An unset status proves nothing, but a result is specified only for a call that
+            // succeeded.
             End::done(self.status["code"] == 1 || !result.is_null(), result.str())
         };
         out.tool(&self.id, call, end);

@@ -59,7 +59,8 @@ fn message(time: &str, message: &Value, out: &mut Transcript) {
             let exit = message["exitCode"].as_i64().filter(|_| message["cancelled"] != true);
             out.typed(&id, message["command"].str(), End::exit(exit, message["output"].str()));
         }
-        _ => {}
+        "custom" | "hookMessage" | "branchSummary" | "compactionSummary" => {}
+        _ => out.skip(),
     }
 }
 

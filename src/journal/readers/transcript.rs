@@ -304,7 +304,8 @@ impl<'a> Transcript<'a> {
         self.result(id, end);
     }
 
-    /// Has the current line read again when the file is resumed, in place of the last one kept as `role`.
+    /// Has the current line read again when the file is resumed, in place of the last one kept as
+    /// `role`.
     pub fn keep_line(&mut self, role: &'static str) {
         self.kept_lines.insert(role, self.line);
     }

@@ -106,7 +106,10 @@ fn by_error(journal: &Journal, errors: &[Fingerprint], query: &Query) -> Result<
     // Part of a line has a fingerprint of its own, so it is looked for in the failures' text.
     let Some(error) = errors.first() else { return Ok(Found::default()) };
     let terms = format!("{FAILURE_TAG} {}", terms(&without_variables(&error.line)));
-    let has_line = |body: &Body| matches!(body, Body::Command(command) if line_with(&command.output, &error.line).is_some());
+    let has_line = |body: &Body| match body {
+        Body::Command(command) => line_with(&command.output, &error.line).is_some(),
+        _ => false,
+    };
     let found = search(journal, &terms, query.since, SEARCHED_FOR_ERROR, &|body| {
         has_line(body) && fits(body)
     })?;
@@ -179,7 +182,8 @@ fn search(
 ) -> Result<Found> {
     let mut events = journal.db.prepare(
         "SELECT seq, session, body FROM words CROSS JOIN events ON seq = words.rowid
-         WHERE words MATCH ? AND time >= ? AND seq NOT IN superseded ORDER BY words.rowid DESC LIMIT ?",
+         WHERE words MATCH ? AND time >= ? AND seq NOT IN superseded
+         ORDER BY words.rowid DESC LIMIT ?",
     )?;
     let (mut hits, mut seen) = (Vec::new(), 0);
     for event in
@@ -236,7 +240,8 @@ fn runs(body: &Body, part: &str) -> bool {
     matches!(body, Body::Command(command) if command.command.to_lowercase().contains(part.trim()))
 }
 
-/// The words of `text`, split as the full-text index splits them. It does not stem: an error's words are exact.
+/// The words of `text`, split as the full-text index splits them. It does not stem: an error's
+/// words are exact.
 pub(super) fn words(text: &str) -> Vec<String> {
     text.split(|c: char| !c.is_alphanumeric())
         .filter(|word| !word.is_empty())

@@ -52,7 +52,8 @@ pub fn fix_after(journal: &Journal, failure: &Recorded) -> Result<Option<Fix>> {
         passed_at: journal.event(pass)?.event.time,
     };
     let mut steps = journal.db.prepare_cached(
-        "SELECT seq, session, body FROM events WHERE session = ? AND kind = ? AND seq > ? AND seq < ? ORDER BY seq DESC LIMIT ?",
+        "SELECT seq, session, body FROM events WHERE session = ? AND kind = ? AND seq > ?
+         AND seq < ? ORDER BY seq DESC LIMIT ?",
     )?;
     for kind in [Kind::Edit, Kind::Passed] {
         let steps = steps.query_map(

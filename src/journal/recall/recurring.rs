@@ -31,8 +31,10 @@ pub fn recurring(
 ) -> Result<Vec<Recurring>> {
     let _snapshot = journal.db.unchecked_transaction()?;
     let mut common = journal.db.prepare(
-        "SELECT print FROM (SELECT print, session, last FROM errors WHERE leading AND last >= ? ORDER BY last DESC LIMIT ?)
-         GROUP BY print HAVING count(DISTINCT session) > 1 ORDER BY count(DISTINCT session) DESC, max(last) DESC LIMIT ?",
+        "SELECT print FROM (SELECT print, session, last FROM errors WHERE leading AND last >= ?
+         ORDER BY last DESC LIMIT ?)
+         GROUP BY print HAVING count(DISTINCT session) > 1
+         ORDER BY count(DISTINCT session) DESC, max(last) DESC LIMIT ?",
     )?;
     let values = [
         since.map_or(i64::MIN, Timestamp::as_second),

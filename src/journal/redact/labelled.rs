@@ -1,4 +1,5 @@
-//! Finds secrets that only their label gives away: `--password hunter2`, `mysql -phunter2`, a cookie.
+//! Finds secrets that only their label gives away: `--password hunter2`, `mysql -phunter2`, a
+//! cookie.
 
 use std::ops::Range;
 

@@ -118,8 +118,10 @@ fn tally(
 /// The failures in which a session first met an error that an earlier session had met.
 fn recurrences(journal: &Journal) -> Result<HashSet<i64>> {
     let mut later = journal.db.prepare(
-        "SELECT first_seq FROM (SELECT first_seq, row_number() OVER (PARTITION BY print ORDER BY first, session) AS nth
-         FROM (SELECT print, session, min(first) AS first, first_seq FROM errors WHERE leading GROUP BY print, session))
+        "SELECT first_seq FROM (SELECT first_seq, row_number() OVER (PARTITION BY print
+         ORDER BY first, session) AS nth
+         FROM (SELECT print, session, min(first) AS first, first_seq FROM errors
+         WHERE leading GROUP BY print, session))
          WHERE nth > 1",
     )?;
     Ok(later.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)

@@ -5,7 +5,8 @@ use rusqlite::{Connection, OptionalExtension, params};
 use crate::index::fingerprint::{Print, Tool, digest, fingerprints, mentions_failure};
 use crate::journal::event::{Body, Command, Event, Outcome};
 
-/// Words that no text has, indexed with each command and each failure so that a search can ask for those.
+/// Words that no text has, indexed with each command and each failure so that a search can ask for
+/// those.
 pub const COMMAND_TAG: &str = "0command0";
 pub const FAILURE_TAG: &str = "0failure0";
 
@@ -96,14 +97,17 @@ impl Derived {
         // out all that it has buffered. `OR FAIL` needs none; any error ends the transaction.
         for (print, leads) in &self.errors {
             let mut count = db.prepare_cached(
-                "INSERT OR FAIL INTO errors VALUES (?1, ?2, ?6, ?3, 1, ?4, ?4, ?5, ?5) ON CONFLICT DO UPDATE SET
-                 leading = leading OR ?3, times = times + 1, last_seq = ?4, first = min(first, ?5), last = max(last, ?5)",
+                "INSERT OR FAIL INTO errors VALUES (?1, ?2, ?6, ?3, 1, ?4, ?4, ?5, ?5)
+                 ON CONFLICT DO UPDATE SET
+                 leading = leading OR ?3, times = times + 1, last_seq = ?4,
+                 first = min(first, ?5), last = max(last, ?5)",
             )?;
             count.execute(params![print.0, session, leads, seq, time, self.command])?;
         }
         for (path, edited) in &self.paths {
             let mut count = db.prepare_cached(
-                "INSERT OR FAIL INTO paths VALUES (?1, ?2, ?3, ?4, 1, ?5, ?5, ?6, ?6) ON CONFLICT DO UPDATE SET
+                "INSERT OR FAIL INTO paths VALUES (?1, ?2, ?3, ?4, 1, ?5, ?5, ?6, ?6)
+                 ON CONFLICT DO UPDATE SET
                  times = times + 1, last_seq = ?5, first = min(first, ?6), last = max(last, ?6)",
             )?;
             count.execute(params![path, session, edited, path.rsplit('/').next(), seq, time])?;

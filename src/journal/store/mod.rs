@@ -49,7 +49,10 @@ impl Journal {
             }
             setup.commit()?;
         }
-        journal.db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000; PRAGMA wal_autocheckpoint = 8000")?;
+        journal.db.execute_batch(
+            "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000;
+             PRAGMA wal_autocheckpoint = 8000",
+        )?;
         Ok(journal)
     }
 

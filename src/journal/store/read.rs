@@ -101,9 +101,13 @@ impl Journal {
         Ok(all.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
-    /// The session that has this id, or the only one whose id starts so. Two agents may share an id.
+    /// The session that has this id, or the only one whose id starts so. Two agents may share an
+    /// id.
     pub fn find_session(&self, id: &str) -> Result<Vec<i64>> {
-        let mut find = self.db.prepare("SELECT id, name FROM sessions WHERE name >= ?1 AND name < ?1 || char(1114111) ORDER BY name")?;
+        let mut find = self.db.prepare(
+            "SELECT id, name FROM sessions
+             WHERE name >= ?1 AND name < ?1 || char(1114111) ORDER BY name",
+        )?;
         let mut found: Vec<(i64, String)> = find
             .query_map([id], |row| Ok((row.get(0)?, row.get(1)?)))?
             .collect::<Result<_, _>>()?;
@@ -138,7 +142,10 @@ impl Journal {
         let mut edited = self.db.prepare_cached(
             "SELECT path FROM paths WHERE session = ? AND edited = 1 ORDER BY path",
         )?;
-        let mut prompts = self.db.prepare_cached("SELECT body ->> 'text' FROM current WHERE session = ? AND kind = ? ORDER BY seq LIMIT 1")?;
+        let mut prompts = self.db.prepare_cached(
+            "SELECT body ->> 'text' FROM current
+             WHERE session = ? AND kind = ? ORDER BY seq LIMIT 1",
+        )?;
         let prompt: Option<String> = prompts
             .query_map(params![number, Kind::Prompt as i64], |row| row.get(0))?
             .next()

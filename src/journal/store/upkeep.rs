@@ -84,7 +84,8 @@ impl Journal {
         Ok(count)
     }
 
-    /// Removes sessions, with their archives, from every byte of the journal, and bars their return.
+    /// Removes sessions, with their archives, from every byte of the journal, and bars their
+    /// return.
     pub fn forget(&mut self, sessions: &[i64]) -> Result<()> {
         for &number in sessions {
             let session = self.session(number)?;
@@ -95,7 +96,9 @@ impl Journal {
                 [digest(&[session.agent.into(), &session.id])],
             )?;
             for (table, column) in [("words", "rowid"), ("keys", "seq"), ("superseded", "seq")] {
-                db.execute(&format!("DELETE FROM {table} WHERE {column} IN (SELECT seq FROM events WHERE session = ?)"), [number])?;
+                let its_events = "SELECT seq FROM events WHERE session = ?";
+                let delete = format!("DELETE FROM {table} WHERE {column} IN ({its_events})");
+                db.execute(&delete, [number])?;
             }
             for table in ["errors", "passes", "paths", "events"] {
                 db.execute(&format!("DELETE FROM {table} WHERE session = ?"), [number])?;
@@ -106,7 +109,8 @@ impl Journal {
         self.scrub()
     }
 
-    /// Deleted text lingers in the full-text index, in free pages and in the log until each is rewritten.
+    /// Deleted text lingers in the full-text index, in free pages and in the log until each is
+    /// rewritten.
     pub fn scrub(&self) -> Result<()> {
         self.db.execute_batch("INSERT INTO words (words) VALUES ('optimize'); VACUUM")?;
         let is_blocked: bool =

@@ -176,7 +176,8 @@ fn append(db: &Connection, batch: &Batch, added: &mut Added) -> rusqlite::Result
     if let Some((id, head)) = chain {
         let mut update = db.prepare_cached(
             "UPDATE OR FAIL sessions SET head = ?, first = min(first, ?), last = max(last, ?),
-             cwd = coalesce(cwd, ?), branch = coalesce(branch, ?), source = coalesce(source, ?) WHERE id = ?",
+             cwd = coalesce(cwd, ?), branch = coalesce(branch, ?), source = coalesce(source, ?)
+             WHERE id = ?",
         )?;
         update.execute(params![
             head,

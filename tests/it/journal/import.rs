@@ -254,6 +254,10 @@ fn a_named_file_that_is_no_transcript_is_an_error() {
     let repo = Sandbox::new();
     repo.lessons(["sessions", "import", "README.md"]).exits(2).says("not a transcript");
     repo.lessons(["sessions", "import", "absent.jsonl"]).exits(2).says("absent.jsonl");
+    repo.write("edited.json", "{\n\"requests\": [],\n}")
+        .write("unsaved.json", "{\n\"requests\": [\n");
+    repo.lessons(["sessions", "import", "edited.json"]).exits(2).says("line 3");
+    repo.lessons(["sessions", "import", "unsaved.json"]).succeeds().says("no whole record yet");
 }
 
 #[test]
