@@ -24,6 +24,9 @@ pub struct Written {
     pub id: LessonId,
     /// The ledger's new commit; `None` if the lesson already said this.
     pub commit: Option<String>,
+    /// Whether the change waits for the team's review.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub draft: bool,
     #[serde(skip)]
     pub lesson: Lesson,
     #[serde(skip)]
@@ -144,8 +147,9 @@ pub fn retire(repo: &Repo, id: &LessonId, mut why: Retired) -> Result<Written> {
 
 fn finish(edit: Edit, lesson: Lesson, message: &str, mut warnings: Vec<String>) -> Result<Written> {
     warnings.extend(edit.warnings()?);
+    let draft = edit.ledger().takes_drafts();
     let commit = edit.commit(message)?.map(|commit| commit.to_string());
-    Ok(Written { id: lesson.id.clone(), commit, lesson, warnings })
+    Ok(Written { id: lesson.id.clone(), commit, draft, lesson, warnings })
 }
 
 /// The id of the lesson `to`, as its file spells it, which must not be `from`.

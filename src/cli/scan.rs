@@ -36,7 +36,7 @@ struct Scanned {
 }
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
-    let ledger = args.ledger.open(repo, ui)?;
+    let ledger = args.ledger.in_force(repo, ui)?;
     let guards = reading::catalog(&ledger, ui)?.guards()?;
     let subject = Subject::named(repo, args.rev.as_deref())?;
     let lessons =

@@ -66,6 +66,9 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     keys.insert("state".into(), assessment.state.to_string().into());
     keys.insert("changed".into(), assessment.changed.as_slice().into());
     let fails_at = prover.fails_at(&lesson)?.map(|commit| commit.to_string());
+    if ledger.drafts()?.contains(&lesson.id) {
+        keys.insert("draft".into(), true.into());
+    }
     ui.show(&Shown { keys, runs, lesson, assessment, fails_at })
 }
 

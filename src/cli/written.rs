@@ -33,5 +33,8 @@ impl Report for Saved<'_> {
             .put(BOLD, id)
             .line(format_args!(": {}", one_line(&lesson.title)));
         self.hint.iter().for_each(|hint| out.hint(hint));
+        if self.written.draft {
+            out.hint("this is a draft; `git lessons propose` asks the team to review it.");
+        }
     }
 }

@@ -114,6 +114,11 @@ impl Ledger {
         !matches!(self.view.kind, Kind::Past)
     }
 
+    /// Whether a change made now would be a draft.
+    pub fn takes_drafts(&self) -> bool {
+        matches!(self.view.kind, Kind::Drafts(_))
+    }
+
     /// The lessons that differ here from what the team has reviewed.
     pub fn drafts(&self) -> Result<BTreeSet<LessonId>> {
         let Kind::Drafts(drafts) = &self.view.kind else { return Ok(BTreeSet::new()) };

@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::tree_of;
 use crate::error::{Code, Error, Result};
-use crate::git::{Change, Oid, Repo};
+use crate::git::{Change, Mode, Oid, Repo};
 use crate::lesson::secrets::{self, Hazard, NOT_A_SECRET};
 use crate::text;
 
@@ -12,7 +11,7 @@ use crate::text;
 pub(super) fn check_tree(repo: &Repo, published: Oid, tree: Oid) -> Result<()> {
     let mut found = Vec::new();
     for change in repo.diff_trees(published, tree)? {
-        let hazards = new_hazards(repo, &change)?.into_iter();
+        let hazards = new_hazards(repo, &change, &[published])?.into_iter();
         found.extend(hazards.map(|hazard| format!("{}:{} has {hazard}", change.path, hazard.line)));
     }
     if found.is_empty() {
@@ -35,9 +34,11 @@ pub(super) fn history_has_hazard(repo: &Repo, published: Option<Oid>, tip: Oid) 
         if !secrets::hazards(&commit.message)?.is_empty() {
             return Ok(true);
         }
-        let parent = tree_of(repo, commit.parents.first().copied())?;
-        for change in repo.diff_trees(parent, commit.tree)? {
-            if read.insert(change.new) && !new_hazards(repo, &change)?.is_empty() {
+        let parents = commit.parents.iter().map(|parent| repo.tree_of(*parent));
+        let parents: Vec<Oid> = parents.collect::<Result<_>>()?;
+        let first = parents.first().copied().unwrap_or_else(|| repo.empty_tree());
+        for change in repo.diff_trees(first, commit.tree)? {
+            if read.insert(change.new) && !new_hazards(repo, &change, &parents)?.is_empty() {
                 return Ok(true);
             }
         }
@@ -45,15 +46,21 @@ pub(super) fn history_has_hazard(repo: &Repo, published: Option<Oid>, tip: Oid) 
     Ok(false)
 }
 
-fn new_hazards(repo: &Repo, change: &Change) -> Result<Vec<Hazard>> {
-    let in_blob = |side: Option<_>| match side.filter(|_| !change.is_submodule()) {
-        Some((_, blob)) => hazards_in(&repo.blob(blob)?),
-        None => Ok(Vec::new()),
+/// The hazards in a changed file that it has in none of the trees `earlier`.
+fn new_hazards(repo: &Repo, change: &Change, earlier: &[Oid]) -> Result<Vec<Hazard>> {
+    let mut hazards = match change.new {
+        Some((Mode::Submodule, _)) | None => return Ok(Vec::new()),
+        Some((Mode::File | Mode::Executable | Mode::Symlink, blob)) => {
+            hazards_in(&repo.blob(blob)?)?
+        }
     };
-    let mut hazards = in_blob(change.new)?;
-    if !hazards.is_empty() {
-        let known = in_blob(change.old)?;
-        hazards.retain(|hazard| !known.iter().any(|known| known.is_same_as(hazard)));
+    for tree in earlier {
+        if !hazards.is_empty()
+            && let Some(blob) = repo.file_in(*tree, &change.path.to_string())?
+        {
+            let known = hazards_in(&repo.blob(blob)?)?;
+            hazards.retain(|hazard| !known.iter().any(|known| known.is_same_as(hazard)));
+        }
     }
     Ok(hazards)
 }

@@ -66,6 +66,21 @@ fn gates_read_only_what_was_reviewed() {
 }
 
 #[test]
+fn reverify_proves_the_reviewed_check_that_a_draft_would_replace() {
+    let Team { bob, remote, .. } = reviewing();
+    squash_merge(&remote, &propose(bob.govern("guard", "README.md")));
+    bob.sync();
+    bob.lessons(["update", "guard", "--run", "true"]).succeeds().says("this is a draft");
+    bob.commit("README.md", "changed\n");
+
+    bob.lessons(["reverify"]).succeeds();
+
+    bob.run("git", ["push"]).succeeds();
+    let lesson = bob.lesson("guard");
+    assert_eq!((&lesson["state"], &lesson["draft"]), (&json!("proven"), &json!(true)));
+}
+
+#[test]
 fn without_a_forge_it_pushes_a_branch_on_the_remotes_tip_and_says_what_to_do() {
     let Team { bob, remote, .. } = reviewing();
     bob.govern("guard", "README.md").lessons(["verify", "guard"]).succeeds();

@@ -59,6 +59,6 @@ fn a_marked_line_or_one_that_the_remote_already_has_holds_nothing_back() {
     ann.advise("example", &format!("such as {} (not-a-secret)", token())).sync();
     ann.advise("old-leak", &token()).git(["push", "-q", "--no-verify", "origin", "lessons"]);
 
-    bob.sync();
+    bob.advise("his", "x").sync().omits("warning");
     bob.update("old-leak", "--title", "Rotate it").sync().says("Published to origin: old-leak");
 }
