@@ -2,12 +2,14 @@
 
 mod cost;
 mod scratch;
+mod sources;
 mod table;
 
 use std::path::{Path, PathBuf};
 
 pub use cost::{Cost, side_by_side};
 pub use scratch::{Scratch, output};
+pub use sources::Sources;
 pub use table::Table;
 
 /// A folder of outside data, which lies beside the project and is no part of it.

@@ -1,30 +1,17 @@
 //! Real code to bench on, and lessons in its own words: the crates that this project builds with.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
-use serde::Deserialize;
 use serde_json::{Value, json};
-use walkdir::WalkDir;
 
-use crate::common::Scratch;
+use crate::common::{Scratch, Sources};
 
 const FILES: usize = 2_000;
 
 /// Words in a lesson's title, symptom, fix and body.
 const FIELDS: [usize; 4] = [10, 15, 20, 35];
 const LESSON_WORDS: usize = FIELDS[0] + FIELDS[1] + FIELDS[2] + FIELDS[3];
-
-#[derive(Deserialize)]
-struct Lockfile {
-    package: Vec<Package>,
-}
-
-#[derive(Deserialize)]
-struct Package {
-    name: String,
-    version: String,
-}
 
 /// Rust files, each with enough comments to make a lesson of.
 pub struct Corpus {
@@ -34,22 +21,11 @@ pub struct Corpus {
 
 impl Corpus {
     pub fn find() -> Self {
-        let lockfile: Lockfile =
-            toml::from_str(include_str!("../../Cargo.lock")).expect("it parses");
-        let folder = |package: &Package| format!("{}-{}", package.name, package.version);
-        let crates: Vec<String> = lockfile.package.iter().map(folder).collect();
-        let registry = registry_holding(&crates);
-
-        let files =
-            crates.iter().flat_map(|name| WalkDir::new(registry.join(name)).sort_by_file_name());
-        let paths = files
-            .filter_map(|entry| Some(entry.ok()?.into_path()))
-            .filter(|path| path.extension() == Some("rs".as_ref()))
-            .filter(|path| comment_words(path).len() >= 2 * LESSON_WORDS)
-            .filter_map(|path| Some(path.strip_prefix(&registry).ok()?.to_str()?.to_owned()))
-            .take(FILES)
-            .collect();
-        Self { registry, paths }
+        let sources = Sources::find();
+        let has_words =
+            |path: &String| comment_words(&sources.registry.join(path)).len() >= 2 * LESSON_WORDS;
+        let paths = sources.rust_files().filter(has_words).take(FILES).collect();
+        Self { registry: sources.registry, paths }
     }
 
     pub fn path(&self, index: usize) -> &str {
@@ -88,15 +64,6 @@ impl Corpus {
             "title": title, "symptom": symptom, "fix": fix, "body": body,
         })
     }
-}
-
-fn registry_holding(crates: &[String]) -> PathBuf {
-    let home = || env::home_dir().expect("a home folder").join(".cargo");
-    let sources = env::var_os("CARGO_HOME").map_or_else(home, PathBuf::from).join("registry/src");
-    let registries = fs::read_dir(sources).expect("cargo has unpacked the dependencies").flatten();
-    let held =
-        |registry: &PathBuf| crates.iter().filter(|name| registry.join(name).exists()).count();
-    registries.map(|entry| entry.path()).max_by_key(held).expect("a registry")
 }
 
 fn comment_words(file: &Path) -> Vec<String> {
