@@ -99,6 +99,8 @@ mod tests {
 
     use super::*;
 
+    const MARKUP: &str = r"[a-c`*_~<>!&#|$=:\[\]()\\ \t\r\n-]{0,40}";
+
     #[test]
     fn prose_mentions_nobody_and_links_nowhere() {
         let text = plain("ask @team about #12 at https://a.example or www.b.example");
@@ -121,9 +123,10 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn no_text_adds_to_the_structure_of_a_page(text in "[a-c`*_~<>!&#|$=:\\[\\]()\\\\ \t\r\n-]{0,40}") {
+        fn no_text_adds_to_the_structure_of_a_page(text in MARKUP) {
             let mut page = Page::new(10_000);
-            page.section("Heading", [format!("{} a {}\n{}", code(&text), plain(&text), block(&text))]);
+            let item = format!("{} a {}\n{}", code(&text), plain(&text), block(&text));
+            page.section("Heading", [item]);
             let page = page.finish();
             let structure: Vec<&str> = Parser::new_ext(&page, Options::all())
                 .filter_map(|event| match event {

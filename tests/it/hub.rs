@@ -154,7 +154,8 @@ impl State {
             }
             ("POST", ["pulls"]) => {
                 let number = self.pulls.len() + 1;
-                self.pulls.push(json!({ "number": number, "html_url": format!("{url}/acme/shop/pull/{number}") }));
+                let page = format!("{url}/acme/shop/pull/{number}");
+                self.pulls.push(json!({ "number": number, "html_url": page }));
                 patch(&mut self.pulls[number - 1], &sent)
             }
             ("PATCH", ["pulls", number]) => {

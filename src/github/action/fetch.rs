@@ -39,7 +39,7 @@ impl Job {
         if !sync::fetch(repo)?.has_ledger {
             let message = format!("{} has no branch `{}`", self.repository, names.branch);
             return Err(Error::new(Code::NoLedger, message).hint(
-                "publish the ledger with `git lessons sync`, or name its branch in `ledger-branch`.",
+                "publish it with `git lessons sync`, or name the ledger in `ledger-branch`.",
             ));
         }
         let span = self.span()?;

@@ -66,6 +66,25 @@ fn a_checkout_of_the_head_is_deepened_to_the_merge_base_and_no_further() {
 }
 
 #[test]
+fn a_whole_a_deeper_and_a_partial_checkout_are_judged_alike_and_lose_no_history() {
+    let mut team = Team::new();
+    team.remote.git(["config", "uploadpack.allowFilter", "true"]);
+    team.pad("main", 60);
+    team.change("2").upload("main");
+    for fetch in [&[][..], &["--depth=50"], &["--depth=1", "--filter=blob:none"]] {
+        team.fetch = fetch;
+        let runner = team.push("feature");
+        let workspace = runner.workspace.clone();
+        let history = || workspace.git(["rev-list", "HEAD"]);
+        let before = history();
+
+        runner.run().log.exits(1).says("::error file=app/orders.py,line=2");
+
+        assert!(history().starts_with(&before), "{fetch:?}");
+    }
+}
+
+#[test]
 fn a_checkout_of_a_fork_is_judged_by_the_base_repositorys_ledger() {
     let team = Team::new();
     let fork = team.dev.beside("hub/stranger/shop");
@@ -148,7 +167,8 @@ fn a_merge_queue_tests_what_two_proven_branches_make_together() {
     let (queue, proofs) = ("gh-readonly-queue/main/pr-7", team.proofs());
     let head = team.test_merge("feature", "main", &format!("refs/heads/{queue}"));
     let job = || {
-        let group = json!({ "base_sha": team.tip("main"), "base_ref": "refs/heads/main", "head_sha": head });
+        let base = team.tip("main");
+        let group = json!({ "base_sha": base, "base_ref": "refs/heads/main", "head_sha": head });
         let checkout = team.check_out("acme/shop", &head, &format!("refs/remotes/origin/{queue}"));
         team.job(checkout, "merge_group", &head, json!({ "merge_group": group }))
     };

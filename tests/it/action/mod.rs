@@ -23,6 +23,8 @@ struct Team {
     hub: Hub,
     token: &'static str,
     default_branch: &'static str,
+    /// How the workflow has `actions/checkout` fetch.
+    fetch: &'static [&'static str],
 }
 
 impl Team {
@@ -34,14 +36,15 @@ impl Team {
         dev.git(["init", "-q", "--bare", remote.path()]);
         dev.git(["remote", "add", "origin", &remote.url()]);
         let hub = Hub::start(&dev.beside("hub"));
-        let team = Self { dev, remote, hub, token: WRITER, default_branch: "main" };
+        let team =
+            Self { dev, remote, hub, token: WRITER, default_branch: "main", fetch: &["--depth=1"] };
         team.upload("main");
         team.sync();
         team
     }
 
     fn sync(&self) {
-        self.dev.lessons(["sync"]).succeeds();
+        self.dev.sync();
     }
 
     /// Pushes past the hook, as those do whom CI is there for.
@@ -56,7 +59,7 @@ impl Team {
     }
 
     fn tip(&self, revision: &str) -> String {
-        self.dev.git(["rev-parse", revision])
+        self.dev.tip(revision)
     }
 
     /// Merges `head` into `base` as GitHub does, at a ref that no branch reaches.
@@ -75,7 +78,10 @@ impl Team {
     }
 
     fn pull_request_event(&self, head: &str, base: &str, from: &str) -> Value {
-        let side = |branch, repository| json!({ "ref": branch, "sha": self.tip(branch), "repo": { "full_name": repository } });
+        let side = |branch, repository| {
+            let sha = self.tip(branch);
+            json!({ "ref": branch, "sha": sha, "repo": { "full_name": repository } })
+        };
         let request =
             json!({ "number": 7, "head": side(head, from), "base": side(base, "acme/shop") });
         json!({ "action": "synchronize", "number": 7, "pull_request": request })
@@ -120,14 +126,8 @@ impl Team {
         workspace.git(["remote", "add", "origin", &format!("{}/{repository}", self.hub.url)]);
         let include = format!("includeIf.gitdir:{}/.git.path", workspace.path());
         workspace.git(["config", &include, &format!("{}/git-credentials.config", temp.path())]);
-        workspace.git([
-            "fetch",
-            "-q",
-            "--no-tags",
-            "--depth=1",
-            "origin",
-            &format!("+{commit}:{tracking}"),
-        ]);
+        let refspec = format!("+{commit}:{tracking}");
+        workspace.git([&["fetch", "-q", "--no-tags"], self.fetch, &["origin", &refspec]].concat());
         workspace.git(["checkout", "-q", "--force", tracking]);
         workspace
     }
