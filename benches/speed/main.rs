@@ -1,11 +1,12 @@
 //! Times whole cold processes on real code, beside okl and bare git, against the project's targets.
 //!
 //! `cargo bench --bench speed [-- PART...]` runs the named parts, or all of them: `everyday`,
-//! `peer` (installs okl from PyPI), `scale`, `gate` and `semantic` (downloads the model).
+//! `hooks`, `peer` (installs okl from PyPI), `scale`, `gate` and `semantic` (downloads the model).
 
 #[path = "../common/mod.rs"]
 pub mod common;
 mod corpus;
+mod hooks;
 mod peer;
 
 use std::fs::{self, File};
@@ -35,8 +36,9 @@ fn main() {
     let table = Table::start(&["Command", "Wall ms", "CPU ms", "Peak MB", "Target", "Result"]);
     let bench = Bench { corpus, repo, table };
 
-    let parts: [(&str, Part); 5] = [
+    let parts: [(&str, Part); _] = [
         ("everyday", Bench::everyday),
+        ("hooks", Bench::hooks),
         ("peer", Bench::peer),
         ("scale", Bench::scale),
         ("gate", Bench::gate),

@@ -205,7 +205,7 @@ fn gemini_cli_has_compacted_only_when_its_transcript_says_so() {
     session.send("compact", json!({"hook_event_name": "PreCompress", "trigger": "auto"}));
     assert_eq!(prompt("2"), Value::Null);
 
-    repo.write(&transcript, "{}\n{\"content\":[{\"text\":\"<state_snapshot>…\"}]}\n");
+    repo.write(&transcript, "{}\n{\"text\":\"Got it. Thanks for the additional context!\"}\n");
 
     assert_ne!(prompt("3"), Value::Null);
     assert_eq!(prompt("4"), Value::Null);

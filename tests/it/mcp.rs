@@ -9,7 +9,7 @@ use crate::hooks::{TASK, assert_has, shop};
 use crate::sandbox::{Sandbox, node_package};
 
 /// Starts a server and calls one tool. Returns its result, or the text of its error.
-fn call(repo: &Sandbox, tool: &str, arguments: Value) -> Value {
+pub fn call(repo: &Sandbox, tool: &str, arguments: Value) -> Value {
     let mut command = repo.command("git-lessons");
     let mut server =
         command.arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
@@ -48,6 +48,7 @@ fn the_official_client_can_call_every_tool() {
         ["drift", {}],
         ["retire", {"id": "new", "obsolete": true}],
         ["get", {"id": "jiter"}],
+        ["recall", {"text": "retries"}],
     ]);
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mcp/client.mjs");
 
@@ -65,6 +66,7 @@ fn the_official_client_can_call_every_tool() {
     assert_eq!(result(4)["lesson"]["fix"], "leave it");
     assert_eq!(result(5)["lessons"][0]["state"], "unverified");
     assert_has(&result(6)["next"], "git lessons confirm");
+    assert_eq!(result(8)["matches"], json!([]));
     assert_has(&seen["results"][7]["content"][0]["text"], "did you mean jitter?");
 }
 

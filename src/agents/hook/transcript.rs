@@ -11,6 +11,8 @@ use crate::journal::json;
 
 /// The most that one hook reads of a transcript.
 const WINDOW: u64 = 1 << 20;
+/// The reply that Gemini CLI itself writes after a summary, whose own words are the model's.
+const GEMINI_AFTER_SUMMARY: &str = r#""Got it. Thanks for the additional context!""#;
 
 /// How the command of this event ended. Codex gives a hook the output alone.
 pub fn codex_exit_code(event: &Event) -> Option<i64> {
@@ -39,7 +41,7 @@ pub fn gemini_compacted(transcript: &Path, read: &mut u64) -> bool {
         return false;
     };
     *read = end;
-    new.contains_str(r#""text":"<state_snapshot>"#)
+    new.contains_str(GEMINI_AFTER_SUMMARY)
 }
 
 /// What follows byte `from`, or the last of it, and the file's length.

@@ -1,6 +1,7 @@
 //! The MCP server. No tool runs a command, and none can loosen the gate.
 
 mod read;
+mod recall;
 mod write;
 
 use std::path::Path;
@@ -71,6 +72,20 @@ impl Server {
     #[tool(annotations(title = "See drift", read_only_hint = true, open_world_hint = false))]
     async fn drift(&self) -> Result<Json<read::Drift>, String> {
         in_repo(read::drift).await
+    }
+
+    /// Whether earlier sessions in this clone met an error, a file or some words, and what was
+    /// edited or run before the failed command passed. Call it when a command fails.
+    #[tool(annotations(
+        title = "Recall past work",
+        read_only_hint = true,
+        open_world_hint = false
+    ))]
+    async fn recall(
+        &self,
+        Parameters(input): Parameters<recall::Recall>,
+    ) -> Result<Json<recall::Recalled>, String> {
+        in_repo(|repo| recall::recall(repo, input)).await
     }
 
     /// Write a new lesson down for the team; `type` and `title` are required. A check is stored

@@ -149,7 +149,8 @@ pub fn update(repo: &Repo, agent: &str, input: Update) -> Result<Saved> {
     let mut saved = Saved::unchanged(&before.lesson().id);
     if requests::with_keys(&before, &gating)?.lesson() != before.lesson() {
         let what = gating.keys().map(|key| format!("`{key}`")).collect::<Vec<_>>().join(", ");
-        saved.wait_for(&Request::submit(repo, &id, agent, Change::Update(gating))?, &what);
+        let request = Request::submit(repo, &id, agent, Change::Update(gating))?;
+        saved.wait_for(&request, &format!("the change to {what}"));
     }
     if !advisory.is_empty() {
         let written = requests::update(&repo.for_agent(agent), &id, &advisory)?;

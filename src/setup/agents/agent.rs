@@ -189,6 +189,10 @@ impl Agent {
     }
 
     fn hooks(self, flags: &str) -> Vec<Hook> {
+        // These two only log stderr, which has their line for the person. The others might show
+        // the shell's "not found" at every event.
+        let quietly =
+            if matches!(self, Self::Cursor | Self::Copilot) { "" } else { " 2>/dev/null" };
         let hook = |&(event, ours, tools): &(&'static str, &str, Option<&str>)| {
             // Without the binary the line still exits 0, and the session's first one says so.
             let otherwise = match ours {
@@ -197,7 +201,7 @@ impl Agent {
                 }
                 _ => "true".to_owned(),
             };
-            let command = format!("{HOOK_COMMAND} {ours}{flags} 2>/dev/null || {otherwise}");
+            let command = format!("{HOOK_COMMAND} {ours}{flags}{quietly} || {otherwise}");
             Hook { event, entry: self.hook_entry(&command, tools) }
         };
         self.events().iter().map(hook).collect()

@@ -1,5 +1,6 @@
 //! The journal: importing transcripts, keeping them private, and recalling from them.
 
+mod agents;
 mod import;
 mod privacy;
 mod recall;

@@ -1,0 +1,56 @@
+//! An agent's hooks. Each round has new sessions, so that no lesson has been briefed yet.
+
+use std::fs::{self, File};
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::common::{output, side_by_side};
+use crate::{Bench, ROUNDS, Target};
+
+const TARGET_MS: f64 = 15.0;
+
+impl Bench {
+    pub fn hooks(&self) {
+        let tombstone = ["--type", "tombstone", "--title", "Gone", "--name", "legacy_fetch"];
+        output(self.repo.lessons(&["record"]).args(tombstone));
+        let prompt = |round| json!({"prompt": self.corpus.task(round * 31)});
+        let tool = |name: &str, round: usize, new: &str| {
+            let path = self.corpus.path(round * 31);
+            let input = json!({"file_path": path, "old_string": "old()", "new_string": new});
+            json!({"tool_name": name, "tool_input": input, "tool_response": {}})
+        };
+        let shell = json!({"tool_name": "Bash", "tool_input": {"command": "make test"}});
+
+        // A hook exits 0 whatever happens, so a failure could pass for speed.
+        let says = |event, payload| output(&mut self.hook(event, event, 0, payload));
+        assert!(says("prompt", prompt(1)).contains("lesson-31"), "the task finds its lesson");
+        assert!(says("post-tool", tool("Edit", 1, "legacy_fetch()")).contains("is retired"));
+
+        let costs = side_by_side(
+            ROUNDS,
+            [
+                &|round| self.hook("session-start", "start", round, json!({})),
+                &|round| self.hook("prompt", "task", round, prompt(round)),
+                &|round| self.hook("post-tool", "read", round, tool("Read", round, "")),
+                &|round| self.hook("post-tool", "edit", round, tool("Edit", round, "new()")),
+                &|round| self.hook("post-tool", "shell", round, shell.clone()),
+                &|round| self.hook("stop", "task", round, json!({})),
+            ],
+        );
+        let names = ["session start", "prompt", "read", "edit", "shell command", "stop, no change"];
+        for (name, cost) in names.into_iter().zip(costs) {
+            self.row(&format!("hook: {name}"), cost, Target::UnderMs(TARGET_MS));
+        }
+        output(&mut self.repo.lessons(&["undo"]));
+    }
+
+    fn hook(&self, event: &str, session: &str, round: usize, mut payload: Value) -> Command {
+        payload["session_id"] = format!("{session}-{round}").into();
+        let path = self.repo.home().join("payload.json");
+        fs::write(&path, payload.to_string()).expect("the payload is written");
+        let mut hook = self.repo.lessons(&["hook", event]);
+        hook.stdin(File::open(path).expect("the payload"));
+        hook
+    }
+}
