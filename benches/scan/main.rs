@@ -13,7 +13,7 @@ use common::{Scratch, Sources, Table, output, side_by_side};
 use serde_json::{Value, json};
 
 const FILES: usize = 4_000;
-const ROUNDS: usize = 30;
+const ROUNDS: usize = 10;
 /// Names and retractions, each in a lesson of its own.
 const CASES: [(usize, usize); 4] = [(100, 0), (1_000, 0), (100, 100), (1_000, 100)];
 

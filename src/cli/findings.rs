@@ -70,7 +70,8 @@ pub fn how_to_allow(out: &mut Text, findings: &[Finding]) {
     if let Some(id) =
         findings.iter().find(|finding| finding.is_hit()).and_then(|hit| hit.lesson.as_ref())
     {
-        out.hint(format_args!("where it must stay, add the comment `lessons:allow {id}`, or list the file in the lesson's `allow`."));
+        let comment = format!("add the comment `lessons:allow {id}`");
+        out.hint(format_args!("where it must stay, {comment}, or put the file in `allow`."));
     }
 }
 

@@ -107,7 +107,7 @@ impl Report for Demonstration {
         }
         checks::render_output(out, &attempt.output);
         if put_back.is_empty() {
-            out.hint("name a commit from before the fix; if the fix is in a kept file, say what to keep with --keep.");
+            out.hint("name a commit from before the fix, or say which files stay with --keep.");
         }
     }
 

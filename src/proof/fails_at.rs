@@ -191,7 +191,8 @@ mod tests {
     #[test]
     fn tests_are_told_from_code_by_each_languages_habits() {
         let tests = "tests/a.rs app/test_cart.py cart_test.go src/cart.spec.ts src/__tests__/a.js \
-                     CartTest.java Shop.Tests/Cart.cs spec/cart_spec.rb conftest.py src/cart/tests.rs";
+                     CartTest.java Shop.Tests/Cart.cs spec/cart_spec.rb conftest.py \
+                     src/cart/tests.rs";
         for path in tests.split(' ') {
             assert!(is_test(path), "{path}");
         }

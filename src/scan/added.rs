@@ -14,7 +14,7 @@ impl Scanner<'_> {
         without(self.text(path, after), old)
     }
 
-    /// The hits in the `changed` files that no base has. Old versions are read only if there are any.
+    /// The hits in the `changed` files that no base has. Old versions are read only if need be.
     pub(super) fn added(
         &self,
         repo: &Repo,

@@ -13,8 +13,8 @@ use crate::text::extension;
 const NAMES: [&str; 4] = ["AGENTS.md", "CLAUDE.md", "GEMINI.md", "copilot-instructions.md"];
 
 /// These tell a file's name from `os.path` or `and/or`.
-const EXTENSIONS: &str = "c cc cfg cpp cs css go h hpp html ini java js json jsx kt lock md mjs php \
-                          py rb rs sh sql swift toml ts tsx txt vue xml yaml yml";
+const EXTENSIONS: &str = "c cc cfg cpp cs css go h hpp html ini java js json jsx kt lock md mjs \
+                          php py rb rs sh sql swift toml ts tsx txt vue xml yaml yml";
 
 pub fn is_instruction_file(path: &str) -> bool {
     NAMES.contains(&split(path).1)
