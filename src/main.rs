@@ -11,6 +11,7 @@ mod git;
 mod github;
 mod index;
 mod journal;
+mod learn;
 mod ledger;
 mod lesson;
 mod markdown;

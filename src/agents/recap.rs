@@ -12,6 +12,7 @@ use super::requests;
 use crate::error::Result;
 use crate::git::Repo;
 use crate::index::Catalog;
+use crate::learn::holdout::{self, Comparison};
 use crate::ledger::{Ledger, Revision, name_at};
 use crate::lesson::LessonId;
 
@@ -26,6 +27,8 @@ pub struct Recap {
     pub caught: Vec<Entry>,
     /// Agents' requests that wait for a person.
     pub waiting: usize,
+    /// Whether hints on failures help, over the whole holdout, if there has been one.
+    pub holdout: Option<Comparison>,
 }
 
 #[derive(Serialize)]
@@ -61,7 +64,14 @@ pub fn recap(repo: &Repo, ledger: &Ledger, catalog: &Catalog, since: Timestamp) 
     }
     briefed.sort_by_cached_key(|briefed| (Reverse(briefed.times), briefed.id.key()));
     let recorded = recorded(ledger, since)?;
-    Ok(Recap { since, briefed, recorded, caught, waiting: requests::count(repo) })
+    Ok(Recap {
+        since,
+        briefed,
+        recorded,
+        caught,
+        waiting: requests::count(repo),
+        holdout: holdout::compare(repo)?,
+    })
 }
 
 fn recorded(ledger: &Ledger, since: Timestamp) -> Result<Vec<Recorded>> {

@@ -1,6 +1,6 @@
 //! Lessons that a request points at, by a path they cover, an error they describe or a trigger.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
 
 use serde::Serialize;
@@ -10,6 +10,7 @@ use super::shelf::Shelf;
 use crate::error::Result;
 use crate::git::Repo;
 use crate::index::{Doc, Key, Posting, Signature, words};
+use crate::ledger::Ledger;
 use crate::lesson::Lesson;
 
 /// Far more than a briefing holds. The nearest patterns are tried first.
@@ -165,10 +166,7 @@ impl Search<'_> {
     }
 
     fn errors(&mut self, output: &Signature) -> Result<()> {
-        let words: HashSet<&str> = output.words().collect();
-        let mut lists = self.shelf.postings.starting_with(&Key::error(""))?;
-        lists.retain(|(landmark, _)| words.contains(landmark.as_str()));
-        let docs = self.best_first(lists.into_iter().flat_map(|(_, list)| list).collect());
+        let docs = self.best_first(with_landmark_in(self.shelf, output)?);
         self.confirm(docs, |lesson| {
             let signature =
                 lesson.errors.iter().find(|text| Signature::new(text).occurs_in(output))?;
@@ -203,6 +201,29 @@ impl Search<'_> {
         }
         Ok(())
     }
+}
+
+/// The lessons in force whose `errors` are in `output`, each with its longest such signature.
+pub fn by_error(ledger: &Ledger, output: &str) -> Result<Vec<(Lesson, String)>> {
+    let (shelf, output) = (Shelf::open(ledger)?, Signature::new(output));
+    let docs: BTreeSet<Doc> =
+        with_landmark_in(&shelf, &output)?.into_iter().map(Posting::doc).collect();
+    let mut found = Vec::new();
+    for doc in docs {
+        let lesson = shelf.lesson(doc)?;
+        let signatures =
+            lesson.errors.iter().filter(|text| Signature::new(text).occurs_in(&output));
+        let longest = signatures.max_by_key(|text| text.len()).filter(|_| lesson.retired.is_none());
+        found.extend(longest.map(|signature| (Lesson::clone(&lesson), signature.clone())));
+    }
+    Ok(found)
+}
+
+fn with_landmark_in(shelf: &Shelf, output: &Signature) -> Result<Vec<Posting>> {
+    let words: HashSet<&str> = output.words().collect();
+    let mut lists = shelf.postings.starting_with(&Key::error(""))?;
+    lists.retain(|(landmark, _)| words.contains(landmark.as_str()));
+    Ok(lists.into_iter().flat_map(|(_, list)| list).collect())
 }
 
 /// A trigger whose words are all in the query, which says either a good deal or little else.

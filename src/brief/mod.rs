@@ -12,6 +12,7 @@ mod search;
 mod shelf;
 mod wording;
 
+pub use anchor::by_error;
 pub use briefing::{Briefing, Tier};
 pub use evidence::Why;
 #[cfg(feature = "semantic")]

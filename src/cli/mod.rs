@@ -19,6 +19,7 @@ mod gate;
 mod hook;
 mod import;
 mod init;
+mod learn;
 mod link;
 mod lint;
 mod list;
@@ -34,6 +35,7 @@ mod record;
 mod report;
 mod retire;
 mod reverify;
+mod run;
 mod scan;
 mod search;
 mod semantic;
@@ -117,6 +119,8 @@ enum Command {
     // Learn
     Sessions(sessions::Args),
     Recall(recall::Args),
+    Run(run::Args),
+    Learn(learn::Args),
 }
 
 pub fn run(args: Vec<OsString>) -> ExitCode {
@@ -179,6 +183,8 @@ fn dispatch(command: Command, ui: &mut Ui) -> Result<Outcome> {
         // Learn
         Command::Sessions(args) => sessions::run(args, &repo()?, ui),
         Command::Recall(args) => recall::run(args, &repo()?, ui),
+        Command::Run(args) => run::run(args, repo(), ui),
+        Command::Learn(args) => learn::run(args, &repo()?, ui),
     }
 }
 

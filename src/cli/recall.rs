@@ -10,6 +10,7 @@ use crate::error::{Code, Context, Result};
 use crate::git::Repo;
 use crate::journal::recall::{self, Match, Query, Recall, Recurring, day};
 use crate::journal::{self, Body, Journal};
+use crate::learn::team;
 use crate::text::count;
 
 /// The most of standard input that is read as an error.
@@ -48,6 +49,14 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
+struct Answer {
+    #[serde(flatten)]
+    recall: Recall,
+    /// What teammates have shared with `learn --share`.
+    team: Vec<team::Fix>,
+}
+
+#[derive(Serialize)]
 struct Recurrences {
     matches: Vec<Recurring>,
 }
@@ -68,12 +77,12 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let error = if error.as_deref() == Some("-") { Some(standard_input()?) } else { error };
     // A path outside the repository is one that an imported session knew.
     let path = path.map(|typed| repo.path_from_root(&typed).unwrap_or(typed));
-    let recall =
-        recall::recall(repo, &journal, &Query { error, path, text, command, since, limit })?;
+    let query = Query { error, path, text, command, since, limit };
+    let recall = recall::recall(repo, &journal, &query)?;
     if receipt {
         return ui.show(&Receipt { receipt: recall::receipt(repo, &recall), recall });
     }
-    ui.show(&recall)
+    ui.show(&Answer { recall, team: team::recall(repo, &query)? })
 }
 
 fn standard_input() -> Result<String> {
@@ -83,6 +92,13 @@ fn standard_input() -> Result<String> {
         .read_to_end(&mut bytes)
         .context(Code::Io, "cannot read stdin")?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+impl Report for Answer {
+    fn render(&self, out: &mut Text) {
+        self.recall.render(out);
+        self.team.iter().for_each(|fix| out.line(format_args!("\n{}", fix.sentence())));
+    }
 }
 
 impl Report for Recall {

@@ -36,6 +36,9 @@ impl Report for Recap {
         section(out, "Briefed", &self.briefed, briefed);
         section(out, "Recorded", &self.recorded, recorded);
         section(out, "Caught", &self.caught, caught);
+        if let Some(holdout) = &self.holdout {
+            out.put(PLAIN, "\n").line(holdout.sentence());
+        }
         if self.waiting > 0 {
             let waiting = count(self.waiting, "request");
             out.put(PLAIN, "\n")

@@ -36,6 +36,8 @@ pub enum Outcome {
     Finding,
     /// The job could not be done.
     Failed,
+    /// The exit status of a command that was run for the user.
+    PassedOn(u8),
 }
 
 /// A command's result. It serializes for `--json` and renders for a person, so the two agree.
@@ -77,6 +79,7 @@ impl From<Outcome> for ExitCode {
             Outcome::Done => 0,
             Outcome::Finding => 1,
             Outcome::Failed => 2,
+            Outcome::PassedOn(status) => status,
         })
     }
 }

@@ -12,6 +12,14 @@ impl Repo {
         Ok(entries.iter().filter_map(|entry| Some((annotated(&entry.path)?, entry.id))).collect())
     }
 
+    /// The note on `object`, at any fan-out; empty if there is none.
+    pub fn note_in(&self, tree: Oid, object: Oid) -> Result<Vec<u8>> {
+        let places = [0, 1, 2, 3].map(|depth| note_path(object, depth));
+        let entries = self.list_tree(tree, &places.each_ref().map(String::as_str))?;
+        let notes = entries.iter().filter(|it| annotated(&it.path) == Some(object));
+        Ok(notes.map(|note| self.blob(note.id)).collect::<Result<Vec<_>>>()?.join(&b'\n'))
+    }
+
     /// Writes `tree` with each object's note replaced by `rewrite(what it says now)`.
     ///
     /// The caller reads the ref once and swaps against that commit. gix's own `replace` reads it

@@ -89,6 +89,24 @@ impl Cache {
         })
     }
 
+    /// For a part that is derived from the journal, which other users may not read.
+    pub fn private(self) -> Self {
+        // There may be no file, or none that is ours to change.
+        #[cfg(unix)]
+        let _ =
+            fs::set_permissions(&self.path, std::os::unix::fs::PermissionsExt::from_mode(0o600));
+        self
+    }
+
+    /// Deletes a part's file, if it has one.
+    pub fn discard(repo: &Repo, part: &Part) -> Result<()> {
+        let path = path_of(repo, part);
+        match fs::remove_file(&path) {
+            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(()),
+            removed => removed.context(Code::Io, format_args!("cannot remove {}", path.display())),
+        }
+    }
+
     /// Runs a query. If that shows the file to be damaged, it is removed for the next command.
     pub fn read<T>(&self, query: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         query(&self.db).map_err(|error| {

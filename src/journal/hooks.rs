@@ -3,8 +3,10 @@
 
 use std::path::Path;
 
+use super::event::Session;
 use super::import::import;
 use super::recall::{self, day};
+use super::scope::{Origin, Scope};
 use super::settings::{self, Settings};
 use super::store::Journal;
 use crate::error::Result;
@@ -31,6 +33,24 @@ pub fn keep_current(repo: &Repo, transcript: &Path, moment: Moment) -> Result<()
     let mut journal = Journal::create(repo)?;
     journal.hurry()?;
     import(repo, &mut journal, &settings, &[transcript.to_owned()], &|_, _| {}).map(drop)
+}
+
+/// The journal, to write a session's events in as they happen. `None` unless the user has switched
+/// it on, and lets it have the session's folder.
+pub fn open_for(repo: &Repo, session: &Session) -> Result<Option<Journal>> {
+    if !settings::is_on(repo) {
+        return Ok(None);
+    }
+    let settings = Settings::of(repo);
+    if !settings.deny.is_empty() {
+        let scope = Scope::new(repo, &settings, Origin::Given)?;
+        if session.cwd.iter().chain(&session.source).any(|path| scope.denies(path)) {
+            return Ok(None);
+        }
+    }
+    let journal = Journal::create(repo)?;
+    journal.hurry()?;
+    Ok(Some(journal))
 }
 
 /// The errors that keep coming back here, for the start of a session.

@@ -15,9 +15,10 @@ mod verify;
 
 pub use asked::{has_asked_for_proofs, mark_asked_for_proofs};
 pub use drift::{diff_since_proof, guards, to_reverify};
+pub use execute::execute;
 pub use fails_at::{Bug, Demonstration};
 pub use run::{Run, RunResult};
-pub use runs::union_of_lines;
+pub use runs::{append_notes, note_on, union_of_lines};
 pub use snapshot::{Snapshot, Snapshots};
 pub use state::{Assessment, Prover, State, Subject};
 pub use verify::{Attempt, Verdict, Verifier};

@@ -8,7 +8,7 @@ use rusqlite::{Connection, Row, params};
 
 use super::{Run, Snapshot, asked};
 use crate::error::{Code, Context, Result};
-use crate::git::{Mode, Oid, Repo};
+use crate::git::{Mode, Oid, Repo, WriteLock};
 use crate::index::{Cache, Part};
 use crate::ledger::Names;
 use crate::lesson::LessonId;
@@ -70,7 +70,6 @@ impl Runs {
 /// Stores runs in one commit, giving each its `seq`.
 pub(super) fn append(repo: &Repo, runs: &[(&Snapshot, Run)]) -> Result<()> {
     let lock = repo.lock()?;
-    asked::before_first_run(repo)?;
     let known = Runs::open(repo)?;
     let mut lines: HashMap<Oid, Vec<u8>> = HashMap::new();
     let mut links = Vec::new();
@@ -82,9 +81,23 @@ pub(super) fn append(repo: &Repo, runs: &[(&Snapshot, Run)]) -> Result<()> {
             .context(Code::Io, "cannot write a run")?;
         note.push(b'\n');
         // This keeps the blob reachable. The path is fixed because git picks deltas by path.
-        links.push((format!("snapshots/{}", run.lesson), Some((Mode::File, snapshot))));
+        links.push((format!("snapshots/{}", run.lesson), snapshot));
     }
+    let summary: Vec<String> =
+        runs.iter().map(|(_, run)| format!("{} {}", run.result, run.lesson)).collect();
+    let message = format!("Record {}", crate::text::some_of(&summary, 3));
+    append_notes(repo, &lock, &lines, links, &message)
+}
 
+/// Adds `lines` to the notes on their blobs, and `links` to those blobs, in one commit.
+pub fn append_notes(
+    repo: &Repo,
+    lock: &WriteLock,
+    lines: &HashMap<Oid, Vec<u8>>,
+    links: Vec<(String, Oid)>,
+    message: &str,
+) -> Result<()> {
+    asked::before_first_run(repo)?;
     let (local, remote) = tips(repo)?;
     let parent = match (local, remote) {
         (Some(local), Some(remote)) if repo.is_ancestor(local, remote)? => Some(remote),
@@ -94,11 +107,16 @@ pub(super) fn append(repo: &Repo, runs: &[(&Snapshot, Run)]) -> Result<()> {
     let snapshots: Vec<Oid> = lines.keys().copied().collect();
     let tree = repo
         .edit_notes(tree, &snapshots, |snapshot, note| union_of_lines([note, &lines[&snapshot]]))?;
-    let summary: Vec<String> =
-        runs.iter().map(|(_, run)| format!("{} {}", run.result, run.lesson)).collect();
-    let message = format!("Record {}", crate::text::some_of(&summary, 3));
-    let commit = repo.write_commit(repo.edit_tree(tree, links)?, parent.as_slice(), &message)?;
-    repo.move_ref(&lock, Names::NOTES, local, commit, &message)
+    let links = links.into_iter().map(|(path, blob)| (path, Some((Mode::File, blob))));
+    let commit = repo.write_commit(repo.edit_tree(tree, links)?, parent.as_slice(), message)?;
+    repo.move_ref(lock, Names::NOTES, local, commit, message)
+}
+
+/// The lines of the note on `object`, here and on the remote.
+pub fn note_on(repo: &Repo, object: Oid) -> Result<Vec<u8>> {
+    let (local, remote) = tips(repo)?;
+    let notes = local.into_iter().chain(remote).map(|tip| repo.note_in(repo.tree_of(tip)?, object));
+    Ok(union_of_lines(notes.collect::<Result<Vec<_>>>()?.iter().map(Vec::as_slice)))
 }
 
 /// Every line of the notes once, in the order first met. This is how notes merge.

@@ -20,6 +20,7 @@ mod import_okl;
 mod init;
 mod journal;
 mod layering;
+mod learning;
 mod manual;
 #[cfg(feature = "mcp")]
 mod mcp;

@@ -55,7 +55,8 @@ fn the_official_client_can_call_every_tool() {
     let seen = repo.run("node", [script, &calls.to_string()]).succeeds().json();
 
     for tool in seen["tools"].as_array().unwrap() {
-        let writes = ["record", "update", "retire"].contains(&tool["name"].as_str().unwrap());
+        let writes = ["record", "update", "retire", "word_candidate"]
+            .contains(&tool["name"].as_str().unwrap());
         assert_eq!(tool["annotations"]["readOnlyHint"], !writes, "{tool}");
         assert_eq!([&tool["inputSchema"]["type"], &tool["outputSchema"]["type"]], ["object"; 2]);
     }

@@ -6,6 +6,7 @@
 mod edits;
 mod event;
 mod headless;
+mod learning;
 mod payload;
 mod reply;
 mod session;

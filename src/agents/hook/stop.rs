@@ -17,6 +17,10 @@ If something cost time here and would cost the next person the same, record it w
 tool of the `lessons` MCP server, or `git lessons record --type defect --title … --symptom … --fix …`. \
 If a briefed lesson was wrong or unclear, update it. If there is nothing, say so in one line.";
 
+const HOW_TO_WORD: &str = " \
+A failure that you fixed is now a candidate lesson. If its cause is worth knowing, word it with the \
+`word_candidate` tool, or `git lessons learn --word ID --title … --fix …`, instead of recording it.";
+
 const ASK_SETTING: &str = "lessons.askAtStop";
 const FAILURES_KEPT: usize = 5;
 const LESSONS_LISTED: usize = 12;
@@ -49,7 +53,8 @@ impl Turn<'_> {
         if changed.is_empty() {
             return Ok(());
         }
-        let question = self.question(&changed)?;
+        let candidates = self.candidates_to_word();
+        let question = self.question(&changed, &candidates)?;
         // Not every agent bounds a stop hook, so we ask only if we will remember having asked.
         self.session.memory.asked = true;
         if self.session.save() {
@@ -78,7 +83,7 @@ impl Turn<'_> {
         Ok(changed)
     }
 
-    fn question(&self, changed: &[String]) -> Result<String> {
+    fn question(&self, changed: &[String], candidates: &str) -> Result<String> {
         let memory = &self.session.memory;
         let mut facts = String::new();
         if !memory.briefed.is_empty() {
@@ -95,7 +100,10 @@ impl Turn<'_> {
         if !unproven.is_empty() {
             question += " Run `git lessons reverify` too: until it passes, a push is refused.";
         }
-        Ok(frame::quote(&question, &facts))
+        if !candidates.is_empty() {
+            question += HOW_TO_WORD;
+        }
+        Ok(frame::quote(&question, &(facts + candidates)))
     }
 
     /// The lessons with a check that govern any of `changed`, and are not proven now.

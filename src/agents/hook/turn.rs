@@ -41,8 +41,9 @@ impl Turn<'_> {
         if !is_stop && self.session.memory.has_seen(identity, event.id.is_some(), now) {
             return Ok(());
         }
-        self.act()?;
+        // First, so that what the hooks journal themselves falls in its place.
         self.keep_journal();
+        self.act()?;
         self.session.memory.note_event(identity, now);
         Ok(())
     }
@@ -61,10 +62,11 @@ impl Turn<'_> {
             }
             Moment::Tool(_, Tool::Read(path)) => self.brief_on(self.in_repo(path)),
             Moment::Tool(phase, Tool::Edit(edits)) => {
+                let paths: Vec<_> = edits.iter().filter_map(|it| self.in_repo(&it.path)).collect();
                 if *phase == Phase::After {
+                    self.learn_from_edits(&paths);
                     self.after_edits(edits)?;
                 }
-                let paths: Vec<_> = edits.iter().filter_map(|it| self.in_repo(&it.path)).collect();
                 self.brief_on(paths)
             }
             Moment::Tool(phase, Tool::Shell(command)) => self.shell(*phase, command),
@@ -92,7 +94,9 @@ impl Turn<'_> {
     fn keep_journal(&mut self) {
         let moment = match self.event.moment {
             Moment::Stop { .. } | Moment::Compaction => journal::Moment::Idle,
-            Moment::Tool(Phase::After | Phase::Failed, Tool::Shell(_)) => journal::Moment::Working,
+            Moment::Tool(Phase::After | Phase::Failed, Tool::Shell(_) | Tool::Edit(_)) => {
+                journal::Moment::Working
+            }
             Moment::Start { .. } | Moment::Prompt { .. } | Moment::Tool(..) | Moment::Other => {
                 return;
             }
@@ -103,7 +107,7 @@ impl Turn<'_> {
     }
 
     /// Trouble with the journal is worth a line, but lessons do not depend on it.
-    fn if_journal_works<T>(&mut self, result: Result<T>) -> Option<T> {
+    pub(super) fn if_journal_works<T>(&mut self, result: Result<T>) -> Option<T> {
         if let Err(error) = &result
             && self.session.memory.is_news(&["journal"])
         {
@@ -131,6 +135,7 @@ impl Turn<'_> {
         let paths = self.files_named_in(&command.command);
         if phase != Phase::Before {
             self.after_command(&paths)?;
+            self.learn_from(command);
         }
         if command.outcome == Outcome::Failed {
             self.note_failure(command);

@@ -1,5 +1,6 @@
 //! The MCP server. No tool runs a command, and none can loosen the gate.
 
+mod candidates;
 mod read;
 mod recall;
 mod write;
@@ -141,6 +142,28 @@ impl Server {
     ) -> Result<Json<write::Saved>, String> {
         let agent = client_name(&context);
         in_repo(move |repo| write::retire(repo, &agent, input)).await
+    }
+
+    /// The latest candidate lessons of this clone: failures that were fixed, not yet in the ledger.
+    #[tool(annotations(title = "List candidates", read_only_hint = true, open_world_hint = false))]
+    async fn candidates(&self) -> Result<Json<candidates::Candidates>, String> {
+        in_repo(candidates::list).await
+    }
+
+    /// Say what caused a candidate's failure and how to fix it. It stays private to this clone,
+    /// and no more trusted: only passing reruns, or a person, promote it.
+    #[tool(annotations(
+        title = "Word a candidate",
+        read_only_hint = false,
+        destructive_hint = false,
+        idempotent_hint = true,
+        open_world_hint = false
+    ))]
+    async fn word_candidate(
+        &self,
+        Parameters(input): Parameters<candidates::Word>,
+    ) -> Result<Json<candidates::Candidate>, String> {
+        in_repo(|repo| candidates::word(repo, input)).await
     }
 }
 

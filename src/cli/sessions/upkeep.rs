@@ -30,7 +30,9 @@ pub fn forget(ids: &[String], repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     numbers.dedup();
     let forgotten =
         numbers.iter().map(|&number| Ok(journal.session(number)?.id)).collect::<Result<_>>()?;
-    journal.forget(&numbers)?;
+    let outcome = journal.forget(&numbers);
+    // Even if the last step of forgetting has to wait.
+    crate::learn::discard(repo).and(outcome)?;
     ui.show(&Forgotten { forgotten })
 }
 

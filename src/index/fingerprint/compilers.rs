@@ -69,6 +69,12 @@ pub(super) fn located(place: Place<'_>) -> Option<Found<'_>> {
         _ => None,
     };
     let found = Found::new(with_detail(without_advice(message), symbol)).at(Some(path));
+    // Go quotes no names, so they would end up in the class: `cannot use total as`.
+    if let Some(rest) = message.strip_prefix("cannot ").filter(|_| Tool::of_file(path) == Tool::Go)
+    {
+        let after_verb = rest.trim_start_matches(char::is_alphabetic);
+        return Some(found.class(&message[..message.len() - after_verb.len()]));
+    }
     Some(match message.strip_suffix(']').and_then(|message| message.rsplit_once(" [")) {
         Some((_, flag)) if !flag.contains(' ') && flag.len() > 3 => found.class(flag),
         Some(_) | None => found,

@@ -7,6 +7,7 @@ mod compilers;
 mod general;
 mod normalize;
 mod runtimes;
+mod signature;
 #[cfg(test)]
 mod tests;
 
@@ -84,7 +85,7 @@ impl TryFrom<String> for Print {
 }
 
 /// The levels at which two errors can be the same, from loose to exact.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Levels {
     /// The tool and the class of error.
     pub class: Print,
@@ -111,7 +112,7 @@ pub struct Fingerprint {
 impl Fingerprint {
     pub fn levels(&self) -> Levels {
         let tool: &str = self.tool.into();
-        let file = self.path.as_deref().map_or("", normalize::file_name);
+        let file = self.file_name().unwrap_or_default();
         Levels {
             class: Print(digest(&[tool, &self.class])),
             file: Print(digest(&[tool, &self.class, file])),
@@ -122,6 +123,16 @@ impl Fingerprint {
     /// The class and message in any file, which is all that a pasted error line may have.
     pub fn anywhere(&self) -> Print {
         Print(digest(&["", &self.class, &self.message]))
+    }
+
+    /// The part of the path that is the same in every checkout.
+    pub fn file_name(&self) -> Option<&str> {
+        self.path.as_deref().map(normalize::file_name)
+    }
+
+    /// Whether it is only the last line of an output in which nothing reads as an error.
+    pub fn is_guess(&self) -> bool {
+        self.tool == Tool::Other && !mentions_failure(&self.line)
     }
 }
 

@@ -86,14 +86,17 @@ fn is_variable(word: &str) -> bool {
 
 /// A class for a message that has no code: its first few words that are not names.
 pub(super) fn opening_words(message: &str) -> String {
-    let unquoted: String = message.split('\'').step_by(2).collect();
-    let is_plain = |word: &&str| word.chars().all(char::is_alphabetic);
-    let clause = unquoted
-        .split([':', ';', '('])
-        .find(|clause| clause.split_whitespace().any(|word| is_plain(&word)));
-    let words: Vec<&str> =
-        clause.unwrap_or("error").split_whitespace().filter(is_plain).take(4).collect();
-    words.join(" ").to_lowercase()
+    // These say how bad it is, and these where it is; neither says what it is.
+    const SEVERITIES: [&str; 4] = ["error", "fatal", "fatal error", "npm error"];
+    const PLACES: [&str; 5] = ["before", "after", "here", "in", "at"];
+    let unquoted = message.split('\'').step_by(2).collect::<String>().to_lowercase();
+    let words_of = |clause: &str| {
+        let words = clause.split_whitespace().filter(|word| word.chars().all(char::is_alphabetic));
+        words.take_while(|word| !PLACES.contains(word)).take(4).collect::<Vec<_>>().join(" ")
+    };
+    let mut classes = unquoted.split([':', ';', '(']).map(words_of);
+    let telling = classes.find(|class| !class.is_empty() && !SEVERITIES.contains(&class.as_str()));
+    telling.unwrap_or_else(|| "error".to_owned())
 }
 
 /// The part of a path that is the same in every checkout.

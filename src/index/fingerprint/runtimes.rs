@@ -117,6 +117,10 @@ pub(super) fn panic(place: Place<'_>) -> Option<Found<'_>> {
 /// A test that go, pytest, jest or vitest reports by name.
 pub(super) fn failed_test(place: Place<'_>) -> Option<Found<'_>> {
     if let Some(rest) = place.line.strip_prefix("--- FAIL: ") {
+        // A panic says more than the name of the test that it ended.
+        if place.next(2).any(|line| line.starts_with("panic: ")) {
+            return None;
+        }
         let mut logged = place.next(2).chain(place.previous(2)).filter_map(location);
         let found = Found::new(rest.split(' ').next()?).by(Tool::Go).class(FAILED_TEST);
         return Some(found.at(logged.next().map(|(path, _)| path)));

@@ -116,7 +116,7 @@ const CASES: &[(&str, Tool, &str, &str)] = &[
     ),
     ("bash: line {n}: jq: command not found", Tool::Shell, "command not found", ""),
     ("cat: {dir}/a.txt: No such file or directory", Tool::Shell, "no such file or directory", ""),
-    ("starting\nfatal: port {n} is taken\nbye", Tool::Other, "fatal", ""),
+    ("starting\nfatal: port {n} is taken\nbye", Tool::Other, "port is taken", ""),
 ];
 
 fn first(template: &str, dir: &str, number: u32) -> Fingerprint {
@@ -151,6 +151,24 @@ fn different_errors_differ() {
     let prints: std::collections::HashSet<_> =
         CASES.iter().map(|case| first(case.0, "/a", 1).anywhere()).collect();
     assert_eq!(prints.len(), CASES.len());
+}
+
+#[test]
+fn names_places_and_severities_are_no_part_of_a_class() {
+    for (output, class) in [
+        ("a.c:1:2: error: expected ‘;’ before ‘}’ token", "expected"),
+        ("a.c:1:2: error: expected ';' after return statement", "expected"),
+        ("a.c:1:2: error: ‘x’ undeclared here (not in a function)", "undeclared"),
+        ("./a.go:1:2: cannot use total (variable of type int) as string value", "cannot use"),
+        (
+            "--- FAIL: TestA (0.00s)\npanic: runtime error: index out of range [2]",
+            "index out of range",
+        ),
+        ("fatal: bad revision 'x'", "bad revision"),
+        ("error: pathspec 'x' did not match any file(s) known to git", "pathspec did not match"),
+    ] {
+        assert_eq!(fingerprints(output)[0].class, class, "{output}");
+    }
 }
 
 #[test]

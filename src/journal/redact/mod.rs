@@ -12,7 +12,9 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use serde_json::Value;
 
-use super::event::{Body, Event, Outcome, Session};
+use super::event::{Body, Command, Event, Outcome, Session};
+use super::settings::Settings;
+use crate::git::Repo;
 use crate::index::fingerprint::{digest, plain};
 use crate::lesson::secrets;
 use excerpt::{Keep, excerpt};
@@ -49,6 +51,20 @@ type Span = (Range<usize>, &'static str);
 
 pub struct Redactor {
     domains: Vec<String>,
+}
+
+/// `text` as this clone's journal would hold it.
+pub fn redact(repo: &Repo, text: &str) -> String {
+    Redactor::new(&Settings::of(repo).domains).text(text)
+}
+
+impl Command {
+    /// The command as this clone's journal would hold it.
+    pub fn redacted(&self, repo: &Repo) -> Command {
+        let mut command = self.clone();
+        Redactor::new(&Settings::of(repo).domains).command(&mut command);
+        command
+    }
 }
 
 impl Redactor {
@@ -93,17 +109,17 @@ impl Redactor {
         match &mut event.body {
             Body::Prompt { text } => shorten(text, Keep::PROMPT),
             Body::Reply { text } => shorten(text, Keep::REPLY),
-            Body::Command(command) => {
-                shorten(&mut command.command, Keep::COMMAND);
-                shorten(
-                    &mut command.output,
-                    if command.outcome == Outcome::Failed { Keep::FAILURE } else { Keep::OUTPUT },
-                );
-            }
+            Body::Command(command) => self.command(command),
             Body::Edit { paths } => paths.iter_mut().for_each(|path| shorten(path, Keep::NAME)),
             Body::Usage(_) => {}
             Body::Note { topic: _, data } => self.value(data),
         }
+    }
+
+    fn command(&self, command: &mut Command) {
+        let keep = if command.outcome == Outcome::Failed { Keep::FAILURE } else { Keep::OUTPUT };
+        command.command = excerpt(self.text(&command.command), Keep::COMMAND);
+        command.output = excerpt(self.text(&command.output), keep);
     }
 
     fn value(&self, value: &mut Value) {

@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, OptionalExtension, params};
 
-use crate::index::fingerprint::{Print, Tool, digest, fingerprints, mentions_failure};
+use crate::index::fingerprint::{Print, digest, fingerprints};
 use crate::journal::event::{Body, Command, Event, Outcome};
 
 /// Words that no text has, indexed with each command and each failure so that a search can ask for
@@ -66,8 +66,7 @@ impl Derived {
         self.words.extend([" ", FAILURE_TAG]);
         for error in fingerprints(output) {
             // The last line of `diff` or `grep` is a fingerprint, but not an error that recurs.
-            let leads = self.errors.is_empty()
-                && (error.tool != Tool::Other || mentions_failure(&error.line));
+            let leads = self.errors.is_empty() && !error.is_guess();
             self.errors.push((error.anywhere(), leads));
             self.paths
                 .extend(error.path.map(|path| (path.trim_start_matches("./").to_owned(), false)));

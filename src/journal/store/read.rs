@@ -37,6 +37,13 @@ pub struct Summary {
     pub title: Option<String>,
 }
 
+/// The hash of a session's last event, which changes whenever the session does.
+pub struct Head {
+    pub session: i64,
+    pub id: String,
+    pub hash: Vec<u8>,
+}
+
 pub fn seconds(time: i64) -> Timestamp {
     Timestamp::from_second(time).unwrap_or_default()
 }
@@ -99,6 +106,26 @@ impl Journal {
     pub fn sessions(&self) -> Result<Vec<i64>> {
         let mut all = self.db.prepare("SELECT id FROM sessions ORDER BY last DESC, id DESC")?;
         Ok(all.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    /// A value that changes whenever an event is added or a session is forgotten.
+    pub fn stamp(&self) -> Result<String> {
+        let sql = "SELECT concat((SELECT hex(hash) || seq FROM events ORDER BY seq DESC LIMIT 1),
+                   ' ', (SELECT count(*) FROM forgotten))";
+        Ok(self.db.query_row(sql, [], |row| row.get(0))?)
+    }
+
+    /// The sessions that have a failure or a note, the latest first.
+    pub fn heads(&self) -> Result<Vec<Head>> {
+        let mut heads = self.db.prepare(
+            "SELECT id, name, head FROM sessions
+             WHERE EXISTS (SELECT 1 FROM events WHERE session = sessions.id AND kind IN (?, ?, ?))
+             ORDER BY last DESC, id DESC",
+        )?;
+        let kinds = [Kind::Failed, Kind::Typed, Kind::Note].map(|kind| kind as i64);
+        let head =
+            |row: &Row| Ok(Head { session: row.get(0)?, id: row.get(1)?, hash: row.get(2)? });
+        Ok(heads.query_map(kinds, head)?.collect::<Result<_, _>>()?)
     }
 
     /// The session that has this id, or the only one whose id starts so. Two agents may share an

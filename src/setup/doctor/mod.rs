@@ -2,6 +2,7 @@
 //! changed: each finding comes with its fix.
 
 mod gate;
+mod hints;
 mod lessons;
 mod sharing;
 
@@ -32,6 +33,7 @@ pub enum Topic {
     Pending,
     Duplicates,
     Triggers,
+    Hints,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
@@ -67,6 +69,7 @@ pub fn examine(repo: &Repo, options: &Options) -> Vec<Diagnosis> {
         (Topic::Gate, gate::check(repo, options.run_hook).map(|found| vec![found])),
         (Topic::Sharing, sharing::check(&ledger, options.offline)),
         (Topic::Duplicates, lessons::wording(&ledger)),
+        (Topic::Hints, hints::check(repo)),
     ];
     checks
         .into_iter()

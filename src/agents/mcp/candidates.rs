@@ -1,0 +1,66 @@
+//! The tools of the learning loop. An agent may word a candidate, and nothing more.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Code, Error, Result};
+use crate::git::Repo;
+use crate::learn::{self, Learned, Wording, decide};
+
+const MOST_LISTED: usize = 20;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Word {
+    /// The candidate to word.
+    id: String,
+    /// The lesson in one sentence, of at most 120 characters.
+    title: String,
+    /// What you see when the mistake is made.
+    symptom: Option<String>,
+    /// What to do about it, in at most 600 characters.
+    fix: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Candidates {
+    /// The latest first.
+    candidates: Vec<Candidate>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Candidate {
+    id: String,
+    status: String,
+    title: String,
+    symptom: String,
+    fix: String,
+    /// Whether anyone has worded it yet.
+    worded: bool,
+    /// The files that were edited before the command passed.
+    paths: Vec<String>,
+}
+
+pub fn list(repo: &Repo) -> Result<Candidates> {
+    let mut live = Learned::load(repo)?.candidates;
+    live.retain(|candidate| candidate.status.is_live());
+    live.sort_by_key(|candidate| std::cmp::Reverse(candidate.last_used));
+    Ok(Candidates { candidates: live.into_iter().take(MOST_LISTED).map(Candidate::from).collect() })
+}
+
+pub fn word(repo: &Repo, Word { id, title, symptom, fix }: Word) -> Result<Candidate> {
+    let wording = Wording { title, symptom: symptom.unwrap_or_default(), fix };
+    decide::word(repo, &id, &wording).map(Candidate::from).map_err(|error| match error.code {
+        Code::UnknownLesson => {
+            Error::new(Code::Usage, error.message).hint("`candidates` lists them.")
+        }
+        _ => error,
+    })
+}
+
+impl From<learn::Candidate> for Candidate {
+    fn from(candidate: learn::Candidate) -> Self {
+        let learn::Candidate { id, status, wording, worded, paths, .. } = candidate;
+        let Wording { title, symptom, fix } = wording;
+        Self { id: id.to_string(), status: status.to_string(), title, symptom, fix, worded, paths }
+    }
+}

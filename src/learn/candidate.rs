@@ -1,0 +1,289 @@
+//! Candidates: like episodes folded into one, with the status that their evidence has earned.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::confidence::{Confidence, Counts};
+use super::draft::{self, Wording};
+use super::known_error::KnownError;
+use super::note::{Decision, Group};
+use super::session::{Dated, Episode, Evidence, Trial};
+use crate::error::Result;
+use crate::lesson::{Check, LessonId};
+
+pub const MOST_ACTIVE: usize = 150;
+const DORMANT_AFTER_SECONDS: i64 = 90 * 24 * 60 * 60;
+const MOST_EVIDENCE: usize = 5;
+const MOST_PATHS: usize = 8;
+
+/// In the order in which candidates are listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Status {
+    /// A person keeps it active, whatever the evidence.
+    Pinned,
+    Active,
+    /// On trial: shown, and said to be unproven.
+    Candidate,
+    Dormant,
+    Retired,
+    /// The ledger has it now.
+    Accepted,
+    Rejected,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Candidate {
+    pub id: LessonId,
+    pub status: Status,
+    #[serde(flatten)]
+    pub confidence: Confidence,
+    #[serde(flatten)]
+    pub wording: Wording,
+    /// Whether a model or a person wrote the wording.
+    pub worded: bool,
+    pub errors: Vec<String>,
+    /// The files that were edited, the most often first.
+    pub paths: Vec<String>,
+    /// The command that failed, as a suggestion.
+    pub check: Option<Check>,
+    pub episodes: usize,
+    /// The latest episodes, the latest first.
+    pub evidence: Vec<Evidence>,
+    pub last_used: Timestamp,
+    #[serde(skip)]
+    pub(super) error: KnownError,
+}
+
+/// What the hints of one lesson or candidate came to.
+#[derive(Clone, Copy, Default)]
+pub struct Use {
+    pub counts: Counts,
+    last: Option<Timestamp>,
+}
+
+impl Status {
+    /// Whether it is shown on a failure.
+    pub fn is_live(self) -> bool {
+        match self {
+            Self::Pinned | Self::Active | Self::Candidate => true,
+            Self::Dormant | Self::Retired | Self::Accepted | Self::Rejected => false,
+        }
+    }
+}
+
+/// The same in every clone, so two people who accept one candidate make one lesson.
+pub fn id_of(error: &KnownError) -> LessonId {
+    let class = error.class.rsplit('.').next().filter(|name| name.ends_with("Exception"));
+    let text = format!("{} {}", class.unwrap_or(&error.class), error.message).to_lowercase();
+    let mut words: Vec<&str> = Vec::new();
+    for word in text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
+        if words.len() < 4 && !words.contains(&word) {
+            words.push(word);
+        }
+    }
+    let name = words.join("-");
+    let print = String::from(error.levels.message);
+    LessonId::from_title(&format!("{} {}", &name[..name.floor_char_boundary(32)], &print[..8]))
+}
+
+/// A withheld hint was not seen, so it is no evidence.
+pub fn uses(trials: &[Trial]) -> BTreeMap<LessonId, Use> {
+    let mut uses: BTreeMap<LessonId, Use> = BTreeMap::new();
+    for trial in trials.iter().filter(|trial| trial.group != Group::Withheld) {
+        let known = uses.entry(trial.id.clone()).or_default();
+        known.counts = [known.counts, trial.counts].into_iter().sum();
+        known.last = known.last.max(Some(trial.time));
+    }
+    uses
+}
+
+/// Every candidate, the best first.
+pub fn fold(
+    mut episodes: Vec<Episode>,
+    decisions: &[Dated],
+    uses: &BTreeMap<LessonId, Use>,
+    is_in_ledger: impl Fn(&LessonId) -> Result<bool>,
+    now: Timestamp,
+) -> Result<Vec<Candidate>> {
+    episodes.sort_by_key(|it| Reverse((it.evidence.time, it.evidence.failed_event)));
+    let mut alike: HashMap<LessonId, Vec<Episode>> = HashMap::new();
+    let mut owners: HashMap<i64, LessonId> = HashMap::new();
+    for episode in episodes {
+        let id = id_of(&episode.error);
+        owners.insert(episode.evidence.failed_event, id.clone());
+        alike.entry(id).or_default().push(episode);
+    }
+    let mut decided: HashMap<&LessonId, Vec<&Dated>> = HashMap::new();
+    for dated in decisions {
+        let id = owners.get(&dated.decided.failure).unwrap_or(&dated.decided.id);
+        decided.entry(id).or_default().push(dated);
+    }
+
+    let mut candidates = Vec::new();
+    for (id, episodes) in alike {
+        let (used, decisions) = (uses.get(&id).copied(), decided.remove(&id).unwrap_or_default());
+        let mut candidate = Candidate::new(id, episodes, used.unwrap_or_default());
+        decisions.into_iter().for_each(|dated| candidate.apply(dated));
+        candidate.status =
+            if is_in_ledger(&candidate.id)? { Status::Accepted } else { candidate.earned(now) };
+        candidates.push(candidate);
+    }
+    rank(&mut candidates);
+    Ok(candidates)
+}
+
+/// Sorts by status, specificity, confidence and age. Active ones beyond the limit go back on trial.
+fn rank(candidates: &mut [Candidate]) {
+    candidates.sort_by(|a, b| {
+        (a.status.cmp(&b.status))
+            .then(b.error.specificity().cmp(&a.error.specificity()))
+            .then(b.confidence.mean.total_cmp(&a.confidence.mean))
+            .then(b.last_used.cmp(&a.last_used))
+            .then_with(|| a.id.cmp(&b.id))
+    });
+    for beyond in candidates.iter_mut().skip(MOST_ACTIVE).filter(|it| it.status == Status::Active) {
+        beyond.status = Status::Candidate;
+    }
+}
+
+impl Candidate {
+    /// From at least one episode, the latest first.
+    fn new(id: LessonId, episodes: Vec<Episode>, used: Use) -> Self {
+        let Episode { error, evidence: latest } = &episodes[0];
+        let paths = most_edited(&episodes);
+        Self {
+            id,
+            status: Status::Candidate,
+            confidence: Confidence::of(used.counts),
+            wording: Wording::plain(error, &latest.command, &paths),
+            worded: false,
+            errors: error.signature.iter().cloned().collect(),
+            paths,
+            check: draft::check(&latest.command),
+            episodes: episodes.len(),
+            last_used: latest.time.max(used.last.unwrap_or(latest.time)),
+            error: error.clone(),
+            evidence: episodes.into_iter().take(MOST_EVIDENCE).map(|it| it.evidence).collect(),
+        }
+    }
+
+    pub(super) fn latest(&self) -> &Evidence {
+        &self.evidence[0]
+    }
+
+    fn apply(&mut self, dated: &Dated) {
+        match &dated.decided.decision {
+            Decision::Worded(wording) => (self.wording, self.worded) = (wording.clone(), true),
+            Decision::Pinned | Decision::Unpinned if self.status == Status::Rejected => {}
+            Decision::Rejected => self.status = Status::Rejected,
+            Decision::Pinned => self.status = Status::Pinned,
+            Decision::Unpinned => {
+                self.status = Status::Candidate;
+                self.last_used = self.last_used.max(dated.time);
+            }
+        }
+    }
+
+    fn earned(&self, now: Timestamp) -> Status {
+        if self.status != Status::Candidate {
+            self.status
+        } else if self.confidence.is_refuted() {
+            Status::Retired
+        } else if now.as_second() - self.last_used.as_second() >= DORMANT_AFTER_SECONDS {
+            Status::Dormant
+        } else if self.confidence.is_trusted() {
+            Status::Active
+        } else {
+            Status::Candidate
+        }
+    }
+}
+
+fn most_edited(episodes: &[Episode]) -> Vec<String> {
+    let mut times: BTreeMap<&str, usize> = BTreeMap::new();
+    for path in episodes.iter().flat_map(|episode| &episode.evidence.edited) {
+        *times.entry(path).or_default() += 1;
+    }
+    let mut paths: Vec<&str> = times.keys().copied().collect();
+    paths.sort_by_key(|path| Reverse(times[path]));
+    paths.into_iter().take(MOST_PATHS).map(str::to_owned).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::learn::known_error::tests::error;
+    use crate::learn::note::Decided;
+
+    fn day(number: i64) -> Timestamp {
+        Timestamp::from_second(number * 24 * 60 * 60).unwrap()
+    }
+
+    fn episode(output: &str, on_day: i64) -> Episode {
+        let evidence = Evidence {
+            session: "s".into(),
+            failed_event: on_day,
+            passed_event: on_day + 1,
+            time: day(on_day),
+            command: "make".into(),
+            edited: vec!["a.py".into()],
+        };
+        Episode { error: error(output), evidence }
+    }
+
+    fn used(episode: &Episode, passed: u32, failed: u32) -> (LessonId, Use) {
+        (id_of(&episode.error), Use { counts: Counts { passed, failed }, last: None })
+    }
+
+    fn status(passed: u32, failed: u32, decisions: &[Decision], on_day: i64) -> Status {
+        let only = episode("KeyError: 'id'", 0);
+        // The id is one that an earlier way of fingerprinting might have given.
+        let dated = |decision: &Decision| Dated {
+            seq: 9,
+            time: day(0),
+            decided: Decided { id: "old".parse().unwrap(), failure: 0, decision: decision.clone() },
+        };
+        let decisions: Vec<Dated> = decisions.iter().map(dated).collect();
+        let uses = [used(&only, passed, failed)].into();
+        fold(vec![only], &decisions, &uses, |_| Ok(false), day(on_day)).unwrap()[0].status
+    }
+
+    #[test]
+    fn evidence_and_time_decide_a_status() {
+        assert_eq!(status(2, 0, &[], 1), Status::Candidate);
+        assert_eq!(status(3, 0, &[], 89), Status::Active);
+        assert_eq!(status(3, 0, &[], 90), Status::Dormant);
+        assert_eq!(status(0, 7, &[], 90), Status::Retired);
+    }
+
+    #[test]
+    fn a_pin_outlasts_evidence_and_time_and_a_ban_outlasts_a_pin() {
+        assert_eq!(status(0, 7, &[Decision::Pinned], 400), Status::Pinned);
+        assert_eq!(status(0, 7, &[Decision::Pinned, Decision::Unpinned], 1), Status::Retired);
+        assert_eq!(status(9, 0, &[Decision::Rejected, Decision::Pinned], 1), Status::Rejected);
+    }
+
+    #[test]
+    fn the_least_specific_then_least_sure_then_oldest_lose_their_places() {
+        let located = |n: usize| episode(&format!("f{n}.go:1:1: undefined: x"), 5);
+        let mut episodes: Vec<Episode> = (0..MOST_ACTIVE).map(located).collect();
+        let mut uses: BTreeMap<_, _> = episodes.iter().map(|it| used(it, 5, 0)).collect();
+        let losers = [
+            (episode("old.go:1:1: undefined: x", 1), 5),
+            (episode("unsure.go:1:1: undefined: x", 9), 4),
+            (episode("KeyError: 'nowhere'", 9), 50),
+        ];
+        uses.extend(losers.iter().map(|(it, passed)| used(it, *passed, 0)));
+        episodes.extend(losers.iter().map(|(it, _)| it.clone()));
+
+        let all = fold(episodes, &[], &uses, |_| Ok(false), day(10)).unwrap();
+
+        let on_trial = all.iter().filter(|it| it.status != Status::Active).map(|it| it.id.clone());
+        assert_eq!(on_trial.collect::<Vec<_>>(), losers.map(|(it, _)| id_of(&it.error)));
+    }
+}

@@ -1,0 +1,178 @@
+//! Do hints help? A share of sessions gets none, and the two groups are compared.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+
+use super::confidence::{Counts, interval};
+use super::note::Group;
+use super::session::Trial;
+use super::store;
+use crate::error::{Code, Error, Result};
+use crate::git::Repo;
+use crate::index::fingerprint::digest;
+use crate::journal::{Journal, Session};
+
+const SETTING: &str = "lessons.holdout";
+/// With fewer sessions in either group, an interval would only invite a guess.
+const FEWEST: u32 = 10;
+
+/// How reruns went with hints and without.
+#[derive(Debug, Serialize)]
+pub struct Comparison {
+    /// The share of sessions from which hints are now withheld.
+    pub share: f64,
+    pub shown: Counts,
+    pub withheld: Counts,
+    /// `None` while there are too few.
+    pub difference: Option<Difference>,
+}
+
+/// The pass rate with hints less that without, and its 95% interval.
+#[derive(Debug, Serialize)]
+pub struct Difference {
+    pub estimate: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+/// Reads `0.2` or `20%`.
+pub fn parse_share(text: &str) -> Result<f64> {
+    let text = text.trim();
+    let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    let share = number.trim().parse::<f64>().map(|number| number / whole);
+    share.ok().filter(|share| (0.0..=1.0).contains(share)).ok_or_else(|| {
+        Error::new(Code::Usage, format!("`{text}` is not a share such as 0.2 or 20%"))
+    })
+}
+
+pub fn set_share(repo: &Repo, share: f64) -> Result<()> {
+    repo.set_config(SETTING, &share.to_string())
+}
+
+fn share(repo: &Repo) -> Result<f64> {
+    repo.config(SETTING).map_or(Ok(0.0), |text| parse_share(&text)).map_err(|error| {
+        error.about(SETTING).hint("set it with `git lessons learn --holdout SHARE`.")
+    })
+}
+
+/// A whole session is in one group, or a hint that was withheld would be shown at its next failure.
+pub(super) fn group_of(repo: &Repo, session: &Session) -> Result<Group> {
+    Ok(draw(&session.id, share(repo)?))
+}
+
+fn draw(session: &str, share: f64) -> Group {
+    let lot = f64::from(digest(&["holdout", session]) as u32) / 2f64.powi(32);
+    if share == 0.0 {
+        Group::Outside
+    } else if lot < share {
+        Group::Withheld
+    } else {
+        Group::Shown
+    }
+}
+
+/// `None` if there has never been a holdout.
+pub fn compare(repo: &Repo) -> Result<Option<Comparison>> {
+    let facts = Journal::open(repo)?.map(|journal| store::around(repo, &journal, &[], None));
+    let comparison = Comparison::of(share(repo)?, &facts.transpose()?.unwrap_or_default().trials);
+    let has_any = comparison.shown.total() > 0 || comparison.withheld.total() > 0;
+    Ok((comparison.share > 0.0 || has_any).then_some(comparison))
+}
+
+impl Comparison {
+    fn of(share: f64, trials: &[Trial]) -> Self {
+        // Sessions were drawn, not hints, so each counts once: by its first hint with an outcome.
+        let mut seen = HashSet::new();
+        let drawn = trials.iter().filter(|it| it.group != Group::Outside && it.counts.total() > 0);
+        let firsts: Vec<&Trial> = drawn.filter(|trial| seen.insert(trial.session)).collect();
+        let [shown, withheld]: [Counts; 2] = [Group::Shown, Group::Withheld]
+            .map(|group| firsts.iter().filter(|it| it.group == group).map(|it| it.counts).sum());
+        let is_enough = shown.total().min(withheld.total()) >= FEWEST;
+        Self { share, shown, withheld, difference: is_enough.then(|| difference(shown, withheld)) }
+    }
+
+    pub fn sentence(&self) -> String {
+        let Self { shown, withheld, .. } = self;
+        let groups = format!(
+            "Holdout of {:.0}%: the rerun passed in {} of {} sessions with hints, and in {} of {} \
+             without.",
+            100.0 * self.share,
+            shown.passed,
+            shown.total(),
+            withheld.passed,
+            withheld.total()
+        );
+        let Some(Difference { estimate, low, high }) = self.difference else {
+            return format!("{groups} That is too few to compare: each group needs {FEWEST}.");
+        };
+        let reading = if low <= 0.0 && 0.0 <= high { ", which may be chance" } else { "" };
+        let [estimate, low, high] = [estimate, low, high].map(|share| 100.0 * share);
+        format!(
+            "{groups} The difference is {estimate:+.0} points (95% interval {low:+.0} to \
+             {high:+.0}){reading}."
+        )
+    }
+}
+
+/// Newcombe's square-and-add interval, from each group's Jeffreys interval.
+fn difference(one: Counts, other: Counts) -> Difference {
+    let [(rate, under, over), (other_rate, other_under, other_over)] = [one, other].map(|counts| {
+        let (passed, failed) = (f64::from(counts.passed), f64::from(counts.failed));
+        let (rate, (low, high)) =
+            (passed / (passed + failed), interval(passed + 0.5, failed + 0.5));
+        (rate, (rate - low).max(0.0), (high - rate).max(0.0))
+    });
+    let estimate = rate - other_rate;
+    Difference {
+        estimate,
+        low: estimate - under.hypot(other_over),
+        high: estimate + over.hypot(other_under),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn trials(group: Group, sessions: std::ops::Range<i64>, passed: bool) -> Vec<Trial> {
+        let counts = Counts { passed: passed.into(), failed: (!passed).into() };
+        let (id, time) = (crate::lesson::LessonId::default(), jiff::Timestamp::UNIX_EPOCH);
+        sessions.map(|session| Trial { id: id.clone(), session, time, group, counts }).collect()
+    }
+
+    #[test]
+    fn about_the_stated_share_of_sessions_is_withheld() {
+        let withheld = (0..2000).filter(|n| draw(&format!("s{n}"), 0.2) == Group::Withheld).count();
+        assert!((340..460).contains(&withheld), "{withheld}");
+        assert_eq!((draw("s", 0.0), draw("s", 1.0)), (Group::Outside, Group::Withheld));
+    }
+
+    #[test]
+    fn a_session_counts_once_and_only_if_it_was_drawn() {
+        let all = [
+            trials(Group::Shown, 0..9, true),
+            trials(Group::Shown, 0..9, false),
+            trials(Group::Outside, 10..50, true),
+            trials(Group::Withheld, 50..70, false),
+        ];
+        let comparison = Comparison::of(0.5, &all.concat());
+        assert_eq!(comparison.shown, Counts { passed: 9, failed: 0 });
+        assert!(comparison.sentence().contains("too few"));
+    }
+
+    #[test]
+    fn with_large_groups_the_interval_is_near_the_normal_approximation() {
+        let found =
+            difference(Counts { passed: 700, failed: 300 }, Counts { passed: 500, failed: 500 });
+        let reach = 1.96 * (0.7 * 0.3 / 1000.0 + 0.25 / 1000.0_f64).sqrt();
+        assert!((found.low - (0.2 - reach)).abs() < 1e-3, "{found:?}");
+        assert!((found.high - (0.2 + reach)).abs() < 1e-3, "{found:?}");
+    }
+
+    #[test]
+    fn equal_groups_may_be_chance() {
+        let all = [trials(Group::Shown, 0..10, true), trials(Group::Withheld, 10..20, true)];
+        assert!(Comparison::of(0.5, &all.concat()).sentence().ends_with("which may be chance."));
+    }
+}

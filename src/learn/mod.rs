@@ -1,0 +1,28 @@
+//! The learning loop: a failure that was fixed becomes a candidate lesson, and only evidence makes
+//! it trusted.
+//!
+//! Everything here is derived from the journal. `session` reads one session into facts, `store`
+//! caches them, `candidate` folds them into candidates, and `hints` shows those on a failure,
+//! which leaves a `note` in the journal for the next reading to score.
+
+pub mod agent;
+mod candidate;
+mod confidence;
+pub mod decide;
+mod draft;
+mod hints;
+pub mod holdout;
+mod known_error;
+pub mod model;
+mod note;
+pub mod run;
+mod session;
+mod standing;
+mod store;
+pub mod team;
+
+pub use candidate::{Candidate, Status};
+pub use confidence::Confidence;
+pub use draft::Wording;
+pub use standing::{Learned, LessonStanding};
+pub use store::discard;

@@ -1,0 +1,90 @@
+//! The loop for people, and for agents without hooks: run a command, journal it, hint if it fails.
+//!
+//! A failure starts a session of the journal that lasts until that command passes. Episodes and
+//! evidence are then read from it exactly as from an agent's.
+
+mod changes;
+mod memory;
+mod process;
+
+use std::ffi::OsString;
+
+use serde::Serialize;
+
+pub use process::{Ended, Streams};
+
+use super::hints::{self, Failure, Hints};
+use super::note::unique;
+use crate::error::Result;
+use crate::git::Repo;
+use crate::journal::{Agent, Body, Command, Event, Journal, Outcome, Session};
+use crate::text::shell_word;
+use changes::Changes;
+use memory::Memory;
+
+/// What a run taught, and what it is told.
+#[derive(Debug, Default, Serialize)]
+pub struct Journaled {
+    /// The files that changed since the last run; after a failure, since this command's last.
+    pub changed: Vec<String>,
+    #[serde(flatten)]
+    pub hints: Hints,
+}
+
+/// Runs the command, whatever else goes wrong: a journal that cannot be kept never stops a build.
+pub fn run(
+    repo: Result<Repo>,
+    program: &OsString,
+    arguments: &[OsString],
+    streams: Streams,
+) -> (Ended, Result<Journaled>) {
+    let before = repo.and_then(|repo| Ok((Changes::now(&repo)?, repo)));
+    let ended = process::run(program, arguments, streams);
+    let journaled = before.and_then(|(before, repo)| {
+        let command = Command {
+            command: command_line(&repo, program, arguments)?,
+            outcome: ended.outcome,
+            exit: Some(ended.exit.into()),
+            output: ended.output.clone(),
+            typed: false,
+        };
+        journal(&repo, &before, &command)
+    });
+    (ended, journaled)
+}
+
+/// As a shell would run it from the repository's root, so that it can serve as a check.
+fn command_line(repo: &Repo, program: &OsString, arguments: &[OsString]) -> Result<String> {
+    let words = [program].into_iter().chain(arguments).map(|word| word.to_string_lossy());
+    let line = shell_words::join(words);
+    Ok(match repo.path_from_root(".")?.as_str() {
+        "" => line,
+        folder => format!("cd {} && {line}", shell_word(folder)),
+    })
+}
+
+fn journal(repo: &Repo, before: &Changes, command: &Command) -> Result<Journaled> {
+    // What the command itself wrote is no edit, so the next run starts from here.
+    let after = Changes::now(repo)?;
+    let mut journal = Journal::create(repo)?;
+    let earlier = Memory::update(repo, &command.command, command.outcome, after)?;
+    let changed = earlier.changes.map_or(Ok(Vec::new()), |then| before.since(repo, &then))?;
+
+    let session = Session {
+        cwd: Some(repo.root()?.to_string_lossy().into_owned()),
+        branch: repo.branch_named("HEAD").ok().flatten(),
+        ..Session::new(Agent::Lessons, &earlier.session)
+    };
+    let edit = (!changed.is_empty()).then(|| Body::Edit { paths: changed.clone() });
+    for body in edit.into_iter().chain([Body::Command(command.clone())]) {
+        journal.append(repo, &session, &unique(), Event::now(body))?;
+    }
+    let hints = match command.outcome {
+        Outcome::Failed => {
+            let failure = Failure { command, leave_out: &[] };
+            hints::on_failure(repo, &failure, Some((&mut journal, &session)))?
+        }
+        Outcome::Passed | Outcome::Unknown => Hints::default(),
+    };
+    Ok(Journaled { changed, hints })
+}

@@ -1,0 +1,239 @@
+//! Reads one session of the journal into facts: what was fixed, and what came of each hint.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::confidence::Counts;
+use super::known_error::KnownError;
+use super::note::{Decided, Group, Hinted, Note};
+use crate::journal::{Agent, Body, Command, Outcome, Recorded, Session, only_reads};
+use crate::lesson::LessonId;
+
+/// The edits just before the pass are the likely fix, so only this many files are kept.
+const MOST_PATHS: usize = 20;
+/// How many different errors one command is followed through on its way to a pass.
+const MOST_STAGES: usize = 8;
+
+#[derive(Debug, Default)]
+pub struct Facts {
+    pub episodes: Vec<Episode>,
+    pub trials: Vec<Trial>,
+    pub decisions: Vec<Dated>,
+}
+
+/// A command failed, files were edited, and the same command passed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Episode {
+    pub error: KnownError,
+    #[serde(flatten)]
+    pub evidence: Evidence,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Evidence {
+    pub session: String,
+    /// The numbers of the two events, for `sessions show --event`.
+    pub failed_event: i64,
+    pub passed_event: i64,
+    /// When it passed.
+    pub time: Timestamp,
+    pub command: String,
+    pub edited: Vec<String>,
+}
+
+/// A hint, and what the next telling run of its command did.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Trial {
+    pub id: LessonId,
+    pub session: i64,
+    pub time: Timestamp,
+    pub group: Group,
+    /// At most one in all; none if the command was not run again, or passed with nothing done.
+    pub counts: Counts,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Dated {
+    pub seq: i64,
+    pub time: Timestamp,
+    pub decided: Decided,
+}
+
+pub fn read(session: &Session, events: &[Recorded]) -> Facts {
+    let mut reader = Reader {
+        session,
+        facts: Facts::default(),
+        now: Progress::default(),
+        edits: Vec::new(),
+        failing: HashMap::new(),
+        waiting: Vec::new(),
+        hinted: HashSet::new(),
+    };
+    events.iter().for_each(|event| reader.take(event));
+    reader.facts
+}
+
+/// How much had been done at some point of a session.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Progress {
+    edits: usize,
+    /// Commands that passed and may have changed something.
+    commands: usize,
+}
+
+/// A command that has failed, and not passed since.
+#[derive(Default)]
+struct Failing {
+    /// Each error that has led its output, from when it first did.
+    stages: Vec<Stage>,
+    last_errors: Vec<KnownError>,
+    last_at: Progress,
+}
+
+struct Stage {
+    error: KnownError,
+    seq: i64,
+    edits_before: usize,
+}
+
+/// A hint whose command has not been run again.
+struct Waiting {
+    trial: usize,
+    hinted: Hinted,
+    /// A transcript may report the failure after the hook has noted its hint; that is no rerun.
+    has_its_failure: bool,
+}
+
+struct Reader<'a> {
+    session: &'a Session,
+    facts: Facts,
+    now: Progress,
+    edits: Vec<&'a str>,
+    failing: HashMap<&'a str, Failing>,
+    waiting: Vec<Waiting>,
+    hinted: HashSet<LessonId>,
+}
+
+impl<'a> Reader<'a> {
+    fn take(&mut self, at: &'a Recorded) {
+        match &at.event.body {
+            Body::Command(command) if !self.is_lesson_material(command) => {}
+            Body::Command(command) => match command.outcome {
+                Outcome::Failed => self.failed(at, command),
+                Outcome::Passed => self.passed(at, command),
+                Outcome::Unknown => {}
+            },
+            Body::Edit { paths } => {
+                self.edits.extend(paths.iter().map(String::as_str).filter(|path| is_inside(path)));
+                self.now.edits = self.edits.len();
+            }
+            Body::Note { topic, data } => match Note::read(topic, data) {
+                Some(Note::Hinted(hinted)) => self.hinted(at, hinted),
+                Some(Note::Decided(decided)) => {
+                    self.facts.decisions.push(Dated { seq: at.seq, time: at.event.time, decided });
+                }
+                None => {}
+            },
+            Body::Prompt { .. } | Body::Reply { .. } | Body::Usage(_) => {}
+        }
+    }
+
+    fn is_lesson_material(&self, command: &Command) -> bool {
+        self.session.agent == Agent::Lessons || is_agents_work(&command.command)
+    }
+
+    fn failed(&mut self, at: &Recorded, command: &'a Command) {
+        let (line, errors) = (command.command.trim(), KnownError::all_in(command));
+        // A different error is neither: the hinted one has gone, but nothing has passed.
+        self.waiting.retain_mut(|waiting| {
+            if waiting.hinted.command != line || !has_error(&errors, &waiting.hinted) {
+                return true;
+            }
+            let is_rerun = std::mem::replace(&mut waiting.has_its_failure, true);
+            self.facts.trials[waiting.trial].counts.failed = is_rerun.into();
+            !is_rerun
+        });
+
+        let failing = self.failing.entry(line).or_default();
+        if let Some(error) = errors.first()
+            && failing.stages.len() < MOST_STAGES
+            && failing.stages.iter().all(|stage| stage.error.levels != error.levels)
+        {
+            let edits_before = self.now.edits;
+            failing.stages.push(Stage { error: error.clone(), seq: at.seq, edits_before });
+        }
+        (failing.last_errors, failing.last_at) = (errors, self.now);
+    }
+
+    fn passed(&mut self, at: &Recorded, command: &Command) {
+        let line = command.command.trim();
+        let failing = self.failing.remove(line).unwrap_or_default();
+        let is_flaky = failing.last_at == self.now;
+        for waiting in self.waiting.extract_if(.., |waiting| waiting.hinted.command == line) {
+            self.facts.trials[waiting.trial].counts.passed =
+                (waiting.has_its_failure && !is_flaky).into();
+        }
+        self.now.commands += 1;
+        if failing.last_at.edits == self.now.edits {
+            return;
+        }
+        for Stage { error, seq, edits_before } in failing.stages {
+            let evidence = Evidence {
+                session: self.session.id.clone(),
+                failed_event: seq,
+                passed_event: at.seq,
+                time: at.event.time,
+                command: line.to_owned(),
+                edited: latest_paths(&self.edits[edits_before..]),
+            };
+            self.facts.episodes.push(Episode { error, evidence });
+        }
+    }
+
+    fn hinted(&mut self, at: &Recorded, hinted: Hinted) {
+        if !self.hinted.insert(hinted.id.clone()) {
+            return;
+        }
+        let failing = self.failing.get(hinted.command.as_str());
+        let has_its_failure = failing.is_some_and(|it| has_error(&it.last_errors, &hinted));
+        let trial = self.facts.trials.len();
+        self.facts.trials.push(Trial {
+            id: hinted.id.clone(),
+            session: at.session,
+            time: at.event.time,
+            group: hinted.group,
+            counts: Counts::default(),
+        });
+        self.waiting.push(Waiting { trial, hinted, has_its_failure });
+    }
+}
+
+/// Whether an agent's command can teach anything. A search that finds nothing is no error, and
+/// `git lessons run` keeps a record of its own.
+pub fn is_agents_work(line: &str) -> bool {
+    let is_ours = line.contains("git lessons run ") || line.contains("git-lessons run ");
+    !is_ours && !only_reads(line)
+}
+
+fn has_error(errors: &[KnownError], hinted: &Hinted) -> bool {
+    errors.iter().any(|error| error.anywhere.0 == hinted.error)
+}
+
+/// The journal keeps a path whole when it is outside the work tree.
+fn is_inside(path: &str) -> bool {
+    !Path::new(path).has_root() && path.get(1..3) != Some(":/") && !path.starts_with("../")
+}
+
+fn latest_paths(edits: &[&str]) -> Vec<String> {
+    let mut seen = HashSet::new();
+    let latest = edits.iter().rev().filter(|path| seen.insert(**path)).take(MOST_PATHS);
+    let mut paths: Vec<String> = latest.map(ToString::to_string).collect();
+    paths.sort();
+    paths
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,217 @@
+//! What a team shares of the loop: lines in one note of the notes ref, which merge by union.
+//!
+//! A line holds one clone's running totals, so the highest from each clone counts, and a line that
+//! is published twice counts once.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
+
+use super::candidate::{Candidate, Status};
+use super::confidence::Counts;
+use super::known_error::KnownError;
+use super::note::unique;
+use super::standing::Learned;
+use crate::error::{Code, Context, Result};
+use crate::git::Repo;
+use crate::index::Signature;
+use crate::index::fingerprint::Print;
+use crate::journal::recall::{Query, clip};
+use crate::journal::{self, Command, Outcome};
+use crate::lesson::LessonId;
+use crate::proof;
+use crate::text::{count, some_of};
+
+/// The blob that the note is on.
+const SUBJECT: &[u8] = b"lessons-learned 1\n";
+/// Keeps that blob reachable. No lesson's id starts with a dot.
+const LINK: &str = "snapshots/.learned";
+/// Larger counts are nobody's experience.
+const MOST_RERUNS: u32 = 100_000;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Shared {
+    /// How reruns went after a lesson of the ledger was shown.
+    Counts {
+        lesson: LessonId,
+        #[serde(flatten)]
+        counts: Counts,
+    },
+    Fix(Fix),
+}
+
+/// An error's signature, and the files that fixed it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fix {
+    pub print: Print,
+    pub error: String,
+    pub paths: Vec<String>,
+    pub times: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Line {
+    #[serde(flatten)]
+    shared: Shared,
+    /// Random, and tied to no person.
+    clone: String,
+}
+
+/// What other clones have shared.
+#[derive(Default)]
+pub struct Team {
+    counts: BTreeMap<LessonId, BTreeMap<String, Counts>>,
+    fixes: BTreeMap<(Print, String), Fix>,
+    /// What this one has.
+    own: Vec<Shared>,
+}
+
+impl Team {
+    pub fn load(repo: &Repo) -> Result<Self> {
+        let note = proof::note_on(repo, repo.hash_blob(SUBJECT)?)?;
+        let own_name = clone_name(repo)?;
+        let mut team = Self::default();
+        for Line { shared, clone } in note.lines().flat_map(serde_json::from_slice) {
+            match shared {
+                _ if own_name.as_ref() == Some(&clone) => team.own.push(shared),
+                Shared::Counts { counts, .. } if counts.total() > MOST_RERUNS => {}
+                Shared::Counts { lesson, counts } => {
+                    let known = team.counts.entry(lesson).or_default().entry(clone).or_default();
+                    known.passed = known.passed.max(counts.passed);
+                    known.failed = known.failed.max(counts.failed);
+                }
+                Shared::Fix(fix) => {
+                    let key = (fix.print, clone);
+                    if team.fixes.get(&key).is_none_or(|known| known.times <= fix.times) {
+                        team.fixes.insert(key, fix);
+                    }
+                }
+            }
+        }
+        Ok(team)
+    }
+
+    pub(super) fn counts(&self, id: &LessonId) -> Counts {
+        self.counts.get(id).into_iter().flat_map(BTreeMap::values).copied().sum()
+    }
+
+    pub(super) fn lessons(&self) -> impl Iterator<Item = &LessonId> {
+        self.counts.keys()
+    }
+
+    pub(super) fn fixes_of(&self, errors: &[KnownError]) -> impl Iterator<Item = &Fix> {
+        self.fixes.values().filter(|fix| errors.iter().any(|error| error.anywhere == fix.print))
+    }
+}
+
+/// The teammates' fixes that answer a question put to `recall`. They have no command and no date.
+pub fn recall(repo: &Repo, query: &Query) -> Result<Vec<Fix>> {
+    let is_asked = query.error.is_some() || query.path.is_some() || query.text.is_some();
+    if !is_asked || query.command.is_some() || query.since.is_some() {
+        return Ok(Vec::new());
+    }
+    let mut fixes: Vec<Fix> = Team::load(repo)?.fixes.into_values().collect();
+    if let Some(output) = &query.error {
+        let (command, output) = (String::new(), output.clone());
+        let failure =
+            Command { command, outcome: Outcome::Failed, exit: None, output, typed: false };
+        let errors = KnownError::all_in(&failure.redacted(repo));
+        let words = Signature::new(&failure.output);
+        fixes.retain(|fix| {
+            errors.iter().any(|error| error.anywhere == fix.print)
+                || words.occurs_in(&Signature::new(&fix.error))
+        });
+    }
+    if let Some(folder) = &query.path {
+        let is_within = |path: &String| std::path::Path::new(path).starts_with(folder);
+        fixes.retain(|fix| fix.paths.iter().any(is_within));
+    }
+    if let Some(text) = query.text.as_deref().map(str::to_lowercase) {
+        fixes.retain(|fix| {
+            let said = format!("{} {}", fix.error, fix.paths.join(" ")).to_lowercase();
+            text.split_whitespace().all(|word| said.contains(word))
+        });
+    }
+    fixes.sort_by_key(|fix| std::cmp::Reverse(fix.times));
+    fixes.truncate(query.limit);
+    Ok(fixes)
+}
+
+/// All that this clone has learned and not yet shared: never a prompt, a command or raw output.
+pub fn unshared(repo: &Repo) -> Result<Vec<Shared>> {
+    let learned = Learned::load(repo)?;
+    let counted = learned.lessons(repo)?.into_iter().filter_map(|lesson| {
+        let counts = learned.own_counts(&lesson.id);
+        (counts.total() > 0).then_some(Shared::Counts { lesson: lesson.id, counts })
+    });
+    let mut all: Vec<Shared> =
+        counted.chain(fixes(repo, &learned.candidates).into_iter().map(Shared::Fix)).collect();
+    let own = Team::load(repo)?.own;
+    all.retain(|shared| !own.contains(shared));
+    Ok(all)
+}
+
+/// One for each error, in whatever files it was met.
+fn fixes(repo: &Repo, candidates: &[Candidate]) -> Vec<Fix> {
+    let mut fixes: BTreeMap<Print, Fix> = BTreeMap::new();
+    for candidate in candidates {
+        let (Some(signature), print) = (&candidate.error.signature, candidate.error.anywhere)
+        else {
+            continue;
+        };
+        // A guess is just a line of raw output.
+        if candidate.error.is_guess
+            || matches!(candidate.status, Status::Retired | Status::Rejected)
+        {
+            continue;
+        }
+        // Redacted again, for domains that were chosen since.
+        let error = journal::redact(repo, signature);
+        let fix = fixes.entry(print).or_insert(Fix { print, error, paths: Vec::new(), times: 0 });
+        fix.times += candidate.episodes;
+        fix.paths.extend(candidate.paths.iter().map(|path| journal::redact(repo, path)));
+        fix.paths.sort();
+        fix.paths.dedup();
+    }
+    fixes.into_values().collect()
+}
+
+/// Adds the lines to the local notes ref, from which they are published as proofs are.
+pub fn share(repo: &Repo, all: &[Shared]) -> Result<()> {
+    let lock = repo.lock()?;
+    let clone = clone_name(repo)?.unwrap_or_else(unique);
+    fs::write(name_file(repo), &clone).context(Code::Io, name_file(repo).display())?;
+    let mut lines = Vec::new();
+    for shared in all {
+        let line = Line { shared: shared.clone(), clone: clone.clone() };
+        serde_json::to_writer(&mut lines, &line).context(Code::Io, "cannot write a line")?;
+        lines.push(b'\n');
+    }
+    let subject = repo.write_blob(SUBJECT)?;
+    let (notes, links) = ([(subject, lines)].into(), vec![(LINK.to_owned(), subject)]);
+    proof::append_notes(repo, &lock, &notes, links, "Share what failures taught")
+}
+
+fn clone_name(repo: &Repo) -> Result<Option<String>> {
+    match fs::read_to_string(name_file(repo)) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        read => read.map(Some).context(Code::Io, name_file(repo).display()),
+    }
+}
+
+fn name_file(repo: &Repo) -> PathBuf {
+    repo.state_dir().join("shares-as")
+}
+
+impl Fix {
+    pub fn sentence(&self) -> String {
+        let paths: Vec<String> = self.paths.iter().map(|path| clip(path, 100)).collect();
+        let (error, times) = (clip(&self.error, 200), count(self.times, "time"));
+        format!("A teammate fixed \"{error}\" {times}, by editing {}.", some_of(&paths, 5))
+    }
+}
