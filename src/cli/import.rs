@@ -48,11 +48,10 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         [] => import::from_repository(repo)?,
         paths => import::from_paths(repo, paths)?,
     };
-    ui.show(&import::apply(
-        repo,
-        batch,
-        Options { dry_run: args.dry_run, overwrite: args.overwrite },
-    )?)
+    let options = Options { dry_run: args.dry_run, overwrite: args.overwrite };
+    let applied = import::apply(repo, batch, options)?;
+    ui.warn_all(&applied.warnings);
+    ui.show(&applied)
 }
 
 impl Report for Applied {

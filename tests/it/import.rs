@@ -142,3 +142,10 @@ fn what_cannot_be_imported_is_an_error_that_says_why() {
         .exits(2)
         .says("a.md:2");
 }
+
+#[test]
+fn an_invisible_character_does_not_come_in_unnoticed() {
+    let repo = Sandbox::with_ledger();
+    repo.write("CLAUDE.md", "- Round\u{200b} once\n");
+    repo.lessons(["import"]).succeeds().says("warning:").says("U+200B");
+}

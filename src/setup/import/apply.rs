@@ -43,6 +43,9 @@ pub struct Applied {
     /// The tags that join the allowed list in `ledger.toml`.
     pub tags: Vec<String>,
     pub notes: Vec<String>,
+    /// What would keep the ledger from being published, such as a secret.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -69,8 +72,10 @@ pub fn apply(repo: &Repo, mut batch: Batch, options: Options) -> Result<Applied>
     settle_differences(ledger, &mut steps, options.overwrite)?;
     let tags = new_tags(ledger, &steps, &mut batch)?;
 
+    let mut warnings = Vec::new();
     if let Some(edit) = &mut edit {
         write(edit, &steps, &tags)?;
+        warnings = edit.warnings()?;
         batch.notes.extend(edit.warnings()?);
     }
     let commit = edit.map(|edit| edit.commit(&message(&steps))).transpose()?.flatten();
@@ -80,6 +85,7 @@ pub fn apply(repo: &Repo, mut batch: Batch, options: Options) -> Result<Applied>
         lessons: steps,
         tags,
         notes: batch.notes,
+        warnings,
     })
 }
 
