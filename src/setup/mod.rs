@@ -80,3 +80,13 @@ pub fn write_file(path: &Path, text: &str) -> Result<()> {
         .and_then(|()| fs::write(path, text))
         .context(Code::Io, format_args!("cannot write {}", path.display()))
 }
+
+/// Whether writing `name` would follow a link, which a stranger may have committed, elsewhere.
+fn leads_outside(root: &Path, name: &str) -> bool {
+    let path = root.join(name);
+    let nearest = path.ancestors().find(|path| path.symlink_metadata().is_ok()).unwrap_or(root);
+    match (fs::canonicalize(nearest), fs::canonicalize(root)) {
+        (Ok(real), Ok(root)) => !real.starts_with(&root) || real.starts_with(root.join(".git")),
+        _ => true,
+    }
+}

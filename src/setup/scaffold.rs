@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::{Steps, write_file};
+use super::{Steps, leads_outside, write_file};
 use crate::error::Result;
 use crate::git::Repo;
 
@@ -42,6 +42,11 @@ pub(super) fn install(repo: &Repo, steps: &mut Steps) -> Result<()> {
     for template in &TEMPLATES {
         let path = root.join(template.path);
         match template.existing(root) {
+            None if leads_outside(root, template.path) => {
+                steps
+                    .warnings
+                    .push(format!("{} links out of the repository; left alone", template.path));
+            }
             None => steps.take(format!("write {}", template.what), Some(&path), || {
                 write_file(&path, template.text)
             })?,

@@ -134,3 +134,20 @@ fn a_pending_lesson_is_named_only_once_its_proof_is_old() {
 
     assert_eq!(findings(&repo, "pending")[0]["lessons"], json!(["a"]));
 }
+
+#[test]
+fn an_agent_that_is_wired_in_the_repository_and_at_home_is_a_problem() {
+    let repo = Sandbox::with_ledger();
+    repo.write("CLAUDE.md", "")
+        .lessons(["doctor"])
+        .succeeds()
+        .says("git lessons init --agent claude");
+    repo.lessons(["init", "--agent", "claude"]).succeeds();
+    assert!(findings(&repo, "agents").is_empty());
+
+    repo.write(repo.home().join(".claude/settings.json"), repo.read(".claude/settings.json"));
+    repo.lessons(["doctor"]).exits(1).says("Claude Code is wired more than once");
+
+    repo.lessons(["init", "--uninstall", "--agent", "claude"]).succeeds();
+    repo.lessons(["doctor"]).succeeds();
+}

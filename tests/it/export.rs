@@ -145,3 +145,11 @@ fn exported_instructions_may_quote_what_their_lessons_retire() {
     assert!(repo.read("AGENTS.md").contains("Do not use: vat_rate"));
     repo.commit_all("Export the lessons").lessons(["scan"]).succeeds();
 }
+
+#[test]
+fn a_link_out_of_the_repository_is_not_written_through() {
+    let repo = Sandbox::with_ledger();
+    repo.write("../notes.md", "Private").run("ln", ["-s", "../notes.md", "AGENTS.md"]).succeeds();
+    repo.lessons(["export", "--format", "agents-md"]).exits(2).says("links out of");
+    assert_eq!(repo.read("../notes.md"), "Private");
+}

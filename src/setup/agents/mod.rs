@@ -14,7 +14,7 @@ use strum::IntoEnumIterator;
 pub use agent::{Agent, MODE_VARIABLE};
 pub use wiring::wiring;
 
-use super::Steps;
+use super::{Steps, leads_outside};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
 use part::{Kept, Part};
@@ -181,16 +181,6 @@ fn read_settings(path: &Path) -> Result<String> {
 fn kept_in(repo: &Repo, name: &str) -> Kept {
     let pointer = |place: &String| Some(place.strip_prefix(name)?.strip_prefix('#')?.to_owned());
     repo.config_all(KEPT_SETTING).iter().filter_map(pointer).collect()
-}
-
-/// Whether writing `name` would follow a link, which a stranger may have committed, elsewhere.
-fn leads_outside(root: &Path, name: &str) -> bool {
-    let path = root.join(name);
-    let nearest = path.ancestors().find(|path| path.symlink_metadata().is_ok()).unwrap_or(root);
-    match (fs::canonicalize(nearest), fs::canonicalize(root)) {
-        (Ok(real), Ok(root)) => !real.starts_with(&root) || real.starts_with(root.join(".git")),
-        _ => true,
-    }
 }
 
 fn newline_of(text: &str) -> &'static str {

@@ -1,6 +1,7 @@
 //! Whether this clone's set-up really works, and what in the ledger wants attention. Nothing is
 //! changed: each finding comes with its fix.
 
+mod agents;
 mod gate;
 mod hints;
 mod lessons;
@@ -29,6 +30,7 @@ pub enum Topic {
     Ledger,
     Gate,
     Sharing,
+    Agents,
     Drift,
     Pending,
     Duplicates,
@@ -68,6 +70,7 @@ pub fn examine(repo: &Repo, options: &Options) -> Vec<Diagnosis> {
         (Topic::Drift, lessons::states(repo, &ledger)),
         (Topic::Gate, gate::check(repo, options.run_hook).map(|found| vec![found])),
         (Topic::Sharing, sharing::check(&ledger, options.offline)),
+        (Topic::Agents, Ok(agents::check(repo))),
         (Topic::Duplicates, lessons::wording(&ledger)),
         (Topic::Hints, hints::check(repo)),
     ];

@@ -9,7 +9,7 @@ use super::Exported;
 use crate::error::{Code, Context, Error, Result};
 use crate::lesson::{Lesson, Retired};
 use crate::scan::Scanner;
-use crate::setup::write_file;
+use crate::setup::{leads_outside, write_file};
 use crate::text::{inert, one_line};
 
 /// Opens each file that is ours to replace or remove.
@@ -78,7 +78,9 @@ impl RuleFiles {
                     .map(|text| text.lines().any(|line| line == GENERATED)),
             )
         };
+        refuse_link(root, self.folder)?;
         for path in files.keys() {
+            refuse_link(root, path)?;
             if is_ours(path)? == Some(false) {
                 return Err(Error::new(
                     Code::Conflict,
@@ -135,6 +137,7 @@ impl RuleFiles {
 
 fn write_agents_md(root: &Path, lessons: &[&Lesson], scanner: &Scanner) -> Result<Exported> {
     const NAME: &str = "AGENTS.md";
+    refuse_link(root, NAME)?;
     let old = read_if_there(&root.join(NAME))?.unwrap_or_default();
     let newline = if old.contains("\r\n") { "\r\n" } else { "\n" };
     let item = |lesson: &&Lesson| {
@@ -231,6 +234,14 @@ fn globs(lesson: &Lesson) -> Vec<String> {
     globs.sort();
     globs.dedup();
     globs
+}
+
+fn refuse_link(root: &Path, name: &str) -> Result<()> {
+    if root.exists() && leads_outside(root, name) {
+        let message = format!("{name} links out of {}", root.display());
+        return Err(Error::new(Code::Conflict, message).hint("remove the link, then export again."));
+    }
+    Ok(())
 }
 
 fn read_if_there(path: &Path) -> Result<Option<String>> {

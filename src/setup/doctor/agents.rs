@@ -1,0 +1,38 @@
+//! Whether each agent in use is wired, and only once.
+
+use super::{Diagnosis, Topic};
+use crate::git::Repo;
+use crate::setup::agents::wiring;
+
+pub(super) fn check(repo: &Repo) -> Vec<Diagnosis> {
+    let mut found = Vec::new();
+    for wired in wiring(repo) {
+        let (agent, title, before) = (wired.agent, wired.agent.title(), found.len());
+        for reason in &wired.unreadable {
+            found.push(Topic::Agents.problem(
+                reason,
+                format!("mend the file, then run `git lessons init --agent {agent}`."),
+            ));
+        }
+        if wired.hooks.len() > 1 {
+            let message = format!("{title} is wired more than once: {}", wired.hooks.join("; "));
+            let fix = format!(
+                "keep one; `git lessons init --uninstall --agent {agent}` removes the repository's."
+            );
+            found.push(Topic::Agents.problem(message, fix));
+        }
+        if !wired.missing.is_empty() {
+            let message = format!("{title}: missing {}", wired.missing.join(" and "));
+            found.push(
+                Topic::Agents.warning(message, format!("run `git lessons init --agent {agent}`.")),
+            );
+        }
+        if found.len() == before {
+            found.push(Topic::Agents.ok(format!("wired once: {title}")));
+        }
+    }
+    if found.is_empty() {
+        found.push(Topic::Agents.ok("no coding agent seems to be in use"));
+    }
+    found
+}
