@@ -80,14 +80,14 @@ impl Scratch {
 
     /// Starts a ledger that holds nothing but the lessons of an okl-shaped pack.
     pub fn start_ledger(&self, pack: &Path) {
-        output(&mut self.lessons(&["init", "--no-seed", "--no-hook"]));
+        output(&mut self.lessons(&["init", "--no-seed", "--no-hook", "--no-agents"]));
         output(self.lessons(&["import"]).arg(pack));
     }
 
     /// Turns on semantic retrieval. Unlike other commands, this one sees the user's environment,
     /// for its proxy and certificates.
     pub fn use_model(&self, model: &str) {
-        let mut init = self.lessons(&["init", "--no-seed", "--no-hook"]);
+        let mut init = self.lessons(&["init", "--no-seed", "--no-hook", "--no-agents"]);
         let kept = |name: &str| {
             name.starts_with("SSL_")
                 || name.starts_with("HF_")

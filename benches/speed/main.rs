@@ -178,7 +178,7 @@ impl Bench {
         }
         repo.commit_all();
         repo.git(&["init", "--quiet", "--bare", "../remote.git"]);
-        output(&mut repo.lessons(&["init", "--no-seed", "--no-hook"]));
+        output(&mut repo.lessons(&["init", "--no-seed", "--no-hook", "--no-agents"]));
         repo.git(&["remote", "set-url", "origin", "../remote.git"]);
         repo.git(&["push", "--quiet", "origin", "main", "lessons"]);
         let base = repo.git(&["rev-parse", "HEAD"]);

@@ -1,5 +1,6 @@
 //! What an author should hear about a lesson that is nonetheless accepted.
 
+use super::likeness::Wording;
 use super::lint::Linter;
 use crate::error::Result;
 use crate::git::Repo;
@@ -9,29 +10,12 @@ use crate::lesson::{Document, Lesson};
 use crate::proof::Subject;
 use crate::text::shell_word;
 
-/// The share of letter pairs in common above which two titles say much the same. Unrelated
-/// English sentences share up to about half.
-const ALIKE_TITLES: f64 = 0.7;
-/// Longer texts share more by chance.
-const ALIKE_ADVICE: f64 = 0.8;
-
 pub(super) fn on(ledger: &Ledger, document: &Document) -> Result<Vec<String>> {
     let findings = Linter::new(ledger)?.lesson(document, "");
     let lint = findings.into_iter().map(|finding| {
         [Some(finding.message), finding.hint].into_iter().flatten().collect::<Vec<_>>().join("; ")
     });
     Ok(lint.chain(ungoverned_in_check(ledger.repo(), document.lesson())?).collect())
-}
-
-/// Whether two lessons say much the same.
-pub fn are_alike(one: &Lesson, other: &Lesson) -> bool {
-    let advice = |lesson: &Lesson| {
-        Some(format!("{} {}", lesson.symptom.as_ref()?, lesson.fix.as_ref()?).to_lowercase())
-    };
-    strsim::sorensen_dice(&one.title.to_lowercase(), &other.title.to_lowercase()) >= ALIKE_TITLES
-        || advice(one)
-            .zip(advice(other))
-            .is_some_and(|(one, other)| strsim::sorensen_dice(&one, &other) >= ALIKE_ADVICE)
 }
 
 pub(super) fn near_duplicates(ledger: &Ledger, lesson: &Lesson) -> Result<Vec<String>> {
@@ -42,7 +26,9 @@ pub(super) fn near_duplicates(ledger: &Ledger, lesson: &Lesson) -> Result<Vec<St
             other.id, other.title
         )
     };
-    Ok(known.iter().filter(|other| are_alike(lesson, other)).take(3).map(warning).collect())
+    let wording = Wording::of(lesson);
+    let alike = known.iter().filter(|other| wording.is_like(&Wording::of(other)));
+    Ok(alike.take(3).map(warning).collect())
 }
 
 /// A suggestion, if the check names files that the lesson does not govern: gutting such a test

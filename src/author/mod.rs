@@ -3,13 +3,15 @@
 mod advice;
 mod hand_edit;
 mod input;
+mod likeness;
 pub mod lint;
 
 use serde::Serialize;
 
-pub use advice::{are_alike, ungoverned_in_check};
+pub use advice::ungoverned_in_check;
 pub use hand_edit::edit_by_hand;
 pub use input::from_input;
+pub use likeness::Wording;
 
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;

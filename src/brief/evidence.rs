@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 
 use super::anchor::{self, Anchor, Anchors};
 use super::bm25::{Unfinished, WordScores};
-use super::judge::{Bars, Miss};
+use super::judge::{Bars, FULL, Miss};
 use super::meaning::Closeness;
 use super::query::{Query, Term};
 use super::shelf::Shelf;
@@ -89,8 +89,9 @@ impl<'q> Scores<'q> {
         self.closeness = closeness;
     }
 
-    pub fn has_topic(&self) -> bool {
-        self.bars().speak.is_some()
+    /// Conversation in a few everyday words is close in meaning to something in any ledger.
+    pub fn is_worth_embedding(&self) -> bool {
+        self.bars().speak.is_some_and(|speak| speak < FULL)
     }
 
     pub fn bars(&self) -> Bars {
@@ -169,7 +170,7 @@ impl<'q> Scores<'q> {
             (!fits && !is_pointed_at).then_some(Miss::OtherStack)
         };
 
-        let standing = if is_starter(&lesson) {
+        let standing = if lesson.is_seed() {
             STARTER_STANDING
         } else if lesson.tags.iter().chain(&lesson.applies_to).any(is_interest) {
             INTEREST_STANDING
@@ -218,11 +219,6 @@ impl Why {
     pub fn through(lesson: &Lesson, score: f32) -> Self {
         Self { score, through: Some(lesson.id.clone()), ..Self::default() }
     }
-}
-
-/// Whether the lesson came with the tool, rather than from this team's experience.
-pub fn is_starter(lesson: &Lesson) -> bool {
-    lesson.source.as_deref() == Some("seed")
 }
 
 fn rounded<S: Serializer>(score: &f32, output: S) -> Result<S::Ok, S::Error> {

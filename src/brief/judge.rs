@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use super::anchor::Anchor;
 use super::briefing::Tier;
-use super::evidence::{Candidate, is_starter};
+use super::evidence::Candidate;
 
 /// The score that makes the best match worth briefing in full.
-const FULL: f32 = 1.0;
+pub const FULL: f32 = 1.0;
 /// A query with several subjects matches one of them by chance more often.
 const FULL_AMONG_MANY: f32 = 1.1;
 /// The score that makes it worth a line.
@@ -97,7 +97,7 @@ pub fn judge(mut candidates: Vec<Candidate>, bars: &Bars) -> Vec<(Candidate, Ver
                 let score = text_score(&candidate);
                 let among_all = everyone.enter(score, bars);
                 let by_text =
-                    if is_starter(&candidate.lesson) { among_all } else { team.enter(score, bars) };
+                    if candidate.lesson.is_seed() { among_all } else { team.enter(score, bars) };
                 with_anchor(by_text, &candidate)
             },
             Verdict::Miss,
@@ -105,7 +105,7 @@ pub fn judge(mut candidates: Vec<Candidate>, bars: &Bars) -> Vec<(Candidate, Ver
         judged.push((candidate, verdict));
     }
     let group = |(candidate, verdict): &(Candidate, Verdict)| match verdict {
-        Verdict::Brief(tier) => (false, *tier, is_starter(&candidate.lesson)),
+        Verdict::Brief(tier) => (false, *tier, candidate.lesson.is_seed()),
         Verdict::Miss(_) => (true, Tier::Line, false),
     };
     judged.sort_by(|a, b| group(a).cmp(&group(b)).then(b.0.score().total_cmp(&a.0.score())));

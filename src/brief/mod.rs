@@ -13,7 +13,7 @@ mod shelf;
 mod wording;
 
 pub use anchor::by_error;
-pub use briefing::{Briefing, Tier};
+pub use briefing::Briefing;
 pub use evidence::Why;
 #[cfg(feature = "semantic")]
 pub use meaning::embed_all;
@@ -54,7 +54,7 @@ pub fn brief(repo: &Repo, ledger: &Ledger, request: &Request) -> Result<Briefing
     let mut warnings = shelf.warnings()?;
 
     let mut scores = Scores::by_words(&shelf, &query, Unfinished::Nothing)?;
-    if scores.has_topic() {
+    if scores.is_worth_embedding() {
         scores.add_meaning(meaning::closeness(
             repo,
             &shelf,

@@ -8,7 +8,6 @@ use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::setup::export::{self, Bundle, Exported, Tool};
-use crate::setup::seed;
 use crate::text::count;
 
 /// Write the lessons as a folder, as JSON, or as an agent's instruction files
@@ -77,7 +76,7 @@ fn bundle(ledger: &Ledger, ui: &mut Ui) -> Result<Bundle> {
 fn instructions(args: &Args, tool: Tool, ledger: &Ledger, ui: &mut Ui) -> Result<Exported> {
     let all = reading::catalog(ledger, ui)?.all()?;
     let (seeds, lessons): (Vec<_>, Vec<_>) =
-        all.into_iter().partition(|lesson| seed::is_seed(lesson) && !args.with_seeds);
+        all.into_iter().partition(|lesson| lesson.is_seed() && !args.with_seeds);
     if !seeds.is_empty() {
         ui.aside(|out| {
             out.hint(format!(

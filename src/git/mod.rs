@@ -55,6 +55,8 @@ impl Repo {
         let overrides = std::env::var("GIT_CONFIG_PARAMETERS").unwrap_or_default();
         let gix = gix::open::Options::default()
             .bail_if_untrusted(true)
+            // Git does not verify the index's checksum when it reads either, and we never write it.
+            .config_overrides(["index.skipHash=true"])
             .cli_overrides(shell_words::split(&overrides).unwrap_or_default())
             .discover_with_environment_overrides(&cwd)
             .map_err(|cause| {

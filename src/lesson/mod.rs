@@ -43,6 +43,9 @@ pub const KEYS: [&str; 22] = [
     "retired",
 ];
 
+/// The `source` of a starter lesson.
+pub const SEED_SOURCE: &str = "seed";
+
 /// What a lesson file says. It serializes as its front matter.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lesson {
@@ -201,6 +204,11 @@ impl Lesson {
             retired: None,
             body: String::new(),
         }
+    }
+
+    /// Whether it came with the tool, rather than from this team's experience.
+    pub fn is_seed(&self) -> bool {
+        self.source.as_deref() == Some(SEED_SOURCE)
     }
 
     /// Whether there is nothing to prove.

@@ -125,6 +125,16 @@ fn a_changed_lesson_is_embedded_once_and_a_backlog_is_not_waited_for() {
 }
 
 #[test]
+fn a_hook_embeds_only_one_new_lesson() {
+    let repo = with_meaning();
+    add(&repo, &[("a", "title: Apple"), ("b", "title: Berry"), ("c", "title: Cherry")]);
+    let prompt = json!({"hook_event_name": "UserPromptSubmit", "session_id": "s",
+        "cwd": repo.path(), "prompt": "hammering"});
+    repo.lessons_with_input(["hook", "prompt"], prompt.to_string()).succeeds().says("[limit]");
+    turn_on(&repo, "../toy").says("embed 2 lessons");
+}
+
+#[test]
 fn without_its_model_a_briefing_uses_words_and_says_so() {
     let repo = with_meaning();
     fs::remove_dir_all(repo.home().join(".cache/git-lessons")).unwrap();

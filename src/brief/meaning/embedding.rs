@@ -19,7 +19,7 @@ const QUERY_TOKENS: usize = 64;
 const LESSON_TOKENS: usize = 128;
 
 /// Any two texts about software are this much alike.
-const CHANCE_LIKENESS: f32 = 0.11;
+const CHANCE_LIKENESS: f32 = 0.14;
 
 /// How many lessons are embedded between two saves.
 const BATCH: usize = 32;

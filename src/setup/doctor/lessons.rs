@@ -13,7 +13,6 @@ use crate::index::words::terms;
 use crate::ledger::Ledger;
 use crate::lesson::{Kind, Lesson, LessonId};
 use crate::proof::{self, Prover, State, Subject};
-use crate::setup::seed::is_seed;
 use crate::text::{count, some_of};
 
 /// A branch that has not been merged after this long has probably been abandoned.
@@ -92,12 +91,13 @@ pub(super) fn wording(ledger: &Ledger) -> Result<Vec<Diagnosis>> {
 }
 
 fn duplicates(lessons: &[Lesson]) -> Diagnosis {
-    let is_ours = |lesson: &Lesson| !is_seed(lesson) && lesson.id.pack().is_none();
+    let is_ours = |lesson: &Lesson| !lesson.is_seed() && lesson.id.pack().is_none();
     let links_to = |one: &Lesson, other: &Lesson| one.links().any(|(_, id)| *id == other.id);
     let mut pairs: Vec<[&Lesson; 2]> =
         candidates(lessons).into_iter().map(|pair| pair.map(|at| &lessons[at])).collect();
     pairs.retain(|[a, b]| {
-        (is_ours(a) || is_ours(b)) && !links_to(a, b) && !links_to(b, a) && author::are_alike(a, b)
+        let are_alike = || author::Wording::of(a).is_like(&author::Wording::of(b));
+        (is_ours(a) || is_ours(b)) && !links_to(a, b) && !links_to(b, a) && are_alike()
     });
     if pairs.is_empty() {
         return Topic::Duplicates.ok("no two lessons read alike");

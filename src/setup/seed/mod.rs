@@ -12,11 +12,9 @@ use super::Steps;
 use crate::error::Result;
 use crate::git::Repo;
 use crate::ledger::{Edit, Ledger};
-use crate::lesson::{Document, Lesson};
+use crate::lesson::Document;
 use crate::text::{capitalized, count};
 
-/// The `source` of a starter lesson.
-pub const SOURCE: &str = "seed";
 /// The pack that holds for any code base.
 const GENERAL: &str = "general";
 
@@ -33,10 +31,6 @@ pub struct Request {
 struct Seed {
     pack: String,
     document: Document,
-}
-
-pub fn is_seed(lesson: &Lesson) -> bool {
-    lesson.source.as_deref() == Some(SOURCE)
 }
 
 /// Adds the starter lessons that the ledger lacks, and keeps the stacks in `ledger.toml`. Those
@@ -163,7 +157,7 @@ mod tests {
                 && lesson.triggers.len() >= 2
                 && !lesson.body.is_empty();
             assert!(
-                is_complete && is_seed(lesson) && lesson.is_advice() && ids.insert(&lesson.id),
+                is_complete && lesson.is_seed() && lesson.is_advice() && ids.insert(&lesson.id),
                 "{}",
                 lesson.id
             );

@@ -8,7 +8,6 @@ use super::{Edge, Graph, Node, pathspec, store};
 use crate::error::{Code, Context, Error, Result};
 use crate::lesson::{Check, Document, Kind, Lesson, LessonId, Retired, Scope, split_list};
 use crate::setup::import::Batch;
-use crate::setup::seed;
 use crate::text::{count, one_line, some_of};
 
 /// Fields that okl 0.9 has and we do not.
@@ -148,7 +147,7 @@ impl Converter<'_> {
         }
         let is_starter = scalar(&node, "id")
             .is_some_and(|id| STARTER_PREFIXES.iter().any(|prefix| id.starts_with(prefix)));
-        lesson.source = Some(if is_starter { seed::SOURCE } else { "okl" }.into());
+        lesson.source = Some(if is_starter { crate::lesson::SEED_SOURCE } else { "okl" }.into());
         self.govern(&mut lesson, &mut node)?;
         self.enforce_title(&mut lesson);
 
