@@ -177,10 +177,11 @@ impl Bench {
             repo.write(&path, &path);
         }
         repo.commit_all();
-        repo.git(&["init", "--quiet", "--bare", "../remote.git"]);
-        output(&mut repo.lessons(&["init", "--no-seed", "--no-hook", "--no-agents"]));
+        let origin = self.repo.root();
+        repo.git(&["clone", "--quiet", "--mirror", &origin.to_string_lossy(), "../remote.git"]);
         repo.git(&["remote", "set-url", "origin", "../remote.git"]);
-        repo.git(&["push", "--quiet", "origin", "main", "lessons"]);
+        output(&mut repo.lessons(&["init", "--no-seed", "--no-hook", "--no-agents"]));
+        repo.git(&["push", "--quiet", "origin", "main"]);
         let base = repo.git(&["rev-parse", "HEAD"]);
 
         for n in 0..10 {

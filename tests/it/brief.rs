@@ -63,7 +63,7 @@ fn a_task_is_briefed_with_symptom_fix_and_id() {
         "rule [jitter] Retries need jitter\n  \
          symptom: clients retry in step after an outage\n  fix: wait a random time\n"
     );
-    assert_eq!(briefed(&repo, &["fix", "stripeWebhookHandler"]), ["raw-body"]);
+    assert_eq!(briefed(&repo, &["fix", "stripeWebhookSignature"]), ["raw-body"]);
     repo.lessons_with_input(["brief", "--task", "-"], "webhooks").succeeds().says("raw-body");
 }
 

@@ -15,7 +15,7 @@ use crate::lesson::Lesson;
 use crate::text::count;
 
 /// Each token costs time, and a prompt's start shows its subject. Words match in all of it.
-const QUERY_TOKENS: usize = 64;
+const QUERY_TOKENS: usize = 32;
 const LESSON_TOKENS: usize = 128;
 
 /// Any two texts about software are this much alike.
