@@ -6,6 +6,8 @@ mod brief;
 mod cli;
 mod error;
 mod finding;
+#[cfg(test)]
+mod fuzz;
 mod gate;
 mod git;
 mod github;

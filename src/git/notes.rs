@@ -5,10 +5,12 @@ use bstr::{BString, ByteSlice};
 use super::{Mode, Oid, Repo};
 use crate::error::Result;
 
+const MAX_NOTES: usize = 2_000_000;
+
 impl Repo {
     /// Every note in a notes tree, at any fan-out, as `(annotated object, note blob)`.
     pub fn notes_in(&self, tree: Oid) -> Result<Vec<(Oid, Oid)>> {
-        let entries = self.list_tree(tree, &[""])?;
+        let entries = self.list_tree_within(tree, &[""], MAX_NOTES)?;
         Ok(entries.iter().filter_map(|entry| Some((annotated(&entry.path)?, entry.id))).collect())
     }
 

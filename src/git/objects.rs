@@ -14,6 +14,11 @@ impl Repo {
         self.object(id, Kind::Blob)
     }
 
+    /// A blob that other people wrote; `None`, without reading it, if it is over `limit` bytes.
+    pub fn blob_within(&self, id: Oid, limit: usize) -> Result<Option<Vec<u8>>> {
+        (self.blob_size(id)? <= limit as u64).then(|| self.blob(id)).transpose()
+    }
+
     /// A blob's size, found without reading it.
     pub fn blob_size(&self, id: Oid) -> Result<u64> {
         Ok(self.gix.try_find_header(id)?.ok_or_else(|| missing(id))?.size())

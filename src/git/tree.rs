@@ -9,7 +9,9 @@ use gix::objs::{Kind, TreeRefIter};
 
 use super::objects::cannot_write;
 use super::{Oid, Repo};
-use crate::error::{Code, Context, Result};
+use crate::error::{Code, Context, Error, Result};
+
+const MAX_ENTRIES: usize = 10_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mode {
@@ -90,6 +92,13 @@ impl Repo {
     /// The entries at or below any of `roots`, and the submodules above them, sorted by path.
     /// The root `""` lists everything. Only the trees on the way are read.
     pub fn list_tree(&self, tree: Oid, roots: &[&str]) -> Result<Vec<Entry>> {
+        self.list_tree_within(tree, roots, MAX_ENTRIES)
+    }
+
+    /// As [`Self::list_tree`], refusing more than `limit` files and folders. A few small trees
+    /// that hold each other many times over can stand for billions.
+    pub fn list_tree_within(&self, tree: Oid, roots: &[&str], limit: usize) -> Result<Vec<Entry>> {
+        let mut met = 0;
         let roots: HashSet<&BStr> = roots.iter().map(BStr::new).collect();
         let above: HashSet<&BStr> = roots.iter().flat_map(|root| folders_above(root)).collect();
         let mut found = Vec::new();
@@ -104,6 +113,13 @@ impl Repo {
                 let wanted = all_wanted || roots.contains(path.as_bstr());
                 if !wanted && !above.contains(path.as_bstr()) {
                     continue;
+                }
+                // A long path takes the memory of several short ones.
+                met += 1 + path.len() / 256;
+                if met > limit {
+                    let message = format!("tree {tree} has more than {limit} files and folders");
+                    let hint = "revert the commit that made it so, with plain git.";
+                    return Err(Error::new(Code::TooLarge, message).hint(hint));
                 }
                 let id = entry.oid.to_owned();
                 match Mode::of(entry.mode) {

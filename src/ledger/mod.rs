@@ -26,6 +26,10 @@ use crate::lesson::{Document, LessonId, MAX_LESSON_BYTES, ParseError};
 use crate::text;
 use tips::{Kind, View};
 
+const MAX_FILES: usize = 200_000;
+/// For the files that are not lessons, such as the settings.
+const MAX_FILE_BYTES: usize = 1 << 20;
+
 /// The lessons as they stand at one moment. Opening one moves no ref and uses no network.
 pub struct Ledger {
     /// Holds the merge of a local and a remote ledger that have both moved.
@@ -84,7 +88,8 @@ impl Ledger {
             Ok(settings) => ledger.settings = settings,
             Err(problem) => {
                 let earlier = ledger.last_version(SETTINGS_FILE, |blob| {
-                    Ok(Settings::parse(&ledger.repo.blob(blob)?).ok())
+                    let text = ledger.repo.blob_within(blob, MAX_FILE_BYTES)?;
+                    Ok(text.and_then(|text| Settings::parse(&text).ok()))
                 })?;
                 ledger.settings = earlier.ok_or_else(|| {
                     problem.clone().at(SETTINGS_FILE).hint("mend it on the ledger's branch.")
@@ -144,7 +149,15 @@ impl Ledger {
 
     /// The content of any file on the branch.
     pub fn file(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        self.repo.file_in(self.tree(), path)?.map(|blob| self.repo.blob(blob)).transpose()
+        let Some(blob) = self.repo.file_in(self.tree(), path)? else { return Ok(None) };
+        let too_large = || {
+            Error::new(
+                Code::TooLarge,
+                format!("{path} is larger than {} MiB", MAX_FILE_BYTES >> 20),
+            )
+            .hint("mend it on the ledger's branch.")
+        };
+        self.repo.blob_within(blob, MAX_FILE_BYTES)?.ok_or_else(too_large).map(Some)
     }
 
     /// Every lesson file, sorted by path. None is read.
@@ -152,7 +165,8 @@ impl Ledger {
         if let Some(files) = self.files.get() {
             return Ok(files);
         }
-        let entries = self.repo.list_tree(self.tree(), &["lessons", "packs"])?.into_iter();
+        let entries =
+            self.repo.list_tree_within(self.tree(), &["lessons", "packs"], MAX_FILES)?.into_iter();
         let files = entries.map(|entry| File {
             path: entry.path.to_str_lossy().into_owned(),
             blob: entry.id,
@@ -216,10 +230,8 @@ impl Ledger {
         if !file.mode.is_file() {
             return Ok(Err(ParseError::new(1, "a lesson must be a plain file, not a link")));
         }
-        if self.repo.blob_size(blob)? > MAX_LESSON_BYTES as u64 {
-            return Ok(Err(ParseError::too_large()));
-        }
-        Ok(Document::parse(id, &self.repo.blob(blob)?))
+        let text = self.repo.blob_within(blob, MAX_LESSON_BYTES)?;
+        Ok(text.ok_or_else(ParseError::too_large).and_then(|text| Document::parse(id, &text)))
     }
 }
 

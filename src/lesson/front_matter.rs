@@ -7,6 +7,8 @@ use serde_json::{Map, Value};
 
 use super::{KEYS, yaml};
 
+const MAX_COMMENT_MARKS: usize = 200;
+
 /// A key or list item with all its lines, and the comments and blank lines above it.
 #[derive(Default)]
 struct Entry {
@@ -155,6 +157,10 @@ fn join(entries: &[Entry]) -> String {
 /// The comments in an entry: each `#…` that can be cut off without changing what it means.
 fn comments(text: &str) -> Vec<String> {
     let meaning = |text: &str| yaml::parse::<Value>(text).ok();
+    // Each candidate costs a parse. No person writes so many in one value.
+    if text.matches('#').count() > MAX_COMMENT_MARKS {
+        return Vec::new();
+    }
     let whole = meaning(text);
     let mut found = Vec::new();
     let mut line_start = 0;

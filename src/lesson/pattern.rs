@@ -219,6 +219,25 @@ fn split_symbol(text: &str) -> (&str, Option<&str>) {
 pub struct Patterns(Vec<Pattern>);
 
 impl Patterns {
+    fn parse(texts: &[String]) -> Result<Self> {
+        let invalid = |message: String| Err(Error::new(Code::InvalidLesson, message));
+        let (mut patterns, mut expanded) = (Vec::new(), 0);
+        for text in texts {
+            let pattern: Pattern = text.parse()?;
+            expanded += pattern.alternatives.len();
+            if expanded > MAX_PATTERNS {
+                return invalid(format!("a list may expand to at most {MAX_PATTERNS} patterns"));
+            }
+            if pattern.excludes && pattern.symbol.is_some() {
+                return invalid(format!(
+                    "`{pattern}` excludes a symbol; only files can be excluded"
+                ));
+            }
+            patterns.push(pattern);
+        }
+        Ok(Self(patterns))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -277,17 +296,8 @@ impl FromIterator<Pattern> for Patterns {
 
 impl<'de> Deserialize<'de> for Patterns {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let patterns: Vec<Pattern> = super::lenient::words(input)?;
-        let problem = if patterns.len() > MAX_PATTERNS {
-            format!("a list may have at most {MAX_PATTERNS} patterns; name folders instead")
-        } else if let Some(pattern) =
-            patterns.iter().find(|pattern| pattern.excludes && pattern.symbol.is_some())
-        {
-            format!("`{pattern}` excludes a symbol, but only whole files can be excluded")
-        } else {
-            return Ok(Self(patterns));
-        };
-        Err(serde::de::Error::custom(problem))
+        let texts: Vec<String> = super::lenient::words(input)?;
+        Self::parse(&texts).map_err(serde::de::Error::custom)
     }
 }
 
@@ -366,5 +376,20 @@ mod tests {
     fn braces_that_would_explode_are_refused() {
         let error = "{a,b}".repeat(40).parse::<Pattern>().unwrap_err();
         assert!(error.message.contains("more than 256 alternatives"));
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::fuzz::config())]
+
+        #[test]
+        fn a_mangled_pattern_is_refused_or_compiles_and_keeps_to_its_roots(
+            text in crate::fuzz::mutated(&["app/**/*.{py,js}", "!a/[id]/?.tsx", "*.md#Head", "a/b"]),
+            path in crate::fuzz::mutated(&["app/x/y.py", "a/[id]/b.tsx", "a/b/c.md"]),
+        ) {
+            let Ok(pattern) = text.parse::<Pattern>() else { return Ok(()) };
+            let mut wildcards = pattern.alternatives.iter().filter_map(|one| one.wildcard.as_ref());
+            proptest::prop_assert!(wildcards.all(|wildcard| wildcard.compile().is_some()));
+            proptest::prop_assert!(!pattern.matches(path.as_bytes()) || pattern.roots().any(|root| path.starts_with(root)));
+        }
     }
 }

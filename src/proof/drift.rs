@@ -93,12 +93,7 @@ pub fn diff_since_proof(
     lesson: &Lesson,
     assessment: &Assessment,
 ) -> Result<Option<String>> {
-    let Some(proof) = assessment
-        .nearest
-        .map(|id| repo.blob(id))
-        .transpose()?
-        .and_then(|blob| Snapshot::parse(&blob))
-    else {
+    let Some(proof) = assessment.nearest.and_then(|id| Snapshot::load(repo, id)) else {
         return Ok(None);
     };
     let now = snapshots.take(&lesson.files)?;

@@ -75,4 +75,15 @@ mod tests {
         assert_eq!(Run::deciding([&earlier_fail, &pass]), Some(&earlier_fail));
         assert_eq!(Run::deciding([&retry, &earlier_fail, &pass]), Some(&retry));
     }
+
+    proptest::proptest! {
+        #![proptest_config(crate::fuzz::config())]
+
+        #[test]
+        fn a_mangled_run_is_ignored_or_reads_back_the_same(line in crate::fuzz::mutated(&[EXAMPLE])) {
+            if let Some(run) = Run::parse(line.as_bytes()) {
+                proptest::prop_assert_eq!(Run::parse(&serde_json::to_vec(&run).unwrap()), Some(run));
+            }
+        }
+    }
 }

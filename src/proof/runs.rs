@@ -7,11 +7,14 @@ use bstr::ByteSlice;
 use rusqlite::{Connection, Row, params};
 
 use super::{Run, Snapshot, asked};
-use crate::error::{Code, Context, Result};
 use crate::git::{Mode, Oid, Repo, WriteLock};
+use crate::error::{Code, Context, Error, Result};
 use crate::index::{Cache, Part};
 use crate::ledger::Names;
 use crate::lesson::LessonId;
+
+/// Some 400,000 runs on one snapshot.
+const MAX_NOTE_BYTES: usize = 64 << 20;
 
 const PART: Part = Part {
     name: "runs-1",
@@ -151,7 +154,7 @@ fn refresh(db: &Connection, repo: &Repo, trees: &[Oid]) -> Result<()> {
     for (snapshot, note) in current.difference(&stored) {
         db.prepare_cached("INSERT INTO notes VALUES (?, ?)")?
             .execute([snapshot.as_bytes(), note.as_bytes()])?;
-        for line in repo.blob(*note)?.lines() {
+        for line in read_note(repo, *note)?.lines() {
             if let Some(run) = Run::parse(line) {
                 let row = params![run.lesson.key(), snapshot.as_bytes(), line, note.as_bytes()];
                 db.prepare_cached("INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?)")?
@@ -160,6 +163,15 @@ fn refresh(db: &Connection, repo: &Repo, trees: &[Oid]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Leaving a note out could hide a failure, so one that is too large is an error.
+fn read_note(repo: &Repo, note: Oid) -> Result<Vec<u8>> {
+    repo.blob_within(note, MAX_NOTE_BYTES)?.ok_or_else(|| {
+        let message = format!("the note {note} is larger than {} MiB", MAX_NOTE_BYTES >> 20);
+        Error::new(Code::TooLarge, message)
+            .hint("find it with `git notes --ref=lessons list`, and remove it.")
+    })
 }
 
 fn bytes<'a>(row: &'a Row<'_>, column: usize) -> Result<&'a [u8]> {

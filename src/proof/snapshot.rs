@@ -9,6 +9,8 @@ use crate::error::Result;
 use crate::git::{Candidate, Files, Oid, Repo, Source, quote_path, unquote_path};
 use crate::lesson::{Lesson, Patterns};
 
+/// Some two million files.
+const MAX_STORED_BYTES: usize = 256 << 20;
 const HEADER: &str = "lessons-snapshot 1\n";
 
 #[derive(Clone, Debug, Default)]
@@ -106,6 +108,11 @@ impl PartialEq for Snapshot {
 }
 
 impl Snapshot {
+    /// The snapshot that a run names; `None` if this clone lacks it, or it is not one.
+    pub fn load(repo: &Repo, id: Oid) -> Option<Self> {
+        Self::parse(&repo.blob_within(id, MAX_STORED_BYTES).ok()??)
+    }
+
     fn of(rows: BTreeMap<BString, Row>) -> Self {
         Self { rows, ..Self::default() }
     }
@@ -178,12 +185,11 @@ impl Snapshot {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(crate::fuzz::config())]
 
         #[test]
         fn any_path_reads_back_from_its_row(paths in prop::collection::vec(prop::collection::vec(1u8.., 1..12), 0..6)) {
@@ -191,6 +197,19 @@ mod tests {
             let snapshot = Snapshot::of(paths.into_iter().map(|path| (path.into(), row.clone())).collect());
             prop_assert!(snapshot.to_blob().is_ascii());
             prop_assert_eq!(Snapshot::parse(&snapshot.to_blob()), Some(snapshot));
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::fuzz::config())]
+
+        #[test]
+        fn a_mangled_snapshot_is_refused_or_reads_back_the_same(
+            text in crate::fuzz::mutated(&["lessons-snapshot 1\n100644 ab \"\\350\\256 \\t\"\nsymbol cd a.py#A.b\n"]),
+        ) {
+            if let Some(snapshot) = Snapshot::parse(text.as_bytes()) {
+                prop_assert_eq!(Snapshot::parse(&snapshot.to_blob()), Some(snapshot));
+            }
         }
     }
 }

@@ -222,7 +222,7 @@ impl<'r> Prover<'r> {
         } else {
             State::Unverified
         };
-        let (nearest, changed) = self.nearest(snapshot, &passes)?.unzip();
+        let (nearest, changed) = self.nearest(snapshot, &passes).unzip();
         Ok(Assessment {
             state,
             changed: changed.unwrap_or_default(),
@@ -278,24 +278,12 @@ impl<'r> Prover<'r> {
     }
 
     /// The proof that differs least from `snapshot`. The latest may be from a distant branch.
-    fn nearest(
-        &self,
-        snapshot: &Snapshot,
-        passes: &[(Oid, Run)],
-    ) -> Result<Option<(Oid, Vec<String>)>> {
+    fn nearest(&self, snapshot: &Snapshot, passes: &[(Oid, Run)]) -> Option<(Oid, Vec<String>)> {
         let mut seen = HashSet::new();
-        let proofs = passes
-            .iter()
-            .map(|(id, _)| *id)
-            .filter(|id| seen.insert(*id) && self.repo.has_object(*id));
-        let mut compared = Vec::new();
-        for id in proofs.take(PROOFS_COMPARED) {
-            compared.extend(
-                Snapshot::parse(&self.repo.blob(id)?)
-                    .map(|proof| (id, proof.changed_names(snapshot))),
-            );
-        }
-        Ok(compared.into_iter().min_by_key(|(_, changed)| changed.len()))
+        let ids = passes.iter().map(|(id, _)| *id).filter(|id| seen.insert(*id));
+        ids.filter_map(|id| Some((id, Snapshot::load(self.repo, id)?.changed_names(snapshot))))
+            .take(PROOFS_COMPARED)
+            .min_by_key(|(_, changed)| changed.len())
     }
 }
 

@@ -175,12 +175,11 @@ fn mask(block: &[u8; BLOCK], test: impl Fn(u8) -> bool) -> u64 {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::fuzz::config())]
 
         #[test]
         fn words_are_those_that_a_regex_finds(text in "([a-cX-Z09]{1,20}|[_ .\n中]){0,60}") {

@@ -15,6 +15,7 @@ mod hook_managers;
 mod hooks;
 #[cfg(feature = "github")]
 mod hub;
+mod hardening;
 mod import;
 mod import_okl;
 mod init;

@@ -185,10 +185,23 @@ fn variable_parts_go_and_names_stay() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::fuzz::config())]
 
     #[test]
     fn any_output_with_text_has_a_fingerprint(output in "(error|E  |at |é|●|: |:1|\\.go|\\[|\\] |'|\\\\|/|-|\n| |a){0,40}") {
         prop_assert_eq!(fingerprints(&format!("{output}\nend")).is_empty(), false);
+    }
+
+    #[test]
+    fn mangled_output_has_the_same_fingerprints_in_colour(output in crate::fuzz::mutated(&[
+        "error[E0425]: cannot find value `x` in this scope\n --> src/lib.rs:3:5\n",
+        "Traceback (most recent call last):\n  File \"a.py\", line 2, in f\nKeyError: 'k'\n",
+        "FAILED tests/t.py::test_a - assert 1 == 2\nE   assert 1 == 2\ntests/t.py:3: AssertionError\n",
+        "src/a.ts(3,7): error TS2322: Type 'a' is not assignable\n./m.go:4:2: undefined: x\n",
+        "TypeError: f is not a function\n    at g (/w/a.js:1:2)\nsh: 1: foo: not found\n",
+        "A.java:3: error: cannot find symbol\n  symbol: class B\na.c:1:2: error: expected ';'\n",
+    ])) {
+        let levels = |text: &str| fingerprints(text).iter().map(Fingerprint::levels).collect::<Vec<_>>();
+        prop_assert_eq!(levels(&format!("\u{1b}[1;31m{output}")), levels(&output));
     }
 }

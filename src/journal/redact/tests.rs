@@ -107,7 +107,7 @@ fn an_error_in_the_middle_of_a_long_output_is_kept() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::fuzz::config())]
 
     #[test]
     fn a_token_goes_whatever_is_around_it(around in "(é|@|password|--|=|:| |\n|'|\\\\|mysql -p|PRIVATE KEY|-----|BEGIN |a\\.b|corp\\.test){0,30}") {

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::fuzz;
 use crate::lesson::{Check, Kind, Retired};
 
 const EXAMPLE: &str = "\
@@ -124,7 +124,7 @@ fn an_unquoted_exclusion_is_an_error_and_not_a_tag() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::fuzz::config())]
 
     #[test]
     fn any_text_survives_a_write_and_an_update(text in r#"[a-z]?([ -~\n\t]|\PC|null|no|: | #|\x7f|\x{85}|\n---\n){1,8}"#) {
@@ -134,5 +134,31 @@ proptest! {
         lesson.check = Some(Check { run: text.clone(), expect: Some(text) });
         prop_assert_eq!(&Document::new(&lesson).unwrap().into_lesson(), &lesson);
         prop_assert_eq!(&parse(EXAMPLE).unwrap().with(&lesson).unwrap().into_lesson(), &lesson);
+    }
+}
+
+const BY_HAND: &str = "---\n# why\nType: Rule\ntitle: 'T' # short\nfix: >\n  folded\n  text\nowner: &a {x: 1}\n\
+    files:\n- a.py # main\n- \"*.rs\"\ncheck:\n    run: |\n      make\n    expect: ok\nretired: {obsolete: true}\n---\n";
+
+proptest! {
+    #![proptest_config(fuzz::config())]
+
+    #[test]
+    fn a_mangled_file_is_refused_at_one_of_its_lines_or_updates_cleanly(text in fuzz::mutated(&[EXAMPLE, BY_HAND])) {
+        match parse(&text) {
+            Err(error) => prop_assert!((1..=text.split(['\n', '\r']).count()).contains(&error.line)),
+            Ok(document) => {
+                let mut lesson = document.lesson().clone();
+                prop_assert_eq!(&document.with(&lesson).unwrap().text, &text);
+                lesson.fix = Some("new".into());
+                lesson.files = ["b.py", "*.rs"].iter().map(|text| text.parse().unwrap()).collect();
+                lesson.check = Some(Check { run: "other".into(), expect: None });
+                // An update may be refused, but never says something else or drops a key.
+                if let Ok(updated) = document.with(&lesson) {
+                    prop_assert_eq!(updated.lesson(), &lesson);
+                    prop_assert!(document.keys().keys().all(|key| updated.keys().contains_key(key)));
+                }
+            }
+        }
     }
 }

@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::lesson::Kind;
@@ -145,7 +144,7 @@ fn an_edit_introduces_a_copy_but_not_what_it_moves_indents_or_wraps() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+    #![proptest_config(crate::fuzz::config())]
 
     #[test]
     fn a_sentence_is_found_wherever_it_is_wrapped(

@@ -74,7 +74,6 @@ fn crossing(part: &str, is_last: bool) -> String {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -100,7 +99,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(crate::fuzz::config())]
 
         #[test]
         fn a_star_still_matches_whatever_it_stood_for(spec in "(a/)?[ab]?\\*[ab]?(/b)?", filler in "c(/c){0,2}") {
