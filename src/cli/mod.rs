@@ -16,6 +16,7 @@ mod fields;
 mod findings;
 mod format;
 mod gate;
+mod help;
 mod hook;
 mod import;
 mod init;
@@ -52,7 +53,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
@@ -132,7 +133,9 @@ pub fn run(args: Vec<OsString>) -> ExitCode {
         Err(usage) if usage.use_stderr() && args.iter().any(|arg| arg == "--json") => {
             Ui::new(true).fail(&usage_error(&usage))
         }
-        Err(usage) => usage.exit(),
+        Err(usage) => {
+            help::by_job(Cli::command()).try_get_matches_from(&args).err().unwrap_or(usage).exit()
+        }
     };
     outcome.into()
 }

@@ -6,16 +6,17 @@ mod action;
 mod anchors;
 mod brief;
 mod ci;
+mod compatibility;
 mod concurrency;
 mod convergence;
 mod doctor;
 mod export;
 mod fails_at;
+mod hardening;
 mod hook_managers;
 mod hooks;
 #[cfg(feature = "github")]
 mod hub;
-mod hardening;
 mod import;
 mod import_okl;
 mod init;

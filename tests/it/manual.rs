@@ -87,3 +87,16 @@ fn bash_completes_after_git_lessons() {
 
     assert_eq!(Sandbox::new().run("bash", ["-c", script]).succeeds().stdout, "--expect\n");
 }
+
+#[test]
+fn the_reference_is_what_the_flags_say() {
+    let made = Sandbox::new().lessons(["manual"]).stdout;
+
+    let is_current = made == include_str!("../../docs/reference.md");
+    assert!(is_current, "run `cargo run -- manual > docs/reference.md`");
+}
+
+#[test]
+fn the_help_groups_commands_by_job() {
+    Sandbox::new().lessons(["-h"]).succeeds().says("Prove:\n  verify ").says("Learn:\n  sessions ");
+}

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use crate::hooks::{TASK, assert_has, shop};
 use crate::sandbox::{Sandbox, node_package};
 
-/// Starts a server and calls one tool. Returns its result, or the text of its error.
-pub fn call(repo: &Sandbox, tool: &str, arguments: Value) -> Value {
+/// Starts a server, makes one request, and returns its result.
+pub fn request(repo: &Sandbox, method: &str, params: Value) -> Value {
     let mut command = repo.command("git-lessons");
     let mut server =
         command.arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
@@ -19,14 +19,19 @@ pub fn call(repo: &Sandbox, tool: &str, arguments: Value) -> Value {
     for message in [
         json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
         json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
-        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}),
+        json!({"jsonrpc": "2.0", "id": 2, "method": method, "params": params}),
     ] {
         writeln!(input, "{message}").unwrap();
     }
     let line = BufReader::new(server.stdout.take().unwrap()).lines().nth(1).unwrap().unwrap();
     drop(input);
     assert!(server.wait().unwrap().success());
-    let result = &serde_json::from_str::<Value>(&line).unwrap()["result"];
+    serde_json::from_str::<Value>(&line).unwrap()["result"].take()
+}
+
+/// Calls one tool. Returns its result, or the text of its error.
+pub fn call(repo: &Sandbox, tool: &str, arguments: Value) -> Value {
+    let result = request(repo, "tools/call", json!({"name": tool, "arguments": arguments}));
     let is_error = result["isError"] == true;
     (if is_error { &result["content"][0]["text"] } else { &result["structuredContent"] }).clone()
 }
