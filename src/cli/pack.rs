@@ -124,7 +124,7 @@ impl Report for Done {
         if self.packs.iter().flat_map(|pack| &pack.changes).any(|change| change.new_check.is_some())
         {
             out.hint("a pack's check runs only once you confirm it: `git lessons verify ID`.");
-            out.hint("give a lesson this repository's own with `git lessons update ID --files … --run …`.");
+            out.hint("to give it yours: `git lessons update ID --files … --run …`.");
         }
     }
 }

@@ -41,8 +41,10 @@ impl Tips {
             if let Some(tip) = tip
                 && !is_ledger(repo, tip)?
             {
-                return Err(Error::new(Code::NoLedger, format!("{name} is not a ledger: it has no {SETTINGS_FILE}"))
-                    .hint("choose another branch with `git config lessons.branch NAME`, then run `git lessons init`."));
+                let message = format!("{name} is not a ledger: it has no {SETTINGS_FILE}");
+                let hint = "choose another branch with `git config lessons.branch NAME`, \
+                            then run `git lessons init`.";
+                return Err(Error::new(Code::NoLedger, message).hint(hint));
             }
         }
         Ok(Self { local, remote })

@@ -172,7 +172,8 @@ mod tests {
 
     #[test]
     fn emoji_other_scripts_and_a_leading_byte_order_mark_pass() {
-        let text = "\u{feff}⚠\u{fe0f} 👩\u{200d}💻 ❤\u{fe0f}\u{200d}🔥 1\u{fe0f}\u{20e3} می\u{200c}شود\t\r\n";
+        let text = "\u{feff}⚠\u{fe0f} 👩\u{200d}💻 ❤\u{fe0f}\u{200d}🔥 \
+                    1\u{fe0f}\u{20e3} می\u{200c}شود\t\r\n";
         assert_eq!(named(text), [""; 0]);
     }
 

@@ -174,7 +174,8 @@ fn screened(
         "leave a secret behind",
     )?;
     synced.warnings.push(
-        "your unpublished commits were made one, since an earlier one held a secret or an invisible character".into(),
+        "your unpublished commits were squashed: one held a secret or an invisible character"
+            .into(),
     );
     Ok(Outgoing { commit: squashed, after })
 }

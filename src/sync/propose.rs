@@ -55,7 +55,9 @@ pub fn propose(repo: &Repo, name: Option<&LessonId>) -> Result<Proposed> {
     let remote = &names.remote;
     if let Push::Refused(reason) = repo.push(remote, commit, &format!("refs/heads/{branch}"))? {
         return Err(Error::new(Code::Refused, format!("{remote} refused {branch}: {reason}"))
-            .hint("your drafts are still here. Try again; if the branch is someone else's, choose another --name."));
+            .hint(
+                "your drafts are kept. Try again; if the branch is taken, give another --name.",
+            ));
     }
 
     let lock = repo.lock()?;

@@ -156,6 +156,27 @@ fn a_rejected_proposal_does_not_come_back() {
 }
 
 #[test]
+#[cfg(feature = "github")]
+fn a_request_that_github_closed_does_not_come_back_though_its_branch_stays() {
+    use crate::hub::{Hub, PERSON};
+
+    let Team { bob, remote, .. } = reviewing();
+    let hub = Hub::start(&remote);
+    let address = format!("{}/acme/shop", hub.url);
+    bob.git(["remote", "set-url", "origin", &address]);
+    bob.git(["config", &format!("url.{}.insteadOf", remote.url()), &address]);
+    let bob = bob.with_env("GH_TOKEN", PERSON).with_env("GITHUB_API_URL", &hub.api_url());
+    bob.advise("rejected", "x").lessons(["propose"]).succeeds().says("Opened").says("pull/1");
+    bob.advise("also", "x").lessons(["propose"]).succeeds().says("Updated").says("pull/1");
+
+    hub.state().pulls[0]["state"] = json!("closed");
+    bob.advise("next", "x").sync().says("closed without being merged");
+
+    assert_eq!(changed_by(&remote, &propose(&bob)), "lessons/next.md");
+    assert_eq!(hub.state().pulls.len(), 2);
+}
+
+#[test]
 fn new_leaves_the_open_proposal_alone() {
     let Team { bob, remote, .. } = reviewing();
     let first = propose(bob.advise("first", "x"));

@@ -132,7 +132,8 @@ fn a_lost_race_is_merged_and_pushed_again() {
         "lessons:refs/heads/waiting",
     ]);
     // Ann's push lands between Bob's fetch and his own.
-    let race = "git -C \"$1\" update-ref refs/heads/lessons refs/heads/waiting; git -C \"$1\" update-ref -d refs/heads/waiting";
+    let race = "git -C \"$1\" update-ref refs/heads/lessons refs/heads/waiting; \
+                git -C \"$1\" update-ref -d refs/heads/waiting";
     bob.write_script(
         "../receive",
         &format!("{{ {race}; }} 2>/dev/null; exec git receive-pack \"$1\""),

@@ -213,7 +213,7 @@ mod tests {
         let texts = Sides {
             base: "format = 1\ntags = [\"a\"]\nn = 1\nold = true\n",
             local: "format = 1\ntags = [\"a\", \"b\"]\nn = 2\n[packs.x]\nurl = \"x\"\n",
-            remote: "format = 1 # kept\ntags = [\"c\"]\nn = 3\nold = true\n[packs.y]\nurl = \"y\"\n",
+            remote: "format = 1 # kept\ntags = ['c']\nn = 3\nold = true\n[packs.y]\nurl = 'y'\n",
         };
         let mut clashes = Vec::new();
         let merged =

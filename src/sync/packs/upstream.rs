@@ -55,7 +55,7 @@ impl Upstream {
         let (branch, revision) =
             if is_commit { (Names::DEFAULT_BRANCH, wanted) } else { (wanted, "HEAD") };
         let repo = here.clone_apart(&pack.url, branch, clone.path()).map_err(|error| {
-            error.hint("check the address and your access. If the ledger there is on another branch, name it with --ref.")
+            error.hint("check the address and your access, or name the ledger's branch with --ref.")
         })?;
         let commit = repo.commit_apart(revision)?.ok_or_else(|| {
             Error::new(
