@@ -28,7 +28,7 @@ const STAGE: &str = "git init -q --bare ../remote.git && git init -q && git add 
 const STORY: [(&str, &str, i32); 10] = [
     (
         "A shop once let any customer read any order. That is fixed; now make it stay fixed.",
-        "git lessons init --no-seed",
+        "git lessons init --no-seed --no-agents",
         0,
     ),
     (

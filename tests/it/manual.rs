@@ -100,3 +100,8 @@ fn the_reference_is_what_the_flags_say() {
 fn the_help_groups_commands_by_job() {
     Sandbox::new().lessons(["-h"]).succeeds().says("Prove:\n  verify ").says("Learn:\n  sessions ");
 }
+
+#[test]
+fn the_readmes_commands_do_what_it_says() {
+    follow(include_str!("../../README.md"));
+}
