@@ -70,6 +70,24 @@ impl Error {
         self
     }
 
+    /// Adds a further step, on a line of its own.
+    pub fn also_hint(self, hint: impl Display) -> Self {
+        let earlier = self.hint.as_ref().map(|earlier| format!("{earlier}\n")).unwrap_or_default();
+        self.hint(format!("{earlier}{hint}"))
+    }
+
+    /// The error with a next step, if only the one that goes with its code.
+    pub fn with_some_hint(self) -> Self {
+        let usual = match self.code {
+            _ if self.hint.is_some() => return self,
+            Code::Usage => "add -h to see the command's arguments.",
+            Code::InvalidInput | Code::InvalidLesson => "correct that, and try again.",
+            Code::Io => "check the path, its permissions and the room on the disk.",
+            _ => "`git lessons doctor` checks this clone's set-up.",
+        };
+        self.hint(usual)
+    }
+
     /// Says what was being done, keeping the code and the hint.
     pub fn about(mut self, subject: impl Display) -> Self {
         self.message = format!("{subject}: {}", self.message);

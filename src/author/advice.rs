@@ -1,6 +1,8 @@
 //! What an author should hear about a lesson that is nonetheless accepted.
 
 use super::likeness::Wording;
+use serde_json::{Map, Value};
+
 use super::lint::Linter;
 use crate::error::Result;
 use crate::git::Repo;
@@ -69,4 +71,16 @@ pub fn ungoverned_in_check(repo: &Repo, lesson: &Lesson) -> Result<Option<String
 
 fn is_plain(path: &str) -> bool {
     path.split('/').all(|part| !matches!(part, "" | "." | ".."))
+}
+
+/// A list that gained items and lost all of its old ones was probably meant to be added to.
+pub(super) fn replaced_lists(old: &Map<String, Value>, new: &Map<String, Value>) -> Vec<String> {
+    let warning = |(key, before): (&String, &Value)| {
+        let (before, after) = (before.as_array()?, new.get(key)?.as_array()?);
+        let gone = crate::text::some_of(before, 5);
+        before.iter().all(|item| !after.contains(item)).then(|| {
+            format!("`{key}` no longer has {gone}; to add to a list, give its old items too")
+        })
+    };
+    old.iter().filter_map(warning).collect()
 }

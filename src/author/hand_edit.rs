@@ -35,9 +35,7 @@ pub fn edit_by_hand(repo: &Repo, id: &LessonId) -> Result<Written> {
                 "your edit is kept in {}; {next} `git lessons edit {id}`.",
                 draft.display()
             );
-            let hint =
-                error.hint.iter().chain([&kept]).map(String::as_str).collect::<Vec<_>>().join("\n");
-            error.hint(hint)
+            error.also_hint(kept)
         })?;
     // The lesson is saved; a draft left behind is only clutter.
     let _ = fs::remove_file(&draft).and_then(|()| fs::remove_dir(&folder));

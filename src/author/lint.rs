@@ -154,7 +154,11 @@ fn misspelt_keys(document: &Document) -> Vec<(String, Finding)> {
         let finding =
             Finding::new(FindingKind::UnknownKey, format!("the key `{key}` has no effect"))
                 .hint(format!("did you mean `{meant}`?"));
-        Some((key, finding.warning()))
+        // With one of these misspelt, the lesson guards less than it seems to.
+        let lesson = document.lesson();
+        let blocking = (meant == "files" && lesson.files.is_empty())
+            || (meant == "check" && lesson.check.is_none());
+        Some((key, Finding { blocking, ..finding }))
     };
     document
         .keys()
@@ -167,25 +171,19 @@ fn misspelt_keys(document: &Document) -> Vec<(String, Finding)> {
 
 fn missing_keys(document: &Document) -> Vec<(String, Finding)> {
     let lesson = document.lesson();
-    let (lacks, flag) = match lesson.kind {
+    let is_for_ever =
+        lesson.check.is_some() && lesson.files.is_empty() && lesson.ttl_days.is_none();
+    let (flag, fault) = match lesson.kind {
         _ if lesson.retired.is_some() => return Vec::new(),
-        Kind::Tombstone if lesson.names.is_empty() => ("names", "--name"),
-        Kind::Retraction if lesson.quotes.is_empty() => ("quotes", "--quote"),
-        Kind::Tombstone
-        | Kind::Retraction
-        | Kind::Defect
-        | Kind::Rule
-        | Kind::Gate
-        | Kind::Decision => return Vec::new(),
+        Kind::Tombstone if lesson.names.is_empty() => {
+            ("--name", "a tombstone without `names` is briefed, but stops nothing")
+        }
+        Kind::Retraction if lesson.quotes.is_empty() => {
+            ("--quote", "a retraction without `quotes` is briefed, but stops nothing")
+        }
+        _ if is_for_ever => ("--files", "without `files` or `ttl_days`, a proof never goes stale"),
+        _ => return Vec::new(),
     };
-    let finding = Finding::new(
-        FindingKind::Incomplete,
-        format!("a {} without `{lacks}` is briefed, but stops nothing", lesson.kind),
-    );
-    vec![(
-        "type".to_owned(),
-        finding
-            .hint(format!("add them with `git lessons update {} {flag} …`.", lesson.id))
-            .warning(),
-    )]
+    let hint = format!("add them with `git lessons update {} {flag} …`.", lesson.id);
+    vec![("type".to_owned(), Finding::new(FindingKind::Incomplete, fault).hint(hint).warning())]
 }

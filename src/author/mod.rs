@@ -91,7 +91,8 @@ fn revise(repo: &Repo, edit: Edit, before: Option<&Document>, after: &Document) 
         changed.push("body");
     }
     let what = if changed.is_empty() { "layout".into() } else { changed.join(", ") };
-    let warnings = advice::on(edit.ledger(), after)?;
+    let mut warnings = advice::on(edit.ledger(), after)?;
+    warnings.extend(advice::replaced_lists(&old, &new));
     finish(edit, lesson.clone(), &format!("Update {}: {what}", lesson.id), warnings)
 }
 

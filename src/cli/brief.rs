@@ -8,6 +8,7 @@ use super::ui::{BOLD, DIM, Outcome, PLAIN, Report, Text, Ui};
 use crate::brief::{self, Backlog, Briefing, Request, Why};
 use crate::error::{Code, Context, Result};
 use crate::git::Repo;
+use crate::lesson::{file_of, split_list};
 use crate::text::one_line;
 
 /// Show the lessons that apply to a task, a file or an error
@@ -48,7 +49,7 @@ pub struct Args {
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let request = Request {
         task: or_stdin(args.task.unwrap_or_else(|| args.words.join(" ")))?,
-        paths: args.paths.iter().map(|path| repo.path_from_root(path)).collect::<Result<_>>()?,
+        paths: paths_from_root(repo, &args.paths)?,
         errors: args.errors.into_iter().map(or_stdin).collect::<Result<_>>()?,
         limit: args.limit.map(NonZeroUsize::get),
         budget: args.budget,
@@ -108,4 +109,17 @@ fn explain(out: &mut Text, heading: &str, why: &Why) {
         .collect();
     out.line(format_args!("  {:5.2}  {heading}", why.score));
     out.put(DIM, format_args!("         {}", one_line(&reasons.join(", ")))).line("");
+}
+
+/// People write these as they do `--files`: with commas between, or with a symbol.
+fn paths_from_root(repo: &Repo, typed: &[String]) -> Result<Vec<String>> {
+    let mut paths = Vec::new();
+    for text in typed {
+        if std::path::Path::new(text).exists() {
+            paths.push(text.as_str());
+        } else {
+            paths.extend(split_list(text).into_iter().map(file_of));
+        }
+    }
+    paths.into_iter().map(|path| repo.path_from_root(path)).collect()
 }

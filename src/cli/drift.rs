@@ -8,7 +8,7 @@ use super::findings;
 use super::reading::{self, LedgerArg};
 use super::ui::{Outcome, Report, Text, Ui};
 use crate::error::Result;
-use crate::finding::Finding;
+use crate::finding::{Finding, FindingKind};
 use crate::git::Repo;
 use crate::lesson::LessonId;
 use crate::proof::{self, Prover, Snapshots, State, Subject};
@@ -61,8 +61,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
 
     let mut lessons = Vec::new();
     for (lesson, assessment) in guards.iter().zip(assessments) {
-        let blocking = assessment.state.is_drift()
-            && !subject.branches.iter().any(|branch| lesson.skips(branch));
+        let blocking = assessment.state.is_drift() && !subject.skips(lesson);
         lessons.push(Standing {
             id: lesson.id.clone(),
             state: assessment.state,
@@ -105,6 +104,13 @@ impl Report for Drift {
                 .filter_map(|standing| standing.finding.as_deref())
                 .filter(|finding| finding.blocking)
         };
+        let is_orphan = |finding: &Finding| finding.kind == FindingKind::Orphaned;
+        if drifted().any(is_orphan) {
+            out.hint(
+                "point an orphan at its code with `git lessons update ID --files …`, or retire it.",
+            );
+        }
+        let drifted = || drifted().filter(|finding| !is_orphan(finding));
         if drifted().any(|finding| finding.check.is_some()) {
             out.hint("`git lessons reverify` runs their checks.");
         }

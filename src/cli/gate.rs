@@ -29,6 +29,9 @@ pub struct Args {
     /// The branch that the head stands for, in a detached checkout
     #[arg(long, value_name = "NAME")]
     branch: Option<String>,
+    /// The branch that it goes into, for `skip_branches` [default: the head's or a base's]
+    #[arg(long, value_name = "NAME")]
+    into: Option<String>,
     /// First run the checks of touched lessons that are not proven; the head must be checked out
     #[arg(long)]
     run: bool,
@@ -61,6 +64,9 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     if let Some(branch) = args.branch {
         change.targets.push(branch.clone());
         change.branch = Some(branch);
+    }
+    if let Some(into) = args.into {
+        change.targets = vec![into];
     }
     let mut judgement = gate::judge(repo, &guards, &ledger.settings().docs, &change)?;
     let mut runs = Vec::new();

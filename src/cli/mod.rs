@@ -128,7 +128,7 @@ pub fn run(args: Vec<OsString>) -> ExitCode {
     let outcome = match Cli::try_parse_from(&args) {
         Ok(Cli { command, json }) => {
             let mut ui = Ui::new(json);
-            dispatch(command, &mut ui).unwrap_or_else(|error| ui.fail(&error))
+            dispatch(command, &mut ui).unwrap_or_else(|error| ui.fail(&error.with_some_hint()))
         }
         Err(usage) if usage.use_stderr() && args.iter().any(|arg| arg == "--json") => {
             Ui::new(true).fail(&usage_error(&usage))

@@ -9,7 +9,7 @@ use super::ui::{Outcome, Report, Text, Ui};
 use crate::error::Result;
 use crate::finding::{Finding, any_blocks};
 use crate::git::Repo;
-use crate::proof::Subject;
+use crate::proof::{Subject, whole_guards};
 use crate::scan::Scan;
 
 /// Look for retired names, withdrawn sentences and broken docs in the whole tree
@@ -37,10 +37,9 @@ struct Scanned {
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let ledger = args.ledger.in_force(repo, ui)?;
-    let guards = reading::catalog(&ledger, ui)?.guards()?;
+    let guards = whole_guards(&ledger, &reading::catalog(&ledger, ui)?)?;
     let subject = Subject::named(repo, args.rev.as_deref())?;
-    let lessons =
-        guards.iter().filter(|lesson| !subject.branches.iter().any(|name| lesson.skips(name)));
+    let lessons = guards.iter().filter(|lesson| !subject.skips(lesson));
     let scan = Scan::new(repo, lessons, &ledger.settings().docs)?;
     let findings = scan.all(subject.source)?;
     let scanned =

@@ -10,7 +10,7 @@ use crate::finding::{Finding, FindingKind, any_blocks};
 use crate::git::{Oid, Repo, Source};
 use crate::ledger::DocsSettings;
 use crate::lesson::{Lesson, LessonId, file_of};
-use crate::proof::{Prover, Snapshot, Snapshots, State};
+use crate::proof::{Prover, Snapshot, Snapshots, State, Subject};
 use crate::scan::Scan;
 use crate::text::{shell_word, some_of};
 use diff::Diff;
@@ -113,7 +113,11 @@ pub fn judge(
         prover: Prover::open(repo)?,
         head: list(head_tree, &lessons)?,
         bases: change.bases.iter().map(|base| list(*base, &reached)).collect::<Result<_>>()?,
-        branches: change.branch.iter().chain(&change.targets).cloned().collect(),
+        subject: Subject::at(
+            repo,
+            change.head,
+            change.branch.iter().chain(&change.targets).cloned(),
+        )?,
         diffs,
     };
     let mut judgement = Judgement::default();
@@ -161,7 +165,7 @@ struct Gate<'r> {
     head: Snapshots<'r>,
     bases: Vec<Snapshots<'r>>,
     diffs: Vec<Diff<'r>>,
-    branches: Vec<String>,
+    subject: Subject,
 }
 
 impl Gate<'_> {
@@ -238,7 +242,7 @@ impl Gate<'_> {
     }
 
     fn lack_of_proof(&self, lesson: &Lesson, head: &Snapshot) -> Result<Option<Finding>> {
-        let assessment = self.prover.judge(lesson, head, &self.branches)?;
+        let assessment = self.prover.judge(lesson, head, &self.subject)?;
         let Some(finding) =
             assessment.finding(lesson).map(|finding| Finding { path: None, ..finding })
         else {
@@ -264,7 +268,7 @@ impl Gate<'_> {
             return Ok(None);
         }
         let assessment =
-            self.prover.judge(lesson, &self.head.take(&lesson.files)?, &self.branches)?;
+            self.prover.judge(lesson, &self.head.take(&lesson.files)?, &self.subject)?;
         Ok(assessment.finding(lesson).filter(|finding| finding.blocking).map(Finding::warning))
     }
 }

@@ -120,16 +120,15 @@ impl Push {
         old: Option<Oid>,
         target: &str,
     ) -> Result<Option<Vec<Oid>>> {
-        // Code that reached the remote on a side branch has still to be judged for the default one.
-        let commits = match old {
-            Some(old) if repo.default_branch(&self.remote)?.as_deref() == Some(target) => {
-                Some(vec![old])
-            }
-            _ => repo.boundary(
-                head,
-                old,
-                Some(self.remote.as_str()).filter(|remote| repo.has_remote(remote)),
-            )?,
+        // A push to a URL has no branches of its own on record.
+        let named = Some(self.remote.as_str()).filter(|remote| repo.has_remote(remote));
+        let remote = named.map_or_else(|| Names::of(repo).remote, String::from);
+        let commits = if repo.default_branch(&remote)?.as_deref() == Some(target) {
+            // Code that reached the remote on a side branch has still to be judged for this one.
+            let last_seen = repo.resolve(&format!("refs/remotes/{remote}/{target}"))?;
+            Some(Vec::from_iter(old.or(last_seen.filter(|_| named.is_some()))))
+        } else {
+            repo.boundary(head, old, named)?
         };
         match commits {
             None => Ok(None),

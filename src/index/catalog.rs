@@ -56,7 +56,12 @@ impl Catalog {
     /// The lessons that can be findings, sorted by id, without their bodies: those that are not
     /// retired and have files, a check, names or quotes.
     pub fn guards(&self) -> Result<Vec<Lesson>> {
-        let mut guards = self.select("SELECT id, front, '' FROM files WHERE guards", [])?;
+        self.guards_where("TRUE")
+    }
+
+    fn guards_where(&self, condition: &str) -> Result<Vec<Lesson>> {
+        let sql = format!("SELECT id, front, '' FROM files WHERE guards AND ({condition})");
+        let mut guards = self.select(&sql, [])?;
         if guards.iter().any(|lesson| lesson.id.pack().is_some()) {
             let deviations = self.deviations()?;
             guards.retain(|lesson| deviations.iter().all(|it| it.supersedes != lesson.id));
@@ -81,8 +86,7 @@ impl Catalog {
 
     /// Those of the [`Self::guards`] that have names or quotes. The others are not parsed.
     pub fn tombstones_and_retractions(&self) -> Result<Vec<Lesson>> {
-        let has_terms = r#"instr(front, '"names":') OR instr(front, '"quotes":')"#;
-        self.select(&format!("SELECT id, front, '' FROM files WHERE guards AND ({has_terms})"), [])
+        self.guards_where(r#"instr(front, '"names":') OR instr(front, '"quotes":')"#)
     }
 
     pub fn get(&self, id: &LessonId) -> Result<Option<Lesson>> {

@@ -13,7 +13,7 @@ mod vectors;
 pub mod words;
 
 pub use cache::{Cache, Part};
-pub use catalog::{Broken, Catalog, Deviation, Version};
+pub use catalog::{Catalog, Deviation, Version};
 pub use filing::{Key, PLAIN_COUNT};
 pub use postings::{Doc, Posting, Postings, Totals};
 pub use signature::Signature;

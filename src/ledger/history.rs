@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use bstr::ByteSlice;
 
-use super::{Edit, Ledger};
+use super::{Edit, Ledger, name_at};
 use crate::error::{Code, Error, Result};
 use crate::git::{Change, Commit, Oid, Repo};
 
@@ -58,6 +58,32 @@ impl Ledger {
                 && let Some(version) = accept(blob)?
             {
                 return Ok(Some(version));
+            }
+        }
+        Ok(None)
+    }
+
+    /// As [`Self::last_version`], for the lesson that `path` holds, wherever it has been kept.
+    pub(super) fn last_version_of_lesson<T>(
+        &self,
+        path: &str,
+        accept: impl Fn(Oid) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        if let Some(version) = self.last_version(path, &accept)? {
+            return Ok(Some(version));
+        }
+        let name = |path: &str| name_at(path).map(|name| name.to_lowercase());
+        for revision in self.revisions()? {
+            let changes = revision?.changes.into_iter();
+            let ours: Vec<Change> =
+                changes.filter(|change| name(&change.path.to_str_lossy()) == name(path)).collect();
+            let earlier: Vec<Oid> = ours.iter().filter_map(|change| Some(change.old?.1)).collect();
+            if let Some(found) = earlier.iter().find_map(|blob| accept(*blob).transpose()) {
+                return found.map(Some);
+            }
+            let is_first_version = !ours.is_empty() && earlier.is_empty();
+            if is_first_version {
+                break;
             }
         }
         Ok(None)

@@ -219,7 +219,7 @@ impl Ledger {
     }
 
     fn stand_in(&self, file: &File) -> Result<Option<Document>> {
-        self.last_version(&file.path, |blob| Ok(self.parse(file, blob)?.ok()))
+        self.last_version_of_lesson(&file.path, |blob| Ok(self.parse(file, blob)?.ok()))
     }
 
     fn parse(&self, file: &File, blob: Oid) -> Result<Result<Document, ParseError>> {
@@ -245,9 +245,7 @@ impl File {
         let error = problem.at(&self.path);
         let edit =
             format!("mend it with `git lessons edit {}`.", name_at(&self.path).unwrap_or_default());
-        let hint =
-            error.hint.iter().chain([&edit]).map(String::as_str).collect::<Vec<_>>().join("\n");
-        error.hint(hint)
+        error.also_hint(edit)
     }
 }
 

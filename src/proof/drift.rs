@@ -2,7 +2,7 @@
 
 use super::{Assessment, Prover, Snapshot, Snapshots, State, Subject, has_asked_for_proofs};
 use crate::error::{Code, Error, Result};
-use crate::git::{Repo, Source};
+use crate::git::Repo;
 use crate::index::Catalog;
 use crate::ledger::{Ledger, Names};
 use crate::lesson::Lesson;
@@ -20,6 +20,11 @@ pub fn guards(ledger: &Ledger, catalog: &Catalog) -> Result<Vec<Lesson>> {
         )
         .hint("run `git lessons sync`."));
     }
+    whole_guards(ledger, catalog)
+}
+
+/// As [`guards`], for a gate that needs no proofs.
+pub fn whole_guards(ledger: &Ledger, catalog: &Catalog) -> Result<Vec<Lesson>> {
     if let Some(broken) = catalog.broken()?.into_iter().find(|broken| !broken.has_stand_in)
         && ledger.is_cut()?
     {
@@ -40,50 +45,11 @@ pub fn to_reverify(
     proven_too: bool,
 ) -> Result<Vec<(Lesson, State)>> {
     lessons.retain(|lesson| lesson.check.is_some());
-    let prover = Prover::open(repo)?;
-    let states = prover.assess(&lessons, &Subject::here(repo)?)?;
-    let pending =
-        lessons.iter().zip(&states).filter(|(_, assessment)| assessment.state == State::Pending);
-    let pending: Vec<&Lesson> = pending.map(|(lesson, _)| lesson).collect();
-    let merged_into = if pending.is_empty() { Vec::new() } else { work_so_far(repo, &pending)? };
-
-    let mut chosen = Vec::new();
-    for (lesson, Assessment { state, .. }) in lessons.iter().zip(states) {
-        let wanted = match state {
-            State::Retired | State::Advice => false,
-            State::Proven => proven_too,
-            // Once its code has arrived here, a push is refused for it, and this is the remedy.
-            State::Pending => prover.passed_on_any(lesson, &merged_into)?,
-            State::Expired
-            | State::Failing
-            | State::Orphaned
-            | State::Stale
-            | State::Unverified => true,
-        };
-        if wanted {
-            chosen.push((lesson.clone(), state));
-        }
-    }
-    Ok(chosen)
-}
-
-/// HEAD, and where it left the branches that it would be pushed to or merged into.
-fn work_so_far<'r>(repo: &'r Repo, lessons: &[&Lesson]) -> Result<Vec<Snapshots<'r>>> {
-    let Some(head) = repo.resolve("HEAD")? else {
-        return Ok(Vec::new());
-    };
-    let remote = Names::of(repo).remote;
-    let upstream = repo.resolve(&format!("refs/remotes/{remote}/{}", repo.head_name()?))?;
-    let mut commits = vec![head];
-    for tip in repo.default_tips(&remote)?.into_iter().chain(upstream) {
-        commits.extend(repo.merge_base(head, tip).ok().flatten());
-    }
-    commits
-        .into_iter()
-        .map(|commit| {
-            Snapshots::new(repo, Source::Tree(repo.tree_of(commit)?), lessons.iter().copied())
-        })
-        .collect()
+    let states = Prover::open(repo)?.assess(&lessons, &Subject::here(repo)?)?;
+    let is_wanted =
+        |state| if state == State::Proven { proven_too } else { State::is_drift(state) };
+    let states = states.into_iter().map(|assessment| assessment.state);
+    Ok(lessons.into_iter().zip(states).filter(|(_, state)| is_wanted(*state)).collect())
 }
 
 /// What has changed in a lesson's files since its nearest proof, as a unified diff.

@@ -174,6 +174,10 @@ fn exit_code(status: ExitStatus) -> Result<i32> {
     match status.code() {
         Some(126) => no_verdict("its check could not be executed (exit 126)".into()),
         Some(127) => no_verdict("its check's command was not found (exit 127)".into()),
+        // How a shell reports that its child was hung up on, interrupted, killed or terminated.
+        Some(code @ (129 | 130 | 137 | 143)) => {
+            no_verdict(format!("its check was ended by signal {} (exit {code})", code - 128))
+        }
         Some(code) => Ok(code),
         None => no_verdict(format!("its check was ended by {status}")),
     }

@@ -14,7 +14,7 @@ pub mod trust;
 mod verify;
 
 pub use asked::{has_asked_for_proofs, mark_asked_for_proofs};
-pub use drift::{diff_since_proof, guards, to_reverify};
+pub use drift::{diff_since_proof, guards, to_reverify, whole_guards};
 pub use execute::execute;
 pub use fails_at::{Bug, Demonstration};
 pub use run::{Run, RunResult};

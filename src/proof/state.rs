@@ -8,13 +8,15 @@ use serde::Serialize;
 
 use super::runs::Runs;
 use super::{Run, Snapshot, Snapshots};
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::finding::{Finding, FindingKind};
 use crate::git::{Oid, Repo, Source};
 use crate::lesson::{Lesson, LessonId, file_of};
 
 /// How many of the latest proofs are compared, to find the one nearest to a tree.
 const PROOFS_COMPARED: usize = 8;
+/// How far back to look for the code of a claim that has passed only on other branches.
+const COMMITS_SEARCHED: usize = 100;
 
 /// The first that applies, in this order.
 #[derive(
@@ -54,6 +56,8 @@ pub enum State {
 #[derive(Clone, Debug)]
 pub struct Subject {
     pub source: Source,
+    /// The commit whose history it has.
+    pub head: Option<Oid>,
     /// The names that it goes by: a claim that passed on one of these is not pending here.
     pub branches: Vec<String>,
 }
@@ -74,7 +78,8 @@ pub struct Assessment {
     pub gone: Option<String>,
 }
 
-/// Judges lessons against the runs on record. It holds the index open: drop it before running a check.
+/// Judges lessons against the runs on record. It holds the index open, so drop it before
+/// running a check.
 pub struct Prover<'r> {
     repo: &'r Repo,
     runs: Runs,
@@ -86,7 +91,7 @@ impl Subject {
     pub fn here(repo: &Repo) -> Result<Self> {
         let source =
             if repo.has_work_tree() { Source::WorkTree } else { Source::Tree(repo.head_tree()?) };
-        Ok(Self { source, branches: vec![repo.head_name()?] })
+        Ok(Self { source, head: repo.resolve("HEAD")?, branches: vec![repo.head_name()?] })
     }
 
     /// A revision as the user typed it, or else [`Self::here`].
@@ -94,11 +99,21 @@ impl Subject {
         let Some(revision) = revision else {
             return Self::here(repo);
         };
-        let tree = repo.tree_of(repo.commit_named(revision)?)?;
-        Ok(Self {
-            source: Source::Tree(tree),
-            branches: repo.branch_named(revision)?.into_iter().collect(),
-        })
+        Self::at(repo, repo.commit_named(revision)?, repo.branch_named(revision)?)
+    }
+
+    pub fn at(
+        repo: &Repo,
+        commit: Oid,
+        branches: impl IntoIterator<Item = String>,
+    ) -> Result<Self> {
+        let source = Source::Tree(repo.tree_of(commit)?);
+        Ok(Self { source, head: Some(commit), branches: branches.into_iter().collect() })
+    }
+
+    /// Whether gates leave the lesson out here.
+    pub fn skips(&self, lesson: &Lesson) -> bool {
+        self.branches.iter().any(|branch| lesson.skips(branch))
     }
 }
 
@@ -133,11 +148,15 @@ impl Assessment {
             self.run.as_ref().map(|run| run.time.strftime("%F").to_string()).unwrap_or_default();
         match self.state {
             State::Retired => "it is retired".into(),
-            State::Advice => "it has no files and no check".into(),
+            State::Advice if lesson.names.is_empty() && lesson.quotes.is_empty() => {
+                "it has no files and no check".into()
+            }
+            State::Advice => "it needs no proof, as every push is scanned for it".into(),
             State::Expired => format!(
                 "its check passed on {day}, and a proof lasts {}",
                 crate::text::count(lesson.ttl_days.unwrap_or(0) as usize, "day")
             ),
+            State::Proven if lesson.files.is_empty() => format!("its check passed on {day}"),
             State::Proven => format!("its check passed on this code on {day}"),
             State::Pending => format!(
                 "its check has passed only on {}",
@@ -179,7 +198,7 @@ impl<'r> Prover<'r> {
         let snapshots = Snapshots::new(self.repo, subject.source, live)?;
         let assess = |lesson: &Lesson| match lesson.retired {
             Some(_) => Ok(Assessment::of(State::Retired)),
-            None => self.judge(lesson, &snapshots.take(&lesson.files)?, &subject.branches),
+            None => self.judge(lesson, &snapshots.take(&lesson.files)?, subject),
         };
         lessons.into_iter().map(assess).collect()
     }
@@ -189,7 +208,7 @@ impl<'r> Prover<'r> {
         &self,
         lesson: &Lesson,
         snapshot: &Snapshot,
-        branches: &[String],
+        subject: &Subject,
     ) -> Result<Assessment> {
         if lesson.is_advice() {
             return Ok(Assessment::of(State::Advice));
@@ -207,10 +226,13 @@ impl<'r> Prover<'r> {
 
         let passes = self.passes(lesson)?;
         let is_elsewhere = |(_, pass): &(Oid, Run)| {
-            pass.branch.as_ref().is_some_and(|branch| !branches.contains(branch))
+            pass.branch.as_ref().is_some_and(|branch| !subject.branches.contains(branch))
         };
         let latest = passes.first().map(|(_, pass)| pass.clone());
-        if latest.is_some() && passes.iter().all(is_elsewhere) {
+        if latest.is_some()
+            && passes.iter().all(is_elsewhere)
+            && !self.has_arrived(lesson, snapshot, &passes, subject)?
+        {
             return Ok(Assessment { run: latest, ..Assessment::of(State::Pending) });
         }
         let state = if run.is_some() {
@@ -267,6 +289,36 @@ impl<'r> Prover<'r> {
             .into_iter()
             .filter(|(_, run)| run.passed() && run.claim == claim)
             .collect())
+    }
+
+    /// Whether code on which the claim passed is here or in recent history, however it came: by
+    /// merge, squash, cherry-pick, or the renaming of its branch.
+    fn has_arrived(
+        &self,
+        lesson: &Lesson,
+        snapshot: &Snapshot,
+        passes: &[(Oid, Run)],
+        subject: &Subject,
+    ) -> Result<bool> {
+        let passed_on = |snapshot: &Snapshot| {
+            snapshot.id(self.repo).map(|id| passes.iter().any(|(proof, _)| *proof == id))
+        };
+        if passed_on(snapshot)? {
+            return Ok(true);
+        }
+        for commit in self.repo.history(subject.head.as_slice())?.take(COMMITS_SEARCHED) {
+            let then = Snapshots::new(self.repo, Source::Tree(commit?.tree), [lesson]);
+            match then.and_then(|then| then.take(&lesson.files)) {
+                // A partial clone does not have all of its past.
+                Err(error) if error.code == Code::Incomplete => {}
+                then => {
+                    if passed_on(&then?)? {
+                        return Ok(true);
+                    }
+                }
+            }
+        }
+        Ok(false)
     }
 
     fn deciding(&self, lesson: &Lesson, snapshot: &Snapshot) -> Result<Option<Run>> {

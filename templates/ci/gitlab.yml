@@ -30,8 +30,9 @@ lessons:
     # Only a merged-results pipeline has this, and there the head holds the target's commits too.
     - base=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$base}
     - >-
-      git lessons gate --base="$base" --branch="$CI_COMMIT_REF_NAME" --run --yes --format gitlab
-      >gl-code-quality-report.json
+      git lessons gate --base="$base" --branch="$CI_COMMIT_REF_NAME"
+      --into="${CI_MERGE_REQUEST_TARGET_BRANCH_NAME:-$CI_COMMIT_REF_NAME}"
+      --run --yes --format gitlab >gl-code-quality-report.json
   artifacts:
     when: always
     reports:

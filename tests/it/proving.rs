@@ -174,6 +174,7 @@ fn a_check_without_a_verdict_records_nothing_and_replaces_nothing() {
         ("no-such-command", "127"),
         ("./a.py", "126"),
         ("kill -9 $$", "signal"),
+        ("sh -c 'kill -9 $$' && true", "signal 9"),
         ("echo more >> a.py", "changed while"),
     ] {
         repo.lessons(["verify", "scope", "--run", check]).exits(2).says(why);

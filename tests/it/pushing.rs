@@ -207,7 +207,7 @@ fn a_lesson_recorded_on_a_side_branch_binds_others_only_once_it_is_merged() {
 
     repo.switch("main").git(["merge", "-q", "fix"]);
     push(&repo, "main").succeeds();
-    push(repo.commit(FILE, "edited"), "main").exits(1).says("has been merged here");
+    push(repo.commit(FILE, "edited"), "main").exits(1).says("stale");
     repo.lessons(["reverify"]).succeeds().says("proven");
     push(&repo, "main").succeeds();
     assert_eq!(repo.switch("unrelated").state_of("scope"), "stale");
@@ -250,6 +250,7 @@ fn skipped_branches_are_left_out_by_where_the_code_goes() {
 
     repo.lessons(["drift", "--gate"]).succeeds();
     repo.lessons(["gate", "--base", "main"]).succeeds();
+    repo.lessons(["gate", "--base", "main", "--into", "main"]).exits(1);
     push(&repo, "release/1.x").succeeds();
     push(&repo, "release/1.x:main").exits(1);
 }
@@ -283,4 +284,55 @@ fn gate_reports_findings_and_can_rerun_a_proof_that_it_doubts() {
     repo.write("tripwire", "");
     gate("--run").succeeds();
     gate("--run-all").exits(1).says("failing");
+}
+
+/// A lesson that has passed only on `fix`, which is checked out and pushed.
+fn proven_on_a_side_branch() -> Sandbox {
+    let repo = Sandbox::with_ledger();
+    repo.commit(FILE, "broken").add_remote();
+    repo.switch("fix").commit(FILE, "mended").govern("scope", FILE);
+    repo.lessons(["verify", "scope"]).succeeds();
+    push(&repo, "fix").succeeds();
+    repo
+}
+
+#[test]
+fn a_lesson_is_not_pending_where_its_code_has_arrived_and_then_changed() {
+    let repo = proven_on_a_side_branch();
+    repo.switch("main").git(["merge", "-q", "--squash", "fix"]);
+    repo.commit_all("Squashed").commit(FILE, "broken again");
+
+    push(&repo, "main").exits(1).says("stale");
+    repo.lessons(["reverify"]).exits(1);
+    repo.lessons(["drift", "--gate"]).exits(1).says("failing");
+}
+
+#[test]
+fn a_rerun_that_fails_blocks_though_the_proof_came_from_a_side_branch() {
+    let repo = proven_on_a_side_branch();
+    repo.lessons(["verify", "scope", "--run", "test ! -e tripwire"]).succeeds();
+    repo.switch("main").git(["merge", "-q", "fix"]);
+
+    repo.write("tripwire", "").lessons(["gate", "--base", "origin/main", "--run-all"]).exits(1);
+}
+
+#[test]
+fn a_forced_push_over_unknown_commits_is_still_judged_for_the_default_branch() {
+    let repo = shared();
+    push(repo.switch("side").commit(FILE, "broken"), "--no-verify side").succeeds();
+    push(repo.beside("remote.git").clone_as("other", &[]).commit("theirs.txt", ""), "main")
+        .succeeds();
+
+    push(&repo, "--force side:main").exits(1).says("stale");
+}
+
+#[test]
+fn a_push_to_a_url_is_judged_like_any_other() {
+    let repo = shared();
+    let by_url = || repo.run("git", ["push", "-q", repo.beside("remote.git").path(), "main"]);
+
+    repo.commit("other.txt", "");
+    by_url().succeeds();
+    repo.commit(FILE, "v2");
+    by_url().exits(1).says("stale");
 }

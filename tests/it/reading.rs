@@ -163,3 +163,42 @@ fn a_lessons_text_cannot_steer_the_terminal() {
             .omits("\x1b[2J");
     }
 }
+
+#[test]
+fn a_lesson_that_is_moved_and_broken_at_once_keeps_guarding() {
+    let repo = Sandbox::with_lesson("scope", "a.py");
+    let checkout = repo.beside("ledger");
+    repo.git(["worktree", "add", "-q", checkout.path(), "lessons"]);
+    checkout.git(["rm", "-q", "lessons/scope.md"]);
+    checkout.commit("lessons/api/scope.md", "---\ntitle: a: b\n---\n");
+
+    repo.write("a.py", "changed").lessons(["drift", "--gate"]).exits(1).says("stands in");
+}
+
+#[test]
+fn a_shallow_clone_cannot_scan_past_a_lesson_that_does_not_parse() {
+    let repo = Sandbox::with_ledger();
+    repo.lessons(["record", "--type", "tombstone", "--title", "x", "--name", "Shop"]).succeeds();
+    repo.commit_to_ledger("lessons/x.md", "---\ntitle: a: b\n---\n").lessons(["scan"]).exits(1);
+
+    let clone = repo.clone_as("clone", &["--depth=1", "--no-single-branch"]);
+    clone.lessons(["scan"]).exits(2).says("no earlier version");
+}
+
+#[test]
+fn a_misspelt_guard_fails_lint() {
+    let repo = Sandbox::with_ledger();
+    let text = "---\ntype: rule\ntitle: T\nfile: a.py\ncheck: make\n---\n";
+
+    let linted = repo.commit_to_ledger("lessons/x.md", text).lessons(["lint"]);
+    linted.exits(1).says("did you mean `files`?").says("never goes stale");
+}
+
+#[test]
+fn brief_takes_paths_as_record_does() {
+    let repo = Sandbox::with_lesson("scope", "app/a.py");
+
+    for paths in ["README.md,app/a.py", "app/a.py#total"] {
+        repo.lessons(["brief", "--path", paths]).succeeds().says("scope");
+    }
+}

@@ -211,3 +211,12 @@ fn a_branch_that_is_no_ledger_or_a_newer_one_is_never_written() {
     newer.commit_to_ledger("ledger.toml", "format = 2\ntags = 7\n");
     assert_eq!(record(&newer, "x", &["--json"]).exits(2).json()["error"]["code"], "newer_format");
 }
+
+#[test]
+fn replacing_a_whole_list_says_what_it_dropped() {
+    let repo = Sandbox::with_ledger();
+    record(&repo, "x", &["--trigger", "one"]).succeeds();
+
+    repo.lessons(["update", "x", "--trigger", "two"]).succeeds().says("no longer has \"one\"");
+    repo.lessons(["update", "x", "--trigger", "two", "--trigger", "3"]).omits("no longer");
+}

@@ -37,8 +37,7 @@ struct BranchVerdict {
 pub fn run(arguments: &[String], ui: &mut Ui) -> Result<Outcome> {
     let cannot_check = |error: Error| {
         let skip = "`git push --no-verify` pushes without the check.";
-        let hint = error.hint.as_ref().map_or(skip.into(), |hint| format!("{hint}\n{skip}"));
-        error.about("git-lessons cannot check this push").hint(hint)
+        error.about("git-lessons cannot check this push").also_hint(skip)
     };
     let (repo, push) = read(arguments).map_err(cannot_check)?;
     if let Some(refusal) = sharing::refusal(&repo, &push).map_err(cannot_check)? {

@@ -12,7 +12,7 @@ use crate::author::lint::lint;
 use crate::error::Result;
 use crate::finding::{Finding, any_blocks};
 use crate::gate::{self, Change};
-use crate::git::{Oid, Source};
+use crate::git::Oid;
 use crate::github::formats::placed;
 use crate::index::Catalog;
 use crate::ledger::{Ledger, Names, SETTINGS_FILE};
@@ -174,7 +174,7 @@ impl Job {
     fn judge_tree(&self, branch: Option<String>) -> Result<Verdict> {
         let (repo, rules) = (&self.repo, self.rules()?);
         let (guards, tree) = (rules.on(branch.as_deref()), repo.head_tree()?);
-        let subject = Subject { source: Source::Tree(tree), branches: Vec::from_iter(branch) };
+        let subject = Subject::at(repo, repo.commit_named("HEAD")?, branch)?;
         let states = Prover::open(repo)?.assess(&guards, &subject)?;
         let drift: Vec<Finding> =
             guards.iter().zip(states).filter_map(|(lesson, state)| state.finding(lesson)).collect();
