@@ -19,6 +19,8 @@ pub struct Revision {
 impl Ledger {
     /// Every commit, newest first. A merge counts only for what differs from all its parents.
     pub fn revisions(&self) -> Result<impl Iterator<Item = Result<Revision>>> {
+        // A ledger that is too large to list is too large to compare.
+        self.files()?;
         Ok(self.repo.history(&self.view.tips)?.map(|commit| self.revision(commit?)))
     }
 

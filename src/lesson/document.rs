@@ -208,6 +208,12 @@ fn explain(error: &serde_saphyr::Error, front: &str, first_line: usize) -> Parse
     let offset =
         error.location().map_or(0, |at| usize::try_from(at.line()).unwrap_or(1).saturating_sub(1));
     let message = serde_saphyr::UserMessageFormatter.format_message(error.without_snippet());
+    if error.budget_breach().is_some() || message.ends_with("limit exceeded") {
+        let message =
+            "the front matter is too large, or nested too deep, once aliases are expanded";
+        let limits = "it may have 20,000 values, 32 levels and 100 aliases.";
+        return ParseError::new(first_line + offset, message).hint(limits);
+    }
     ParseError {
         line: first_line + offset,
         message: message.into_owned(),

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::execute::{Execution, execute};
-use super::state::is_orphaned;
+use super::prover::is_orphaned;
 use super::trust::Trusted;
 use super::{Prover, Run, RunResult, Snapshot, Snapshots, runs};
 use crate::error::{Code, Error, Result};
