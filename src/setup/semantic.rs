@@ -17,6 +17,7 @@ const MULTILINGUAL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM
 pub type Progress<'a> = &'a dyn Fn(Step, u64, u64);
 
 #[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(not(feature = "semantic"), expect(dead_code, reason = "this build takes neither"))]
 pub enum Step {
     Download,
     Embed,

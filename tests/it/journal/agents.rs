@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Claude, TYPO, ids, import, journal_dir};
+use super::{Claude, ids, journal_dir};
 use crate::sandbox::{Run, Sandbox};
 
 fn hook(repo: &Sandbox, event: &str, transcript: Option<&str>) -> Run {
@@ -35,9 +35,9 @@ fn an_agent_is_told_of_recurring_errors_and_can_recall_their_fix() {
     for id in ["one", "two"] {
         Claude::fixing_a_typo(id, repo.path()).save(&repo);
     }
-    import(&repo, &[]);
+    super::import(&repo, &[]);
 
     hook(&repo, "session-start", None).succeeds().says("error[E0425]").says("2 sessions");
-    let recalled = crate::mcp::call(&repo, "recall", json!({ "error": TYPO }));
+    let recalled = crate::mcp::call(&repo, "recall", json!({ "error": super::TYPO }));
     assert_eq!(recalled["matches"][0]["fix"], "passed after editing src/lib.rs");
 }

@@ -6,7 +6,6 @@ use serde_json::json;
 
 use super::*;
 use crate::journal::Claude;
-use crate::mcp::call;
 
 /// A Claude Code session, as its hooks see it. Each call returns the hook's whole reply.
 struct Agent<'a> {
@@ -128,8 +127,11 @@ fn an_old_transcript_gives_a_dormant_candidate_and_the_journal_still_tells_its_f
     assert_eq!(standing(&repo), "candidate 2 2");
 }
 
+#[cfg(feature = "mcp")]
 #[test]
 fn at_stop_the_agent_is_asked_to_word_its_candidate_and_can_only_word_it() {
+    use crate::mcp::call;
+
     let repo = with_journal();
     repo.git(["config", "lessons.askAtStop", "true"]);
     let asked = Agent::new(&repo, "s").learns().send("stop", json!({}));
