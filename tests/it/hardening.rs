@@ -63,9 +63,10 @@ fn settings_trees_and_hook_input_past_their_limits_are_refused() {
     capped(&repo, "hook pre-push origin url < /dev/zero").exits(2).says("longer than");
 
     let mut folder = tree(&repo, &[("100644", &blob(&repo, HEAD), "x.md")]);
-    for _ in 0..12 {
-        let names = ["a", "b", "c", "d", "e", "f", "g", "h"];
-        folder = tree(&repo, &names.map(|name| ("040000", folder.as_str(), name)));
+    let names: Vec<String> = (0..500).map(|name| name.to_string()).collect();
+    for _ in 0..4 {
+        let copies: Vec<_> = names.iter().map(|name| ("040000", &*folder, &**name)).collect();
+        folder = tree(&repo, &copies);
     }
     set_lessons_folder(&repo, &folder);
     for command in ["list", "log", "brief --task orders", "export"] {

@@ -131,7 +131,7 @@ impl Merger<'_> {
 
         let mut taken = HashSet::new();
         for tree in [trees.local, trees.remote] {
-            let entries = self.repo.list_tree(tree, &["lessons"])?;
+            let entries = self.repo.list_tree_within(tree, &["lessons"], super::MAX_FILES)?;
             taken.extend(entries.iter().filter_map(|entry| id_at(&entry.path)));
         }
         let mut renamed = BTreeMap::new();
