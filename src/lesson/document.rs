@@ -1,5 +1,6 @@
 //! A lesson file: front matter between `---` lines, then Markdown.
 
+use std::collections::{HashMap, VecDeque};
 use std::fmt;
 use std::ops::Range;
 
@@ -123,8 +124,9 @@ impl Document {
             (&self.text[..self.front.start], &self.text[self.front.end..self.body_start]);
         let newline = if opening.ends_with("\r\n") { "\r\n" } else { "\n" };
 
-        let front = self.text[self.front.clone()].replace("\r\n", "\n");
-        let front = front_matter::patch(&front, old, new).replace('\n', newline);
+        let before = &self.text[self.front.clone()];
+        let front = front_matter::patch(&before.replace("\r\n", "\n"), old, new);
+        let front = with_line_ends_of(before, &front, newline);
         let rest = if wanted.lesson.body == self.lesson.body {
             self.text[self.front.end..].to_owned()
         } else {
@@ -139,6 +141,19 @@ impl Document {
             .hint(format!("change it by hand: `git lessons edit {}`.", self.lesson.id))),
         }
     }
+}
+
+/// `text` with each line that `before` has ended as it was there, and the others by `newline`.
+fn with_line_ends_of(before: &str, text: &str, newline: &str) -> String {
+    let mut ended: HashMap<&str, VecDeque<&str>> = HashMap::new();
+    for (line, with_end) in before.lines().zip(before.split_inclusive('\n')) {
+        ended.entry(line).or_default().push_back(with_end);
+    }
+    let end = |line: &str| match ended.get_mut(line).and_then(VecDeque::pop_front) {
+        Some(as_before) => as_before.to_owned(),
+        None => format!("{line}{newline}"),
+    };
+    text.split_terminator('\n').map(end).collect()
 }
 
 fn keys_of(lesson: &Lesson) -> Map<String, Value> {

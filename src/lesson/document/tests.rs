@@ -93,6 +93,13 @@ fn an_update_keeps_crlf_and_a_byte_order_mark() {
 }
 
 #[test]
+fn an_update_leaves_mixed_line_ends_as_they_are() {
+    let before = "---\ntype: rule\r\ntitle: Old\nfix: f\r\n---\n";
+    let after = changed(before, |lesson| lesson.title = "New".into());
+    assert_eq!(after, before.replace("Old", "New"));
+}
+
+#[test]
 fn a_missing_quote_is_named_with_its_line_and_its_fix() {
     for (line, mended) in [
         ("fix: Use: this", r#"fix: "Use: this""#),
