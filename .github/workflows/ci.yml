@@ -35,3 +35,15 @@ jobs:
           key: ci-${{ hashFiles('Cargo.lock', 'Cargo.toml', '.ci/*') }}
           restore-keys: ci-
       - run: .ci/run
+
+  compiles:
+    strategy:
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - run: cargo check --locked

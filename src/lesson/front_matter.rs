@@ -59,13 +59,13 @@ impl Entry {
             .chain(self.text.find(":\n"))
             .chain(self.text.find(":\t"))
             .min();
-        self.text[..end.unwrap_or(0)].trim().trim_matches(['"', '\''])
+        self.text[..end.unwrap_or(0)].trim_ascii().trim_matches(['"', '\''])
     }
 
     /// Removes the entry, but not its comments.
     fn clear(&mut self) {
         self.above.extend(
-            comments(&self.text).iter().map(|comment| format!("{}\n", comment.trim_start())),
+            comments(&self.text).iter().map(|comment| format!("{}\n", comment.trim_ascii_start())),
         );
         self.text.clear();
     }
@@ -84,9 +84,10 @@ impl Entry {
                 let mut comments = comments(&self.text).into_iter();
                 let beside = comments
                     .next()
-                    .map(|comment| format!(" {}", comment.trim_start()))
+                    .map(|comment| format!(" {}", comment.trim_ascii_start()))
                     .unwrap_or_default();
-                self.above.extend(comments.map(|comment| format!("{}\n", comment.trim_start())));
+                self.above
+                    .extend(comments.map(|comment| format!("{}\n", comment.trim_ascii_start())));
                 yaml::entry(key, new).replacen('\n', &format!("{beside}\n"), 1)
             }
         };
@@ -96,12 +97,12 @@ impl Entry {
     /// For a value in block style: the key's line, the block's indent, and the block without it.
     fn nested(&self) -> Option<(&str, &str, String)> {
         let (head, rest) = self.text.split_at(self.text.find('\n')? + 1);
-        let beside_key = head.split_once(':')?.1.trim();
+        let beside_key = head.split_once(':')?.1.trim_ascii();
         let first = rest.lines().find(|line| !is_blank_or_comment(line))?;
-        if !is_blank_or_comment(beside_key) || first.trim_start().starts_with(['[', '{']) {
+        if !is_blank_or_comment(beside_key) || first.trim_ascii_start().starts_with(['[', '{']) {
             return None;
         }
-        let indent = &first[..first.len() - first.trim_start().len()];
+        let indent = &first[..first.len() - first.trim_ascii_start().len()];
         let block = rest
             .split_inclusive('\n')
             .map(|line| line.strip_prefix(indent).unwrap_or(line))
@@ -136,7 +137,7 @@ fn split(text: &str, is_list: bool) -> (Vec<Entry>, String) {
     let mut entries: Vec<Entry> = Vec::new();
     let mut loose = String::new();
     for line in text.split_inclusive('\n') {
-        if line.trim().is_empty() || line.starts_with('#') {
+        if line.trim_ascii().is_empty() || line.starts_with('#') {
             loose.push_str(line);
             continue;
         }
@@ -183,9 +184,9 @@ fn comments(text: &str) -> Vec<String> {
 }
 
 fn is_item(line: &str) -> bool {
-    line.starts_with("- ") || line.trim_end() == "-"
+    line.starts_with("- ") || line.trim_ascii_end() == "-"
 }
 
 fn is_blank_or_comment(line: &str) -> bool {
-    line.trim().is_empty() || line.trim_start().starts_with('#')
+    line.trim_ascii().is_empty() || line.trim_ascii_start().starts_with('#')
 }

@@ -27,7 +27,7 @@ pub fn is_headless(event: &Event) -> bool {
 
 /// These agents tell a hook nothing of how they were started, but their command line does.
 fn was_given_prompt(program: &str) -> bool {
-    let parent = rustix::process::getppid().and_then(|pid| process(&pid.as_raw_pid().to_string()));
+    let parent = process(&std::process::id().to_string()).and_then(|us| process(&us.parent));
     std::iter::successors(parent, |child| process(&child.parent)).take(ANCESTORS).any(|process| {
         let mut arguments = process.words.iter().skip_while(|word| !word.contains(program));
         arguments.any(|word| matches!(word.split('=').next(), Some("-p" | "--prompt" | "--print")))

@@ -2,9 +2,8 @@
 //! a repeated lesson.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -127,10 +126,20 @@ fn remove_old(folder: &Path) {
 }
 
 /// A temporary folder that no other user can have prepared.
+#[cfg(unix)]
 fn private_folder() -> Option<PathBuf> {
+    use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+
     let user = rustix::process::geteuid().as_raw();
     let folder = std::env::temp_dir().join(format!("git-lessons-{user}"));
-    DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
     let found = folder.symlink_metadata().ok()?;
     (found.is_dir() && found.uid() == user && found.mode() & 0o077 == 0).then_some(folder)
+}
+
+/// On Windows, each user has a temporary folder of their own.
+#[cfg(not(unix))]
+fn private_folder() -> Option<PathBuf> {
+    let folder = std::env::temp_dir().join("git-lessons");
+    fs::create_dir_all(&folder).ok().map(|()| folder)
 }

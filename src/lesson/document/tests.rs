@@ -100,6 +100,13 @@ fn an_update_leaves_mixed_line_ends_as_they_are() {
 }
 
 #[test]
+fn a_key_that_ends_in_a_no_break_space_is_not_taken_for_ours() {
+    let before = "---\ntype: rule\ntitle: T\nfix\u{a0}: theirs\n---\n";
+    let after = changed(before, |lesson| lesson.fix = Some("ours".into()));
+    assert!(after.contains("fix: ours\nfix\u{a0}: theirs\n"), "{after}");
+}
+
+#[test]
 fn a_missing_quote_is_named_with_its_line_and_its_fix() {
     for (line, mended) in [
         ("fix: Use: this", r#"fix: "Use: this""#),
