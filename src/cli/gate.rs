@@ -12,6 +12,7 @@ use crate::gate::{self, Change, Judgement};
 use crate::git::Repo;
 use crate::github::formats::placed;
 use crate::proof::{self, Attempt};
+use crate::sync;
 use crate::text::count;
 
 /// Judge a change: exit 1 if it touches governed code that is not proven
@@ -68,7 +69,8 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     if let Some(into) = args.into {
         change.targets = vec![into];
     }
-    let mut judgement = gate::judge(repo, &guards, &ledger.settings().docs, &change)?;
+    let judge = || gate::judge(repo, &guards, &ledger.settings().docs, &change);
+    let mut judgement = sync::with_content(repo, &change, judge)?;
     let mut runs = Vec::new();
     if args.run || args.run_all {
         let lessons = judgement.to_run(&guards, args.run_all);

@@ -71,6 +71,7 @@ impl Report for Applied {
         let verb = if self.dry_run { "Would add" } else { "Added" };
         out.put(BOLD, format!("{verb} {}{others}.", count(with(Action::Added), "lesson"))).line("");
 
+        self.render_departed(out);
         if with(Action::Kept) > 0 {
             out.hint(
                 "a kept lesson differs from the ledger's, which stays; --overwrite replaces it.",
@@ -88,6 +89,21 @@ impl Report for Applied {
 }
 
 impl Applied {
+    fn render_departed(&self, out: &mut Text) {
+        for lesson in &self.departed {
+            out.put(WARN, &lesson.id)
+                .line(format_args!(" is no longer in {}, but is still in force.", lesson.source));
+        }
+        let id = match self.departed.as_slice() {
+            [] => return,
+            [only] => only.id.as_str(),
+            _ => "ID",
+        };
+        out.hint(format_args!(
+            "run `git lessons retire {id} --obsolete`, or `--by NEW` if it was reworded."
+        ));
+    }
+
     fn render_lessons(&self, out: &mut Text) {
         let (mut listed, mut unlisted) = (0, 0);
         for step in &self.lessons {

@@ -70,7 +70,9 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
             init::uninstall(repo, &mut steps)?;
             args.ci.undo(repo, &mut steps)?;
         }
+        init::warn_of_tracked(repo, &mut steps)?;
     } else {
+        let repo = &init::choose_remote(repo, &mut steps)?;
         let seed = seed::Request {
             seed: (args.seed || args.no_seed).then_some(args.seed),
             interests: args.interests,

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::args::one_of;
 use super::reading::{self, LedgerArg};
-use super::ui::{BOLD, DIM, Outcome, Report, Text, Ui, state_style};
+use super::ui::{BOLD, DIM, Outcome, Report, Text, Ui, WARN, state_style};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::lesson::{Kind, Lesson, LessonId};
@@ -43,10 +43,14 @@ struct Listed {
     #[serde(flatten)]
     lesson: Lesson,
     state: State,
+    /// Whether it differs here from what the team has reviewed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    draft: bool,
 }
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
-    let mut lessons = reading::catalog(&args.ledger.open(repo, ui)?, ui)?.all()?;
+    let ledger = args.ledger.open(repo, ui)?;
+    let (mut lessons, drafts) = (reading::catalog(&ledger, ui)?.all()?, ledger.drafts()?);
     reading::warn_if_proofs_unfetched(repo, ui)?;
     let paths =
         args.paths.iter().map(|path| repo.path_from_root(path)).collect::<Result<Vec<_>>>()?;
@@ -60,6 +64,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let states = Prover::open(repo)?.assess(&lessons, &Subject::here(repo)?)?;
     let listed = lessons.into_iter().zip(states).map(|(lesson, assessment)| Listed {
         id: lesson.id.clone(),
+        draft: drafts.contains(&lesson.id),
         lesson,
         state: assessment.state,
     });
@@ -83,10 +88,11 @@ impl Report for Listing {
             .max()
             .unwrap_or(0)
             .min(32);
-        for Listed { id, lesson, state } in &self.lessons {
+        for Listed { id, lesson, state, draft } in &self.lessons {
             out.put(state_style(*state), format_args!("{state:10}  "))
                 .put(DIM, format_args!("{:10}  ", lesson.kind));
-            out.put(BOLD, format_args!("{id:width$}  ")).line(one_line(&lesson.title));
+            out.put(BOLD, format_args!("{id:width$}  "));
+            out.put(WARN, if *draft { "(draft) " } else { "" }).line(one_line(&lesson.title));
         }
         if self.lessons.is_empty() {
             out.line("No lessons.");

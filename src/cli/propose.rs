@@ -43,7 +43,8 @@ struct Done {
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     if args.new {
-        Proposal::forget(repo, &repo.lock()?)?;
+        let dropped = Proposal::forget(repo, &repo.lock()?, false)?;
+        ui.warn_all(dropped);
     }
     let closed = forget_if_closed(repo, ui)?;
     let mut proposed = sync::propose(repo, args.name.as_ref())?;
@@ -80,8 +81,7 @@ pub fn forget_if_closed(repo: &Repo, ui: &mut Ui) -> Result<Option<Ended>> {
     match github::closed_pull_request(&url, &proposal.branch, &names.branch) {
         Ok(None) => Ok(None),
         Ok(Some(closed)) => {
-            Proposal::forget(repo, &repo.lock()?)?;
-            Ok(Some(Ended { branch: proposal.branch, merged: Some(closed.was_merged()) }))
+            Ended::forget(repo, proposal.branch, Some(closed.was_merged())).map(Some)
         }
         Err(error) => {
             ui.warn(

@@ -60,10 +60,11 @@ impl Report for Ended {
     fn render(&self, out: &mut Text) {
         let fate = match self.merged {
             Some(true) => "was merged",
-            Some(false) => "was closed without being merged, so its changes are gone from here",
+            Some(false) => "was closed without being merged, so its changes no longer apply here",
             None => "is no longer open",
         };
         out.line(format_args!("Your proposal {} {fate}.", self.branch));
+        self.dropped.iter().for_each(|dropped| out.hint(format_args!("{dropped}.")));
     }
 }
 

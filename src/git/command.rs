@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
-use super::Repo;
+use super::{Repo, WriteLock};
 use crate::error::{Code, Context, Error, Result};
 
 /// What `git rev-parse --local-env-vars` lists.
@@ -28,6 +28,8 @@ const REPOSITORY_VARIABLES: [&str; 16] = [
     "GIT_WORK_TREE",
 ];
 
+const NO_HOOKS: [&str; 2] = ["-c", "core.hooksPath=/dev/null"];
+
 /// Unties `command` from this repository. Inside a hook, a child's own `git init` would
 /// otherwise act on ours.
 pub fn without_repository(command: &mut Command) -> &mut Command {
@@ -45,6 +47,18 @@ impl Repo {
         let mut command = Command::new("git");
         command.args(args).current_dir(&self.cwd).envs(self.config_variables());
         Git { command, input: Vec::new() }
+    }
+
+    /// For a command that moves a ref. It runs no hook: one that called us would wait for the
+    /// lock for ever.
+    pub(super) fn git_under<S: AsRef<OsStr>>(
+        &self,
+        _: &WriteLock,
+        args: impl IntoIterator<Item = S>,
+    ) -> Git {
+        let mut git = self.git(NO_HOOKS);
+        git.command.args(args);
+        git
     }
 
     /// Sets a key of this clone's own config.
@@ -113,7 +127,8 @@ impl Git {
         if output.status.success() {
             return Ok(output.stdout);
         }
-        let verb = self.command.get_args().next().unwrap_or_default().display();
+        let is_verb = |arg: &&OsStr| !NO_HOOKS.iter().any(|option| arg == option);
+        let verb = self.command.get_args().find(is_verb).unwrap_or_default().display();
         let said = String::from_utf8_lossy(&output.stderr);
         Err(Error::new(Code::Git, format!("git {verb} failed: {}", said.trim())))
     }

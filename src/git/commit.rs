@@ -49,6 +49,13 @@ impl Repo {
         })
     }
 
+    /// The commit that `id` is, or that it tags; `None` for any other object.
+    pub fn peel_to_commit(&self, id: Oid) -> Result<Option<Oid>> {
+        let Some(object) = self.gix.try_find_object(id)? else { return Ok(None) };
+        let object = object.peel_tags_to_end()?;
+        Ok(object.kind.is_commit().then_some(object.id))
+    }
+
     pub fn tree_of(&self, commit: Oid) -> Result<Oid> {
         Ok(self.commit(commit)?.tree)
     }

@@ -152,6 +152,11 @@ impl Repo {
         self.config(&format!("remote.{name}.url")).is_some()
     }
 
+    pub fn remotes(&self) -> Vec<String> {
+        let names = self.gix.remote_names().into_iter().map(|name| name.to_string());
+        names.filter(|name| self.has_remote(name)).collect()
+    }
+
     pub fn is_shallow(&self) -> Result<bool> {
         Ok(self.gix.is_shallow()?)
     }

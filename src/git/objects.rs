@@ -54,6 +54,8 @@ pub(super) fn cannot_write(cause: gix::Error) -> Error {
 
 /// gix never fetches on demand, as git does in a partial clone.
 fn missing(id: Oid) -> Error {
-    Error::new(Code::Incomplete, format!("object {id} is not in this clone"))
-        .hint("in a partial or shallow clone, run `git lessons sync`; otherwise, `git fsck`.")
+    Error::new(Code::Incomplete, format!("object {id} is not in this clone")).hint(
+        "in a partial clone, `git lessons sync` fetches lessons and a checkout fetches code.\n\
+         in any other, run `git fsck`.",
+    )
 }

@@ -149,7 +149,8 @@ impl Repo {
     /// Removes a ref that is no branch, if it exists.
     pub fn delete_ref(&self, lock: &WriteLock, name: &str) -> Result<()> {
         let Some(old) = self.resolve(name)? else { return Ok(()) };
-        let delete = || self.git(["update-ref", "-d", name, &old.to_string()]).run().map(drop);
+        let delete =
+            || self.git_under(lock, ["update-ref", "-d", name, &old.to_string()]).run().map(drop);
         lock.while_moving(name, delete)
     }
 
@@ -166,14 +167,16 @@ impl Repo {
         let why = format!("lessons: {}", why.lines().next().unwrap_or_default());
         if let Some(work_tree) = self.checkout_of(name)? {
             let args = in_work_tree.iter().map(ToString::to_string).chain([new.to_string()]);
-            return self.git(args).in_other(&work_tree).run().map(drop).map_err(|error| {
-                error.hint(format!(
-                    "{name} is checked out in {}: commit or discard the edits there.",
-                    work_tree.display()
-                ))
-            });
+            return self.git_under(lock, args).in_other(&work_tree).run().map(drop).map_err(
+                |error| {
+                    error.hint(format!(
+                        "{name} is checked out in {}: commit or discard the edits there.",
+                        work_tree.display()
+                    ))
+                },
+            );
         }
-        let moved = lock.while_moving(name, || self.swap(name, old, new, &why));
+        let moved = lock.while_moving(name, || self.swap(lock, name, old, new, &why));
         moved.map_err(|error| {
             let error = error.about(format_args!("cannot update {name}"));
             let stale = self.common_dir.join(format!("{name}.lock"));
@@ -188,11 +191,18 @@ impl Repo {
         })
     }
 
-    fn swap(&self, name: &str, old: Option<Oid>, new: Oid, why: &str) -> Result<()> {
+    fn swap(
+        &self,
+        lock: &WriteLock,
+        name: &str,
+        old: Option<Oid>,
+        new: Oid,
+        why: &str,
+    ) -> Result<()> {
         if self.reftable {
             let old = old.map(|id| id.to_string()).unwrap_or_default();
             return self
-                .git(["update-ref", "-m", why, name, &new.to_string(), &old])
+                .git_under(lock, ["update-ref", "-m", why, name, &new.to_string(), &old])
                 .run()
                 .map(drop);
         }

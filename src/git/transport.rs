@@ -76,11 +76,16 @@ impl Repo {
         self.fetching(remote, &[WHOLE_HISTORY], refspecs).over_network("fetch from", remote)
     }
 
+    /// The remote that has what this clone left out, if it is a partial one.
+    pub fn promisor(&self) -> Option<String> {
+        let promises =
+            |remote: &String| self.config_bool(&format!("remote.{remote}.promisor")) == Some(true);
+        self.config("extensions.partialClone").or_else(|| self.remotes().into_iter().find(promises))
+    }
+
     /// In a partial clone, fetches the trees and blobs of `tips` that were left out.
     pub fn fill_in(&self, remote: &str, tips: &[Oid]) -> Result<()> {
-        let is_partial = self.config_bool(&format!("remote.{remote}.promisor")) == Some(true)
-            || self.config("extensions.partialClone").is_some();
-        if !is_partial || tips.is_empty() {
+        if tips.is_empty() || self.promisor().is_none() {
             return Ok(());
         }
         let listing = self
@@ -88,13 +93,17 @@ impl Repo {
             .input(one_a_line(tips))
             .text()?;
         let missing = listing.lines().filter_map(|line| line.strip_prefix('?')).map(parse_oid);
-        let missing: Vec<Oid> = missing.collect::<Result<_>>()?;
+        self.fetch_objects(remote, &missing.collect::<Result<Vec<_>>>()?)
+    }
+
+    /// Fetches blobs, and trees with all that is in them, which a partial clone left out.
+    pub fn fetch_objects(&self, remote: &str, missing: &[Oid]) -> Result<()> {
         if missing.is_empty() {
             return Ok(());
         }
         // Told which commits are here, the remote would take their content to be here too.
         let args = ["-c", "fetch.negotiationAlgorithm=noop"].into_iter().chain(FETCH);
-        let git = self.git(args.chain(["--stdin", "--", remote])).input(one_a_line(&missing));
+        let git = self.git(args.chain(["--stdin", "--", remote])).input(one_a_line(missing));
         git.over_network("fetch from", remote)
     }
 

@@ -10,9 +10,9 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use super::Names;
 use super::merge::Merged;
 use super::tips::{Kind, Tips, View, merge_base, replay};
+use super::{Dropped, Names, changed};
 use crate::error::{Code, Context, Result};
 use crate::git::{Oid, Repo, WriteLock};
 
@@ -34,6 +34,8 @@ pub struct Drafts {
     /// That with the drafts.
     pub tree: Oid,
     pub warnings: Vec<String>,
+    /// What lost a clash, and must be kept before its layer's ref moves.
+    overruled: Vec<Dropped>,
 }
 
 /// The branch on the remote to which this clone last moved its drafts.
@@ -52,11 +54,13 @@ impl Drafts {
         let (unpublished, newest) = (tips.unpublished(repo)?, repo.resolve(Names::DRAFTS)?);
 
         let (mut tree, mut warnings) = (repo.tree_of(remote)?, Vec::new());
+        let mut overruled = Vec::new();
         let mut lay =
             |tip: Option<Oid>, base: &dyn Fn(Oid) -> Result<Option<Oid>>| -> Result<Oid> {
                 if let Some(tip) = tip {
                     let merged = replay(repo, base(tip)?, tip, tree)?;
                     warnings.extend(merged.warnings);
+                    overruled.extend(Dropped::of(merged.overruled, tip));
                     tree = merged.tree;
                 }
                 Ok(tree)
@@ -66,7 +70,19 @@ impl Drafts {
         let ground =
             lay(unpublished, &|tip| tips.dropped(repo)?.map_or(fork(tip), |it| Ok(Some(it))))?;
         let tree = lay(newest, &|tip| drafted_on(repo, tip, remote))?;
-        Ok(Self { tips, remote, proposal, unpublished, newest, proposed, ground, tree, warnings })
+        warnings.extend(overruled.iter().map(Dropped::to_string));
+        Ok(Self {
+            tips,
+            remote,
+            proposal,
+            unpublished,
+            newest,
+            proposed,
+            ground,
+            tree,
+            warnings,
+            overruled,
+        })
     }
 
     pub(super) fn into_view(self) -> View {
@@ -87,6 +103,7 @@ impl Drafts {
         tree: Oid,
         message: &str,
     ) -> Result<Oid> {
+        self.keep_overruled(repo, lock)?;
         let (parent, ground) = self.carried_onto(repo, self.ground, self.unpublished)?;
         let commit = write_draft(repo, tree, &[parent], ground, message)?;
         repo.move_ref(lock, Names::DRAFTS, self.newest, commit, message).map(|()| commit)
@@ -97,6 +114,7 @@ impl Drafts {
         if self.tree == self.proposed {
             return self.clear(repo, lock);
         }
+        self.keep_overruled(repo, lock)?;
         let (carried, _) = self.carried_onto(repo, self.proposed, None)?;
         repo.set_ref(lock, Names::DRAFTS, carried, "sync")?;
         self.tips.reset(repo, lock, self.remote, "sync")
@@ -109,6 +127,7 @@ impl Drafts {
         {
             return Ok(());
         }
+        self.keep_overruled(repo, lock)?;
         self.tips.reset(repo, lock, self.remote, "sync")?;
         repo.delete_ref(lock, Names::DRAFTS)
     }
@@ -118,7 +137,11 @@ impl Drafts {
         let Some(newest) = repo.resolve(Names::DRAFTS)? else { return Ok(Vec::new()) };
         let view = View::current(repo)?;
         let base = drafted_on(repo, newest, view.tips[0])?;
-        let Merged { tree, warnings } = replay(repo, base, newest, view.tree)?;
+        let Merged { tree, mut warnings, overruled } = replay(repo, base, newest, view.tree)?;
+        if let Some(dropped) = Dropped::of(overruled, newest) {
+            dropped.keep(repo, lock)?;
+            warnings.push(dropped.to_string());
+        }
         if tree != view.tree {
             view.commit(repo, lock, tree, "Add the drafts that waited for review")?;
         }
@@ -160,6 +183,10 @@ impl Drafts {
         Ok((write_draft(repo, self.tree, &parents, on, "Merge the remote's lessons")?, on))
     }
 
+    fn keep_overruled(&self, repo: &Repo, lock: &WriteLock) -> Result<()> {
+        self.overruled.iter().try_for_each(|dropped| dropped.keep(repo, lock))
+    }
+
     fn proposal_tip(&self) -> Option<Oid> {
         self.proposal.as_ref().map(|proposal| proposal.tip)
     }
@@ -195,11 +222,31 @@ impl Proposal {
 
     pub fn remember(&self, repo: &Repo, lock: &WriteLock) -> Result<()> {
         repo.set_ref(lock, &Names::of(repo).tracking_of(&self.branch), self.tip, "propose")?;
+        repo.set_ref(lock, Names::PROPOSED, self.tip, "propose")?;
         fs::write(Self::file(repo), &self.branch).context(Code::Io, Self::file(repo).display())
     }
 
-    pub fn forget(repo: &Repo, _: &WriteLock) -> Result<()> {
-        fs::write(Self::file(repo), "").context(Code::Io, Self::file(repo).display())
+    /// Stops following the proposal. Unless it was merged, its changes are kept, and returned.
+    pub fn forget(repo: &Repo, lock: &WriteLock, was_merged: bool) -> Result<Option<Dropped>> {
+        let dropped = if was_merged { None } else { Self::unmerged(repo)? };
+        dropped.iter().try_for_each(|dropped| dropped.keep(repo, lock))?;
+        fs::write(Self::file(repo), "").context(Code::Io, Self::file(repo).display())?;
+        repo.delete_ref(lock, Names::PROPOSED).map(|()| dropped)
+    }
+
+    /// What the proposal changes, unless the ledger has taken that in.
+    fn unmerged(repo: &Repo) -> Result<Option<Dropped>> {
+        let Some(branch) = Self::branch(repo)? else { return Ok(None) };
+        let fetched = Self::read(repo)?.map(|proposal| proposal.tip);
+        let Some(tip) = fetched.or(repo.resolve(Names::PROPOSED)?) else { return Ok(None) };
+        let tips = Tips::read(repo)?;
+        let base = match tips.remote.or(tips.local) {
+            Some(ledger) if (Self { branch, tip }).is_in(repo, ledger)? => return Ok(None),
+            Some(ledger) => merge_base(repo, tip, ledger)?,
+            None => None,
+        };
+        let base = base.map_or(Ok(repo.empty_tree()), |base| repo.tree_of(base))?;
+        Ok(Dropped::of(changed(repo, base, repo.tree_of(tip)?)?, tip))
     }
 
     /// Whether the ledger has held all of this at some time. After a squash or a rebase, only the

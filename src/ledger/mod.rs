@@ -1,6 +1,7 @@
 //! The lessons on their branch: reading, writing and merging.
 
 mod drafts;
+mod dropped;
 mod edit;
 mod history;
 pub mod merge;
@@ -14,6 +15,7 @@ use std::collections::BTreeSet;
 use bstr::ByteSlice;
 
 pub use drafts::{Drafts, Proposal};
+pub use dropped::Dropped;
 pub use edit::Edit;
 pub use history::{Revision, undo};
 pub use names::Names;
@@ -247,6 +249,13 @@ impl File {
             format!("mend it with `git lessons edit {}`.", name_at(&self.path).unwrap_or_default());
         error.also_hint(edit)
     }
+}
+
+/// The lessons by id, and the other files by path, in which two trees of the ledger differ.
+pub fn changed(repo: &Repo, old: Oid, new: Oid) -> Result<Vec<String>> {
+    let changes = repo.diff_trees(old, new)?;
+    let names: BTreeSet<String> = changes.iter().map(|it| merge::name_of(&it.path)).collect();
+    Ok(names.into_iter().collect())
 }
 
 /// The id that a path on the branch stands for, valid or not; `None` if it is no lesson's.

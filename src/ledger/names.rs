@@ -10,16 +10,34 @@ pub struct Names {
 
 impl Names {
     pub const DEFAULT_BRANCH: &str = "lessons";
+    pub const DEFAULT_REMOTE: &str = "origin";
+    pub const REMOTE_SETTING: &str = "lessons.remote";
     pub const NOTES: &str = "refs/notes/lessons";
     pub const DRAFTS: &str = "refs/lessons/drafts";
+    /// What this clone last proposed. Unlike the tracking ref, no `git fetch --prune` removes it.
+    pub const PROPOSED: &str = "refs/lessons/proposed";
+    /// How the refs start that keep dropped changes.
+    pub const DROPPED: &str = "refs/lessons/dropped/";
     /// How the names of proposals' branches start.
     pub const REVIEW_BRANCHES: &str = "lessons-review/";
 
     pub fn of(repo: &Repo) -> Self {
-        Self {
-            branch: repo.config("lessons.branch").unwrap_or_else(|| Self::DEFAULT_BRANCH.into()),
-            remote: repo.config("lessons.remote").unwrap_or_else(|| "origin".into()),
+        let branch = repo.config("lessons.branch").unwrap_or_else(|| Self::DEFAULT_BRANCH.into());
+        let remote =
+            repo.config(Self::REMOTE_SETTING).or_else(|| Self::stand_in_for_origin(repo, &branch));
+        Self { branch, remote: remote.unwrap_or_else(|| Self::DEFAULT_REMOTE.into()) }
+    }
+
+    /// With no `origin`, as after `git clone -o NAME`, the one remote that `branch` came from.
+    fn stand_in_for_origin(repo: &Repo, branch: &str) -> Option<String> {
+        if repo.has_remote(Self::DEFAULT_REMOTE) {
+            return None;
         }
+        let mut remotes = repo.remotes();
+        remotes.retain(|remote| {
+            matches!(repo.resolve(&format!("refs/remotes/{remote}/{branch}")), Ok(Some(_)))
+        });
+        remotes.pop().filter(|_| remotes.is_empty())
     }
 
     /// Whether `branch` is the ledger or a proposal to change it, and so holds no code.

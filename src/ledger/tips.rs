@@ -6,6 +6,8 @@ use super::{Ledger, Names, SETTINGS_FILE};
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo, WriteLock};
 
+const REWRITTEN: &str = "the remote's ledger was rewritten or deleted";
+
 /// The ledger's branch here, and as it was last fetched.
 #[derive(Clone, Copy)]
 pub struct Tips {
@@ -78,6 +80,12 @@ impl Tips {
         }
     }
 
+    /// Whether the remote has lost what this clone took from it, or gave it.
+    fn is_rewritten(&self, repo: &Repo) -> Result<bool> {
+        let is_shared = repo.has_remote(&Names::of(repo).remote);
+        Ok(is_shared && self.remote != self.local && self.dropped(repo)?.is_some())
+    }
+
     /// Commits the merge if both have moved, and moves the branch to hold both.
     /// Returns what gave way.
     pub fn join(self, repo: &Repo, lock: &WriteLock) -> Result<Vec<String>> {
@@ -115,7 +123,7 @@ impl Tips {
                 Some(base) if base == local => remote,
                 Some(base) if base == remote => local,
                 base => {
-                    let Merged { tree, warnings } =
+                    let Merged { tree, warnings, .. } =
                         replay(repo, base, local, repo.tree_of(remote)?)?;
                     return Ok(View { tips: vec![local, remote], tree, warnings, kind });
                 }
@@ -146,22 +154,26 @@ impl View {
         }
     }
 
-    /// As [`Self::current`], without drafts.
+    /// As [`Self::current`], without drafts. After a rewrite the local branch may lack rules that
+    /// bind the team, so no verdict rests on it.
     pub fn in_force(repo: &Repo) -> Result<Self> {
         let tips = Tips::read(repo)?;
         match tips.under_review(repo)? {
             Some(remote) => Ok(Self { kind: Kind::Reviewed, ..Self::at(repo, remote)? }),
-            None => Self::of_branch(repo, tips),
+            None if tips.is_rewritten(repo)? => Err(Error::new(
+                Code::Rewritten,
+                format!("{REWRITTEN}, so it is not known which lessons are in force"),
+            )
+            .hint("run `git lessons sync`, which shows the ways on.")),
+            None => tips.view(repo),
         }
     }
 
     fn of_branch(repo: &Repo, tips: Tips) -> Result<Self> {
         // A merge would bring back whatever the rewrite was meant to be rid of.
-        let is_shared = repo.has_remote(&Names::of(repo).remote);
-        if is_shared && tips.remote != tips.local && tips.dropped(repo)?.is_some() {
+        if tips.is_rewritten(repo)? {
             let mut view = Tips { remote: None, ..tips }.view(repo)?;
-            let warning =
-                "the remote's ledger was rewritten or deleted, so only this clone's is read";
+            let warning = format!("{REWRITTEN}, so only this clone's is read");
             view.warnings.push(format!("{warning}; run `git lessons sync`"));
             return Ok(view);
         }

@@ -1,16 +1,42 @@
 //! `init` and its undoing.
 
+use std::collections::BTreeSet;
+
 use super::{Steps, hook_managers, scaffold, seed};
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::ledger::{Edit, Ledger, Names};
 use crate::proof::{has_asked_for_proofs, mark_asked_for_proofs};
 use crate::sync;
+use crate::text::shell_word;
 
 pub struct Options {
     pub hook: bool,
     pub seed: seed::Request,
     pub scaffold: bool,
+}
+
+/// Settles which remote shares the ledger in a clone that has no `origin`, and returns a handle
+/// that knows. Left open, it would start a second ledger beside the team's.
+pub fn choose_remote(repo: &Repo, steps: &mut Steps) -> Result<Repo> {
+    let (key, remotes) = (Names::REMOTE_SETTING, repo.remotes());
+    if repo.config(key).is_some() || repo.has_remote(Names::DEFAULT_REMOTE) || remotes.is_empty() {
+        return Ok(repo.clone());
+    }
+    let found = Names::of(repo).remote;
+    let remote = match remotes.as_slice() {
+        [only] => only.clone(),
+        _ if remotes.contains(&found) => found,
+        _ => {
+            let message =
+                format!("cannot tell which remote shares the lessons: {}", remotes.join(" or "));
+            return Err(Error::new(Code::Usage, message)
+                .hint(format!("name it with `git config {key} NAME`, then run this again.")));
+        }
+    };
+    let action = format!("share the lessons through {remote}, by setting {key}");
+    steps.take(action, None, || repo.set_config(key, &remote))?;
+    repo.with_config(vec![(key.into(), remote)])
 }
 
 pub fn install(repo: &Repo, options: &Options, steps: &mut Steps) -> Result<()> {
@@ -48,6 +74,27 @@ pub fn uninstall(repo: &Repo, steps: &mut Steps) -> Result<()> {
             steps.take(action, None, || repo.remove_config(&fetch_key(&names), &refspec))?;
         }
     }
+    Ok(())
+}
+
+/// Warns of the files that an uninstall changes for the whole team, once they are committed.
+pub fn warn_of_tracked(repo: &Repo, steps: &mut Steps) -> Result<()> {
+    let head = repo.head_tree()?;
+    let mut tracked = BTreeSet::new();
+    for path in steps.steps.iter().filter_map(|step| step.path.as_ref()) {
+        if let Ok(name) = repo.path_from_root(&path.to_string_lossy())
+            && repo.file_in(head, &name)?.is_some()
+        {
+            tracked.insert(name);
+        }
+    }
+    steps.warnings.extend(tracked.iter().map(|name| {
+        format!(
+            "{name} is tracked by git and shared: committing this change unwires your \
+             teammates too; `git restore {}` at the root takes it back",
+            shell_word(name)
+        )
+    }));
     Ok(())
 }
 

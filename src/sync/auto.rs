@@ -4,8 +4,9 @@ use std::str::FromStr;
 
 use super::{Synced, fetch, lessons, proofs, screen, tree_of};
 use crate::error::{Code, Error, Result};
+use crate::gate::push::Update;
 use crate::git::{Oid, Repo};
-use crate::ledger::Names;
+use crate::ledger::{Names, SETTINGS_FILE};
 
 /// `lessons.autoSync`
 #[derive(Clone, Copy, PartialEq, Eq, strum::EnumString)]
@@ -58,7 +59,7 @@ pub fn publish(repo: &Repo, parts: Parts) -> Result<Synced> {
     let mut synced = Synced { remote: Names::of(repo).remote, ..Synced::default() };
     if parts.lessons && lessons::are_unpublished(repo)? {
         // Unasked, a remote that was rewound would take its purged commits back without a word.
-        fetch(repo)?;
+        synced.warnings.extend(fetch(repo)?.warning());
         let outcome = lessons::exchange(repo, None, &mut synced);
         synced.failures.extend(outcome.err());
     }
@@ -69,17 +70,41 @@ pub fn publish(repo: &Repo, parts: Parts) -> Result<Synced> {
     Ok(synced)
 }
 
-/// Refuses a plain push of the ledger's commit `new` over `old`, if that would publish a hazard.
-pub fn check_plain_push(repo: &Repo, old: Option<Oid>, new: Oid) -> Result<()> {
-    let published =
-        old.filter(|old| repo.has_object(*old)).or(repo.resolve(&Names::of(repo).tracking())?);
+/// Refuses a plain push of lessons, to any ref, if that would publish a hazard.
+pub fn check_plain_push(repo: &Repo, names: &Names, update: &Update) -> Result<()> {
+    let commit = |id: Option<Oid>| id.map_or(Ok(None), |id| repo.peel_to_commit(id));
+    let Some(new) = commit(update.new)? else { return Ok(()) };
+    let branch = update.remote_ref.strip_prefix("refs/heads/");
+    if !(branch.is_some_and(|it| names.holds_lessons(it)) || is_of_ledger(repo, names, new)?) {
+        return Ok(());
+    }
+    let published = commit(update.old)?.or(repo.resolve(&names.tracking())?);
     screen::check_tree(repo, tree_of(repo, published)?, repo.tree_of(new)?)?;
     if screen::history_has_hazard(repo, published, new)? {
         return Err(Error::new(
             Code::Hazard,
             "an earlier commit of the ledger holds a secret or an invisible character",
         )
-        .hint("publish with `git lessons sync`, which leaves that commit behind."));
+        .hint("publish with `git lessons sync` or `propose`, which leave that commit behind."));
     }
     Ok(())
+}
+
+/// Whether `commit` shares history with the ledger. Code may have a file named as its settings are.
+fn is_of_ledger(repo: &Repo, names: &Names, commit: Oid) -> Result<bool> {
+    let tree = repo.tree_of(commit)?;
+    // A tree that a partial clone lacks came from the remote.
+    if !repo.has_object(tree) || repo.file_in(tree, SETTINGS_FILE)?.is_none() {
+        return Ok(false);
+    }
+    for name in [names.local(), names.tracking()] {
+        let Some(tip) = repo.resolve(&name)? else { continue };
+        match repo.merge_base(commit, tip) {
+            Ok(None) => {}
+            // Where a shallow clone cannot tell, it is screened.
+            Err(error) if error.code == Code::Incomplete => return Ok(true),
+            shared => return shared.map(|_| true),
+        }
+    }
+    Ok(false)
 }

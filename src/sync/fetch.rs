@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
-use crate::ledger::{Names, Proposal, Tips, mark_seen};
+use crate::ledger::{Dropped, Names, Proposal, Tips, mark_seen};
 use crate::proof::mark_asked_for_proofs;
 
 pub struct Fetched {
@@ -18,6 +18,24 @@ pub struct Ended {
     pub branch: String,
     /// `None` if its branch was pruned before that could be told.
     pub merged: Option<bool>,
+    /// Its changes, if the ledger lacks them.
+    pub dropped: Option<Dropped>,
+}
+
+impl Ended {
+    /// Stops following the proposal on `branch`.
+    pub fn forget(repo: &Repo, branch: String, merged: Option<bool>) -> Result<Self> {
+        let dropped = Proposal::forget(repo, &repo.lock()?, merged == Some(true))?;
+        Ok(Self { branch, merged, dropped })
+    }
+}
+
+impl Fetched {
+    /// For a fetch that nobody asked for, which reports only what left the ledger.
+    pub fn warning(&self) -> Option<String> {
+        let Ended { branch, dropped, .. } = self.ended_proposal.as_ref()?;
+        Some(format!("your proposal {branch} is no longer open; {}", dropped.as_ref()?))
+    }
 }
 
 /// Fetches the ledger, its proofs and this clone's open proposal, and nothing else.
@@ -109,6 +127,5 @@ fn settle(repo: &Repo, has_branch: bool, branch: String) -> Result<Option<Ended>
     if has_branch && merged != Some(true) {
         return Ok(None);
     }
-    Proposal::forget(repo, &repo.lock()?)?;
-    Ok(Some(Ended { branch, merged }))
+    Ended::forget(repo, branch, merged).map(Some)
 }

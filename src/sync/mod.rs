@@ -1,6 +1,7 @@
 //! The ledger and its proofs, to and from a remote; and packs from other repositories.
 
 mod auto;
+mod content;
 mod fetch;
 mod lessons;
 pub mod packs;
@@ -12,13 +13,14 @@ mod screen;
 use serde::Serialize;
 
 pub use auto::{Parts, check_plain_push, publish};
+pub use content::with_content;
 pub use fetch::{Ended, fetch};
 pub use lessons::Recovery;
 pub use propose::{Proposed, propose};
 
 use crate::error::{Error, Result};
 use crate::git::{Oid, Repo};
-use crate::ledger::{Names, Proposal, name_at};
+use crate::ledger::{Names, Proposal, changed};
 use crate::text;
 
 /// What a sync did.
@@ -59,15 +61,6 @@ pub fn summary(changed: &[String], proofs: bool) -> Option<String> {
     let lessons = (!changed.is_empty()).then(|| text::some_of(changed, 5));
     let parts: Vec<String> = lessons.into_iter().chain(proofs.then(|| "proofs".into())).collect();
     (!parts.is_empty()).then(|| parts.join("; "))
-}
-
-/// The lessons by id, and the other files by path, in which two trees of the ledger differ.
-fn changed(repo: &Repo, old: Oid, new: Oid) -> Result<Vec<String>> {
-    let paths = repo.diff_trees(old, new)?.into_iter().map(|change| change.path.to_string());
-    let mut names: Vec<String> = paths.map(|path| name_at(&path).unwrap_or(path)).collect();
-    names.sort();
-    names.dedup();
-    Ok(names)
 }
 
 /// The tree of a commit; the empty one for none.

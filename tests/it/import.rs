@@ -149,3 +149,23 @@ fn an_invisible_character_does_not_come_in_unnoticed() {
     repo.write("CLAUDE.md", "- Round\u{200b} once\n");
     repo.lessons(["import"]).succeeds().says("warning:").says("U+200B");
 }
+
+#[test]
+fn a_rule_that_has_left_its_source_is_named_until_it_is_retired() {
+    let repo = Sandbox::with_ledger();
+    repo.write("AGENTS.md", "- Write tests\n").write("CLAUDE.md", "- Use tabs\n- Round once\n");
+    repo.lessons(["import"]).succeeds().omits("no longer");
+
+    repo.write("CLAUDE.md", "- Use spaces\n- Round once\n")
+        .lessons(["import", "CLAUDE.md"])
+        .succeeds()
+        .says("use-tabs is no longer in CLAUDE.md")
+        .says("git lessons retire use-tabs --obsolete");
+    assert_eq!(
+        repo.json(["import"])["departed"],
+        json!([{"id": "use-tabs", "source": "CLAUDE.md"}])
+    );
+
+    repo.lessons(["retire", "use-tabs", "--by", "use-spaces"]).succeeds();
+    repo.lessons(["import"]).succeeds().omits("no longer");
+}

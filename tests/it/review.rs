@@ -1,6 +1,6 @@
 //! `review = true`: drafts, and `propose`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::sandbox::Sandbox;
 use crate::team::{Team, token};
@@ -28,6 +28,13 @@ fn squash_merge(remote: &Sandbox, branch: &str) {
 
 fn changed_by(remote: &Sandbox, branch: &str) -> String {
     remote.git(["diff", "--name-only", &format!("lessons...{branch}")])
+}
+
+/// The one commit that is kept for having been dropped, and the lesson `id` as it has it.
+fn dropped(clone: &Sandbox, id: &str) -> (String, Value) {
+    let commit = clone.git(["for-each-ref", "--format=%(objectname)", "refs/lessons/dropped"]);
+    let lesson = clone.json(["show", id, "--ledger", &commit])["lesson"].clone();
+    (commit[..12].to_owned(), lesson)
 }
 
 #[test]
@@ -73,6 +80,7 @@ fn reverify_proves_the_reviewed_check_that_a_draft_would_replace() {
     bob.lessons(["update", "guard", "--run", "true"]).succeeds().says("this is a draft");
     bob.commit("README.md", "changed\n");
 
+    bob.run("git", ["push"]).exits(1).says("git lessons reverify");
     bob.lessons(["reverify"]).succeeds();
 
     bob.run("git", ["push"]).succeeds();
@@ -239,4 +247,58 @@ fn a_secret_is_not_proposed_nor_is_the_draft_that_held_it() {
     propose(bob.update("leak", "--fix", "use the vault"));
 
     assert!(!remote.whole_history().contains(&token()));
+}
+
+#[test]
+fn a_draft_that_loses_a_clash_is_kept_whichever_command_drops_it() {
+    let record = ["record", "--type", "rule", "--title", "Another"];
+    for command in [&["sync"][..], &["propose"], &record] {
+        let Team { bob, remote, .. } = reviewing();
+        bob.update("shared", "--fix", "mine");
+        let theirs = remote.git(["show", "lessons:lessons/shared.md"]).replace("old", "theirs");
+        remote.commit_to_ledger("lessons/shared.md", theirs);
+        bob.git(["fetch", "-q"]);
+
+        let run = bob.lessons(command);
+        bob.sync();
+
+        let (commit, lesson) = dropped(&bob, "shared");
+        run.succeeds().says("your version of shared").says(&format!("--ledger {commit}"));
+        assert_eq!(lesson["fix"], "mine");
+        assert_eq!(bob.lesson("shared")["fix"], "theirs");
+    }
+}
+
+#[test]
+fn a_proposal_whose_branch_was_deleted_is_kept_even_after_a_prune() {
+    for prune in ["--no-prune", "--prune"] {
+        let Team { bob, remote, .. } = reviewing();
+        remote.git(["branch", "-D", &propose(bob.advise("rejected", "mine"))]);
+        bob.git(["fetch", "-q", prune]);
+
+        let synced = bob.sync();
+
+        let (commit, lesson) = dropped(&bob, "rejected");
+        synced.says("your version of rejected").says(&format!("--ledger {commit}"));
+        assert_eq!(lesson["fix"], "mine");
+        assert!(!bob.knows("rejected"));
+    }
+}
+
+#[test]
+fn every_write_points_to_propose_and_list_marks_the_drafts() {
+    let Team { bob, .. } = reviewing();
+    for write in [
+        &["record", "--type", "rule", "--id", "new", "--title", "New"][..],
+        &["update", "new", "--fix", "x"],
+    ] {
+        bob.lessons(write).succeeds().says("git lessons propose");
+    }
+
+    bob.lessons(["list"]).succeeds().says("(draft) New").omits("(draft) About shared");
+    let listed = bob.json(["list"]);
+    for lesson in listed["lessons"].as_array().unwrap() {
+        assert_eq!(lesson["draft"] == true, lesson["id"] == "new", "{listed}");
+    }
+    bob.lessons(["retire", "shared", "--obsolete"]).succeeds().says("git lessons propose");
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::sandbox::Sandbox;
-use crate::team::Team;
+use crate::team::{Team, token};
 
 const NOTES: &str = "refs/notes/lessons";
 
@@ -398,4 +398,102 @@ fn a_push_elsewhere_publishes_nothing_and_one_that_carries_the_ledger_goes_throu
 
     ann.run("git", ["push", "origin", "main", "lessons"]).succeeds().omits("published");
     assert!(remote.knows("new"));
+}
+
+#[test]
+fn no_gate_passes_on_the_local_branch_alone_after_a_rewrite_was_fetched() {
+    let Team { ann, bob, remote } = Team::new();
+    ann.govern("guard", "README.md").sync();
+    let purged = remote.git(["commit-tree", "-m", "Purge", "lessons^{tree}"]);
+    remote.git(["update-ref", "refs/heads/lessons", &purged]);
+    bob.commit("README.md", "broken\n").git(["fetch", "-q"]);
+
+    for gate in [&["gate", "--base", "origin/main"][..], &["drift", "--gate"], &["scan"]] {
+        bob.lessons(gate).exits(2).says("was rewritten").says("git lessons sync");
+    }
+    bob.run("git", ["push"]).exits(1).says("was rewritten");
+    bob.lessons(["brief", "--task", "about shared"]).succeeds();
+
+    bob.lessons(["sync", "--adopt"]).succeeds();
+    bob.lessons(["gate", "--base", "origin/main"]).exits(1).says("guard");
+}
+
+#[test]
+fn moving_a_checked_out_ledger_runs_no_hook_under_the_lock() {
+    let repo = Sandbox::with_ledger();
+    let checkout = repo.beside("checkout");
+    repo.git(["worktree", "add", "-q", checkout.path(), "lessons"]);
+    let trace = repo.home().join("hook-ran");
+    for hook in ["post-merge", "reference-transaction", "post-index-change"] {
+        repo.write_script(format!(".git/hooks/{hook}"), &format!("touch '{}'", trace.display()));
+    }
+
+    repo.advise("new", "x");
+
+    assert!(checkout.read("lessons/new.md").contains("About new"));
+    assert!(!trace.exists());
+}
+
+#[test]
+fn lessons_are_screened_under_whatever_name_they_are_pushed() {
+    let Team { bob, remote, .. } = Team::new();
+    bob.git(["push", "-q", "origin", "lessons:refs/heads/lessons-review/clean"]);
+    bob.advise("leak", &token()).git(["tag", "-a", "-m", "Backup", "backup", "lessons"]);
+
+    for refspec in ["lessons:refs/heads/lessons-review/mine", "lessons:refs/heads/copy", "backup"] {
+        bob.run("git", ["push", "origin", refspec]).exits(1).says("lessons/leak.md");
+    }
+    assert!(!remote.whole_history().contains(&token()));
+
+    bob.write("sample.txt", token()).commit("ledger.toml", "format = 1\n");
+    bob.git(["push", "-q"]);
+}
+
+#[test]
+fn a_clone_whose_remote_is_not_origin_reads_and_joins_the_teams_ledger() {
+    let Team { remote, .. } = Team::new();
+    let clone = remote.clone_as("clone", &["-o", "upstream"]);
+    assert!(clone.knows("shared"));
+
+    let narrow = remote.clone_as("narrow", &["-o", "upstream", "--single-branch"]);
+    for clone in [&clone, &narrow] {
+        let init = clone.lessons(["init", "--no-agents"]);
+        init.succeeds().says("lessons.remote").omits("start the ledger");
+        assert_eq!(clone.git(["config", "lessons.remote"]), "upstream");
+        assert!(clone.knows("shared"));
+    }
+}
+
+#[test]
+fn init_does_not_guess_between_remotes() {
+    let repo = Sandbox::new();
+    for name in ["one", "two"] {
+        repo.git(["remote", "add", name, &repo.beside(name).url()]);
+    }
+
+    repo.lessons(["init"]).exits(2).says("one or two").says("git config lessons.remote");
+
+    assert!(!repo.has_ref("refs/heads/lessons"));
+}
+
+#[test]
+fn a_partial_clone_fetches_only_the_files_of_the_change_that_it_judges() {
+    let Team { ann, remote, .. } = Team::new();
+    ann.switch("other").commit("other.py", "unrelated\n").switch("main");
+    ann.switch("b").commit("app.py", "old_fn()\n").git(["push", "-q", "origin", "b", "other"]);
+    ann.lessons(["record", "--type", "tombstone", "--title", "Gone", "--name", "old_fn"])
+        .succeeds();
+    ann.sync();
+    remote.git(["config", "uploadpack.allowFilter", "true"]);
+    remote.git(["config", "uploadpack.allowAnySHA1InWant", "true"]);
+    let [gating, pushing] =
+        ["gating", "pushing"].map(|name| remote.clone_as(name, &["--filter=blob:none"]));
+
+    let gate = ["gate", "--base", "main", "--head", "origin/b"];
+    gating.init().lessons(gate).exits(1).says("old_fn");
+    let push = ["push", "origin", "origin/b:refs/heads/main"];
+    pushing.init().run("git", push).exits(1).says("old_fn");
+
+    let objects = gating.git(["rev-list", "--objects", "--missing=print", "origin/other"]);
+    assert!(objects.contains(&format!("?{}", ann.tip("other:other.py"))), "{objects}");
 }

@@ -155,3 +155,16 @@ fn without_the_binary_each_hook_exits_0_and_only_the_first_says_so() {
         assert_eq!(off.succeeds().output(), "");
     }
 }
+
+#[test]
+fn uninstall_warns_of_settings_that_the_team_shares() {
+    let repo = Sandbox::new();
+    init(&repo, &["--agent=claude"]).succeeds();
+    init(&repo, &["--uninstall", "--dry-run"]).succeeds().omits("tracked");
+    repo.commit_all("Wire Claude Code");
+
+    init(&repo, &["--uninstall"])
+        .succeeds()
+        .says(".claude/settings.json is tracked by git and shared")
+        .says("git restore .mcp.json");
+}

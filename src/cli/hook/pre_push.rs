@@ -14,8 +14,8 @@ use crate::gate::push::{self, Push, Remedy};
 use crate::gate::{self, Change, Judgement};
 use crate::git::Repo;
 use crate::ledger::{Ledger, Names};
-use crate::proof;
 use crate::text::shell_word;
+use crate::{proof, sync};
 
 /// Room for a mirror push of 200,000 refs.
 const MAX_INPUT_BYTES: usize = 64 << 20;
@@ -73,7 +73,10 @@ fn check(repo: &Repo, push: &Push, ui: &mut Ui) -> Result<Verdicts> {
     let first = judge(repo, &changes, ui);
     let would_stop = match &first {
         Ok(verdicts) => verdicts.outcome() != Outcome::Done,
-        Err(error) => matches!(error.code, Code::NotSynced | Code::NoLedger | Code::Incomplete),
+        Err(error) => matches!(
+            error.code,
+            Code::NotSynced | Code::NoLedger | Code::Incomplete | Code::Rewritten
+        ),
     };
     let is_news = would_stop && sharing::fetch(repo, push, ui);
     let last = if is_news { judge(repo, &changes, ui) } else { first };
@@ -100,7 +103,8 @@ fn judge(repo: &Repo, changes: &[Change], ui: &mut Ui) -> Result<Verdicts> {
     ui.warn_all(ledger.warnings());
     let guards = proof::guards(&ledger, &reading::catalog(&ledger, ui)?)?;
     for change in changes {
-        let judgement = gate::judge(repo, &guards, &ledger.settings().docs, change)?;
+        let judge = || gate::judge(repo, &guards, &ledger.settings().docs, change);
+        let judgement = sync::with_content(repo, change, judge)?;
         let remedy = push::remedy(repo, &guards, change, &judgement)?;
         verdicts.branches.push(BranchVerdict {
             branch: change.targets.concat(),

@@ -2,19 +2,16 @@
 
 use crate::cli::ui::{PLAIN, Ui};
 use crate::error::{Code, Error, Result};
-use crate::gate::push::{Push, Update};
+use crate::gate::push::Push;
 use crate::git::Repo;
 use crate::ledger::Names;
 use crate::sync::{self, Parts};
 
-/// Why the push must not go on, if it carries the ledger with something that may not be shared.
+/// Why the push must not go on, if it carries lessons with something that may not be shared.
 pub fn refusal(repo: &Repo, push: &Push) -> Result<Option<Error>> {
-    let branch = Names::of(repo).local();
-    for Update { remote_ref, new, old, .. } in &push.updates {
-        let Some(new) = new.filter(|_| *remote_ref == branch || remote_ref == Names::DRAFTS) else {
-            continue;
-        };
-        match sync::check_plain_push(repo, *old, new) {
+    let names = Names::of(repo);
+    for update in &push.updates {
+        match sync::check_plain_push(repo, &names, update) {
             Err(error) if error.code == Code::Hazard => return Ok(Some(error)),
             checked => checked?,
         }
@@ -30,7 +27,8 @@ pub fn fetch(repo: &Repo, push: &Push, ui: &mut Ui) -> bool {
     if carries_ledger || !repo.has_remote(&names.remote) {
         return false;
     }
-    sync::fetch(repo).map_err(|error| ui.warn(error)).is_ok()
+    let fetched = sync::fetch(repo).map_err(|error| ui.warn(error));
+    fetched.map(|fetched| ui.warn_all(fetched.warning())).is_ok()
 }
 
 /// Publishes what the push does not carry itself, and says so in a line.

@@ -21,6 +21,8 @@ pub use values::{Clash, Sides};
 pub struct Merged {
     pub tree: Oid,
     pub warnings: Vec<String>,
+    /// The lessons and other files in which a change of ours gave way to the remote's.
+    pub overruled: Vec<String>,
 }
 
 /// What becomes of a file that we edited and the remote no longer has.
@@ -38,14 +40,15 @@ struct Merger<'a> {
     repo: &'a Repo,
     removed: Removed,
     warnings: Vec<String>,
+    overruled: Vec<String>,
 }
 
 /// Merges three trees. The same trees always give the same result.
 pub fn merge(repo: &Repo, trees: Sides<Oid>, removed: Removed) -> Result<Merged> {
     if let Some(tree) = trees.uncontested() {
-        return Ok(Merged { tree: *tree, warnings: Vec::new() });
+        return Ok(Merged { tree: *tree, warnings: Vec::new(), overruled: Vec::new() });
     }
-    let mut merger = Merger { repo, removed, warnings: Vec::new() };
+    let mut merger = Merger { repo, removed, warnings: Vec::new(), overruled: Vec::new() };
     let mut files = by_lesson(changed_paths(repo, &trees)?);
     merger.part_namesakes(&mut files, &trees)?;
 
@@ -58,7 +61,8 @@ pub fn merge(repo: &Repo, trees: Sides<Oid>, removed: Removed) -> Result<Merged>
         }
     }
     let tree = repo.edit_tree(trees.remote, removals.into_iter().chain(additions))?;
-    Ok(Merged { tree, warnings: merger.warnings })
+    merger.overruled.dedup();
+    Ok(Merged { tree, warnings: merger.warnings, overruled: merger.overruled })
 }
 
 fn changed_paths(repo: &Repo, trees: &Sides<Oid>) -> Result<BTreeMap<BString, Versions>> {
@@ -107,6 +111,12 @@ fn by_lesson(paths: BTreeMap<BString, Versions>) -> Vec<Versions> {
         }
     }
     files
+}
+
+/// A lesson's id, or another file's path.
+pub(super) fn name_of(path: &BString) -> String {
+    let path = path.to_string();
+    name_at(&path).unwrap_or(path)
 }
 
 pub(super) fn id_at(path: &BString) -> Option<LessonId> {
@@ -201,7 +211,7 @@ impl Merger<'_> {
             return Ok(Entry { path, mode: remote.mode, id: *id });
         }
         if !(local.mode.is_file() && remote.mode.is_file()) {
-            self.warn(remote, Clash::Whole);
+            self.give_way(remote, Clash::Whole);
             return Ok(remote.clone());
         }
 
@@ -215,12 +225,16 @@ impl Merger<'_> {
             None if path == SETTINGS_FILE => content::settings(texts, &mut clashes),
             None => content::plain(texts, &mut clashes),
         };
-        clashes.into_iter().for_each(|clash| self.warn(remote, clash));
+        clashes.into_iter().for_each(|clash| self.give_way(remote, clash));
         Ok(Entry { path, mode: remote.mode, id: self.repo.write_blob(&text)? })
     }
 
+    fn give_way(&mut self, to: &Entry, clash: Clash) {
+        self.overruled.push(name_of(&to.path));
+        self.warn(to, clash);
+    }
+
     fn warn(&mut self, about: &Entry, what: impl std::fmt::Display) {
-        let path = about.path.to_str_lossy();
-        self.warnings.push(format!("{}: {what}", name_at(&path).as_deref().unwrap_or(&path)));
+        self.warnings.push(format!("{}: {what}", name_of(&about.path)));
     }
 }

@@ -40,12 +40,20 @@ pub struct Applied {
     pub dry_run: bool,
     pub commit: Option<String>,
     pub lessons: Vec<Step>,
+    /// The live lessons that came from a file which no longer has them.
+    pub departed: Vec<Departed>,
     /// The tags that join the allowed list in `ledger.toml`.
     pub tags: Vec<String>,
     pub notes: Vec<String>,
     /// What would keep the ledger from being published, such as a secret.
     #[serde(skip)]
     pub warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Departed {
+    pub id: LessonId,
+    pub source: String,
 }
 
 #[derive(Serialize)]
@@ -70,6 +78,7 @@ pub fn apply(repo: &Repo, mut batch: Batch, options: Options) -> Result<Applied>
     };
     let mut steps = plan(ledger, std::mem::take(&mut batch.lessons), &mut batch.notes)?;
     settle_differences(ledger, &mut steps, options.overwrite)?;
+    let departed = departed(ledger, &steps, &batch.rule_files)?;
     let tags = new_tags(ledger, &steps, &mut batch)?;
 
     let mut warnings = Vec::new();
@@ -83,6 +92,7 @@ pub fn apply(repo: &Repo, mut batch: Batch, options: Options) -> Result<Applied>
         dry_run: options.dry_run,
         commit: commit.map(|id| id.to_string()),
         lessons: steps,
+        departed,
         tags,
         notes: batch.notes,
         warnings,
@@ -201,6 +211,20 @@ fn settle_differences(ledger: &Ledger, steps: &mut [Step], overwrite: bool) -> R
         }
     }
     Ok(())
+}
+
+/// A reworded rule gets a new id, so its old wording stays live until someone retires it.
+fn departed(ledger: &Ledger, steps: &[Step], files: &[String]) -> Result<Vec<Departed>> {
+    if files.is_empty() {
+        return Ok(Vec::new());
+    }
+    let found: HashSet<&LessonId> = steps.iter().map(|step| &step.id).collect();
+    let mut lessons = Catalog::open(ledger)?.all()?;
+    lessons.retain(|it| it.retired.is_none() && it.id.pack().is_none() && !found.contains(&it.id));
+    let departed = |Lesson { id, source, .. }| {
+        Some(Departed { id, source: source.filter(|source| files.contains(source))? })
+    };
+    Ok(lessons.into_iter().filter_map(departed).collect())
 }
 
 /// A vocabulary also admits the tags in use, or importing it would make `lint` fail at once.

@@ -34,6 +34,8 @@ pub struct Batch {
     lessons: Vec<Incoming>,
     /// The tags that the sources declare.
     vocabulary: Vec<String>,
+    /// The files whose rules were read, whether or not they have any.
+    rule_files: Vec<String>,
     /// What was left out, or changed on the way.
     notes: Vec<String>,
 }

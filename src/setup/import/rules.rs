@@ -50,6 +50,7 @@ pub fn add(batch: &mut Batch, page: &Page<'_>, name: &str) -> Result<()> {
         batch.note(name, "left out: `git lessons export` wrote it");
         return Ok(());
     }
+    batch.rule_files.push(name.to_owned());
     let paths = batch.patterns(name, globs(page, name));
     let (rules, others): (Vec<Rule>, Vec<Rule>) =
         rules(&page.blocks).into_iter().partition(Rule::is_advice);

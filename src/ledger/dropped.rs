@@ -1,0 +1,46 @@
+//! Changes that left the ledger unpublished. Each is kept on a ref of its own, in this clone.
+
+use std::fmt::{self, Display};
+
+use serde::{Serialize, Serializer};
+
+use super::Names;
+use crate::error::Result;
+use crate::git::{Oid, Repo, WriteLock};
+use crate::text;
+
+/// A draft that lost a clash, or a proposal that was not merged.
+#[derive(Serialize)]
+pub struct Dropped {
+    /// The lessons by id, and other files by path.
+    pub lessons: Vec<String>,
+    /// The ledger's commit that still has them.
+    #[serde(serialize_with = "as_hex")]
+    pub commit: Oid,
+}
+
+impl Dropped {
+    /// `None` if nothing was lost.
+    pub(super) fn of(lessons: Vec<String>, commit: Oid) -> Option<Self> {
+        (!lessons.is_empty()).then_some(Self { lessons, commit })
+    }
+
+    pub(super) fn keep(&self, repo: &Repo, lock: &WriteLock) -> Result<()> {
+        repo.set_ref(lock, &format!("{}{}", Names::DROPPED, self.commit), self.commit, "dropped")
+    }
+}
+
+impl Display for Dropped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "your version of {} is kept: see `git lessons show ID --ledger {}`",
+            text::some_of(&self.lessons, 10),
+            self.commit.to_hex_with_len(12)
+        )
+    }
+}
+
+fn as_hex<S: Serializer>(commit: &Oid, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(commit)
+}
