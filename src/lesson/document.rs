@@ -132,8 +132,14 @@ impl Document {
         } else {
             format!("{}\n{}", closing.trim_end(), body_lines(body)).replace('\n', newline)
         };
+        let keeps_the_rest = |patched: &Self| {
+            let after = patched.keys();
+            self.keys().keys().all(|key| old.contains_key(key) || after.contains_key(key))
+        };
         match Self::parse(self.lesson.id.clone(), format!("{opening}{front}{rest}").as_bytes()) {
-            Ok(patched) if patched.lesson == wanted.lesson => Ok(patched),
+            Ok(patched) if patched.lesson == wanted.lesson && keeps_the_rest(&patched) => {
+                Ok(patched)
+            }
             _ => Err(ParseError::new(
                 1,
                 "the front matter is written in a form that cannot be changed safely",

@@ -59,7 +59,9 @@ impl Entry {
             .chain(self.text.find(":\n"))
             .chain(self.text.find(":\t"))
             .min();
-        self.text[..end.unwrap_or(0)].trim_ascii().trim_matches(['"', '\''])
+        let key = self.text[..end.unwrap_or(0)].trim_ascii();
+        let unquoted = |quote| key.strip_prefix(quote)?.strip_suffix(quote);
+        unquoted('"').or_else(|| unquoted('\'')).unwrap_or(key)
     }
 
     /// Removes the entry, but not its comments.

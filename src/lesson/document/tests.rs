@@ -100,10 +100,12 @@ fn an_update_leaves_mixed_line_ends_as_they_are() {
 }
 
 #[test]
-fn a_key_that_ends_in_a_no_break_space_is_not_taken_for_ours() {
-    let before = "---\ntype: rule\ntitle: T\nfix\u{a0}: theirs\n---\n";
-    let after = changed(before, |lesson| lesson.fix = Some("ours".into()));
-    assert!(after.contains("fix: ours\nfix\u{a0}: theirs\n"), "{after}");
+fn a_key_that_only_looks_like_ours_is_left_alone() {
+    for key in ["fix\u{a0}", "fix\""] {
+        let before = format!("---\ntype: rule\ntitle: T\n{key}: theirs\n---\n");
+        let after = changed(&before, |lesson| lesson.fix = Some("ours".into()));
+        assert!(after.contains(&format!("fix: ours\n{key}: theirs\n")), "{after}");
+    }
 }
 
 #[test]
