@@ -24,7 +24,8 @@ pub(super) fn near_duplicates(ledger: &Ledger, lesson: &Lesson) -> Result<Vec<St
     let known = Catalog::open(ledger)?.all()?;
     let warning = |other: &Lesson| {
         format!(
-            "this is much like {} (\"{}\"); if they are one lesson, `git lessons undo` and update that one",
+            "this is much like {} (\"{}\"); if they are one lesson, \
+             `git lessons undo` and update that one",
             other.id, other.title
         )
     };

@@ -180,8 +180,14 @@ pub fn require_matches(repo: &Repo, lesson: &Lesson, before: &Patterns) -> Resul
     }
     let here = Snapshots::new(repo, Subject::here(repo)?.source, [lesson])?;
     let nothing = |what: String| {
-        Error::new(Code::InvalidLesson, format!("{what} matches no file that git tracks or would add"))
-            .hint("patterns are case-sensitive, and on the command line start from the current folder; for files yet to be written, use --paths.")
+        Error::new(
+            Code::InvalidLesson,
+            format!("{what} matches no file that git tracks or would add"),
+        )
+        .hint(
+            "patterns are case-sensitive, and on the command line start from \
+             the current folder; for files yet to be written, use --paths.",
+        )
     };
     for pattern in
         lesson.files.includes().filter(|pattern| !before.iter().any(|old| old == *pattern))

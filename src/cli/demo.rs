@@ -37,6 +37,9 @@ impl Report for Played {
             out.put(BOLD, format_args!("$ {command}")).line("");
             output.lines().for_each(|line| out.line(line));
         }
-        out.line("\nThe folder is gone again. To start for real, run `git lessons init` in a repository.");
+        out.line(
+            "\nThe folder is gone again. To start for real, \
+             run `git lessons init` in a repository.",
+        );
     }
 }

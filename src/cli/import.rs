@@ -83,7 +83,10 @@ impl Report for Applied {
                     "no check was run; `git lessons reverify` shows each command and asks first.",
                 );
             }
-            out.hint("look them over with `git lessons show ID`; `git lessons undo` takes the import back.");
+            out.hint(
+                "look them over with `git lessons show ID`; \
+                 `git lessons undo` takes the import back.",
+            );
         }
     }
 }

@@ -1,4 +1,5 @@
-//! `git lessons manual`: man pages and a reference, made from the flags so that they cannot fall behind.
+//! `git lessons manual`: man pages and a reference, made from the flags so that they cannot fall
+//! behind.
 
 use std::fmt::Write;
 use std::path::PathBuf;

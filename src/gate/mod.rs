@@ -47,10 +47,14 @@ impl Change {
             branch,
         };
         for base in bases {
-            let merge_base = repo.merge_base(repo.commit_named(base)?, change.head)?.ok_or_else(|| {
-                Error::new(Code::Usage, format!("{base} and {head} have no history in common"))
-                    .hint("name the branch that the change goes into; `git lessons drift --gate` judges a whole tree.")
-            })?;
+            let merge_base =
+                repo.merge_base(repo.commit_named(base)?, change.head)?.ok_or_else(|| {
+                    Error::new(Code::Usage, format!("{base} and {head} have no history in common"))
+                        .hint(
+                            "name the branch that the change goes into; \
+                             `git lessons drift --gate` judges a whole tree.",
+                        )
+                })?;
             change.bases.push(repo.tree_of(merge_base)?);
             change.targets.extend(repo.branch_named(base)?);
         }

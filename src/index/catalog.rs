@@ -108,8 +108,17 @@ impl Catalog {
 
     pub fn broken(&self) -> Result<Vec<Broken>> {
         self.cache.read(|db| {
-            let mut query = db.prepare("SELECT path, problem, front IS NOT NULL FROM files WHERE problem IS NOT NULL ORDER BY path")?;
-            let broken = |row: &Row<'_>| Ok(Broken { path: row.get(0)?, problem: from_json(row, 1)?, has_stand_in: row.get(2)? });
+            let mut query = db.prepare(
+                "SELECT path, problem, front IS NOT NULL FROM \
+                 files WHERE problem IS NOT NULL ORDER BY path",
+            )?;
+            let broken = |row: &Row<'_>| {
+                Ok(Broken {
+                    path: row.get(0)?,
+                    problem: from_json(row, 1)?,
+                    has_stand_in: row.get(2)?,
+                })
+            };
             query.query_and_then([], broken)?.collect()
         })
     }

@@ -1,4 +1,5 @@
-//! The loop as agents' hooks drive it. They write in the journal only if the user has switched it on.
+//! The loop as agents' hooks drive it. They write in the journal only if the user has switched it
+//! on.
 
 use super::candidate::Candidate;
 use super::hints::{self, Failure, Hints};

@@ -108,8 +108,14 @@ pub fn undo(repo: &Repo, commit: Option<Oid>) -> Result<Revision> {
     for change in &changes {
         let path = change.path.to_str_lossy();
         if repo.file_in(edit.ledger().tree(), &path)? != change.new.map(|(_, blob)| blob) {
-            return Err(Error::new(Code::Conflict, format!("cannot undo \"{}\": {path} has changed since", commit.subject()))
-                .hint("see the later changes with `git lessons log`; undo those first, or use `git lessons edit`."));
+            return Err(Error::new(
+                Code::Conflict,
+                format!("cannot undo \"{}\": {path} has changed since", commit.subject()),
+            )
+            .hint(
+                "see the later changes with `git lessons log`; \
+                 undo those first, or use `git lessons edit`.",
+            ));
         }
         match change.old {
             Some((_, blob)) => edit.put(&path, repo.blob(blob)?),

@@ -245,7 +245,11 @@ fn explain(error: &serde_saphyr::Error, front: &str, first_line: usize) -> Parse
 /// How to mend the line, for the slips that hand-written YAML is prone to.
 fn mending_hint(line: &str) -> Option<String> {
     if line.contains('\u{a0}') {
-        return Some("this line has a no-break space, as text copied from a web page does; type a plain one.".into());
+        return Some(
+            "this line has a no-break space, \
+             as text copied from a web page does; type a plain one."
+                .into(),
+        );
     }
     let (lead, value) = match line.trim().strip_prefix("- ") {
         Some(item) => ("-".to_owned(), item.trim()),

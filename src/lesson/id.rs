@@ -95,7 +95,8 @@ impl FromStr for LessonId {
         if text.splitn(2, '/').all(is_valid_part) {
             return Ok(Self(text.to_owned()));
         }
-        let rule = "letters, digits and `._-`, not starting with `.` or `-`, and not a device name such as `con`";
+        let rule = "letters, digits and `._-`, not starting with `.` or `-`, \
+         and not a device name such as `con`";
         Err(Error::new(
             Code::InvalidLesson,
             format!("{text:?} is not a valid id: use up to {MAX_BYTES} {rule}"),

@@ -212,8 +212,14 @@ impl Trial<'_> {
         let failure = execution.failure(self.check)?;
         let changed = tested.changed_names(&after.take(&self.lesson.files)?);
         if !changed.is_empty() {
-            return Err(Error::new(Code::NoProof, format!("{} changed while the check ran", some_of(&changed, 5)))
-                .hint("run it again; if the check itself writes there, have git ignore those files, or exclude them with `!`."));
+            return Err(Error::new(
+                Code::NoProof,
+                format!("{} changed while the check ran", some_of(&changed, 5)),
+            )
+            .hint(
+                "run it again; if the check itself writes there, \
+                 have git ignore those files, or exclude them with `!`.",
+            ));
         }
         if let Some(reason) = failure {
             return Ok(Verdict::Fail { reason });

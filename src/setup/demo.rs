@@ -17,7 +17,8 @@ const FILES: [(&str, &str); 3] = [
     ("app/orders.sh", "# usage: orders.sh CUSTOMER ORDER\ngrep \"^$2,$1,\" orders.csv\n"),
     (
         "tests/orders.sh",
-        "sh app/orders.sh customer-a 1 >/dev/null || exit 1\nif sh app/orders.sh customer-a 2; then echo \"FAIL: customer-a read customer-b's order\"; exit 1; fi\n",
+        "sh app/orders.sh customer-a 1 >/dev/null || exit 1\nif sh app/orders.sh \
+         customer-a 2; then echo \"FAIL: customer-a read customer-b's order\"; exit 1; fi\n",
     ),
 ];
 
@@ -53,7 +54,8 @@ const STORY: [(&str, &str, i32); 10] = [
     ("The check shows why.", "git lessons reverify", 1),
     (
         "Mended, it passes.",
-        "echo 'grep -m1 \"^$2,$1,\" orders.csv' > app/orders.sh && git commit -qam 'Keep the filter'",
+        "echo 'grep -m1 \"^$2,$1,\" orders.csv' > \
+         app/orders.sh && git commit -qam 'Keep the filter'",
         0,
     ),
     ("", "git lessons reverify", 0),

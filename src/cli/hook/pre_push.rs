@@ -132,10 +132,17 @@ impl Report for Verdicts {
             findings::refusal(out.put(PLAIN, "git-lessons: "), &what, judgement);
             match remedy {
                 Some(Remedy::Reverify) => out.hint("run `git lessons reverify`, then push again."),
-                Some(Remedy::Commit) => out.hint("what passed is in your work tree, but not in this commit: commit it, then push again."),
+                Some(Remedy::Commit) => out.hint(
+                    "what passed is in your work tree, \
+                     but not in this commit: commit it, then push again.",
+                ),
                 Some(Remedy::SwitchTo(branch)) => {
-                    let place = branch.as_deref().map_or_else(|| "--detach COMMIT".into(), shell_word);
-                    out.hint(format_args!("run `git switch {place}` and `git lessons reverify`, then push again."));
+                    let place =
+                        branch.as_deref().map_or_else(|| "--detach COMMIT".into(), shell_word);
+                    out.hint(format_args!(
+                        "run `git switch {place}` and \
+                         `git lessons reverify`, then push again."
+                    ));
                 }
                 None => {}
             }

@@ -1,4 +1,5 @@
-//! Error fingerprints: what stays the same when an error comes back on another line or in another checkout.
+//! Error fingerprints: what stays the same when an error comes back on another line or in another
+//! checkout.
 //!
 //! The matchers are written by hand, because hooks start a process for each failure and
 //! compiling a regular expression for every tool would cost more than all the rest.

@@ -1,4 +1,5 @@
-//! A picture of a week, month or year. It is drawn from counts and dates alone, so it can be shared.
+//! A picture of a week, month or year. It is drawn from counts and dates alone, so it can be
+//! shared.
 
 use jiff::ToSpan;
 use jiff::civil::Date;
@@ -91,7 +92,8 @@ fn chart(groups: &[Group], bars: i32) -> String {
     let rectangle = |bar: i32, height: f64, colour: &str| {
         let (x, y, width) = (MARGIN + step * f64::from(bar), BASELINE - height, step * 0.8);
         format!(
-            "<rect x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width:.1}\" height=\"{height:.1}\" fill=\"{colour}\"/>\n"
+            "<rect x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width:.1}\" \
+             height=\"{height:.1}\" fill=\"{colour}\"/>\n"
         )
     };
     let mut chart = String::new();

@@ -62,7 +62,8 @@ pub(super) fn check(repo: &Repo, run_hook: bool) -> Result<Diagnosis> {
     } else {
         Topic::Gate.problem(
             format!("the gate is not in {}", hook.display()),
-            "run `git lessons init`; if you call the gate yourself, try it with `git lessons doctor --run-hook`.",
+            "run `git lessons init`; if you call the gate yourself, \
+             try it with `git lessons doctor --run-hook`.",
         )
     })
 }
@@ -80,7 +81,8 @@ fn probe(repo: &Repo, hook: &Path) -> Result<Diagnosis> {
     } else if !says(ARRIVED) {
         problem(
             &format!("ended ({}) without an answer from the gate", output.status),
-            "run `git lessons init`, and see that no earlier step ends the hook or hides its output.",
+            "run `git lessons init`, and see that no \
+             earlier step ends the hook or hides its output.",
         )
     } else if output.status.success() {
         problem(

@@ -55,7 +55,8 @@ pub(super) fn states(repo: &Repo, ledger: &Ledger) -> Result<Vec<Diagnosis>> {
             State::Retired | State::Advice | State::Proven => continue,
             State::Pending if assessment.run.is_some_and(|pass| pass.time > long_ago) => continue,
             State::Pending => {
-                "merge its branch and `git lessons verify ID` there, or `git lessons retire ID --obsolete`."
+                "merge its branch and `git lessons verify ID` there, \
+                 or `git lessons retire ID --obsolete`."
             }
             State::Unverified if lesson.check.is_none() => {
                 "give each a check: `git lessons verify ID --run COMMAND`."
@@ -104,7 +105,8 @@ fn duplicates(lessons: &[Lesson]) -> Diagnosis {
     }
     let named: Vec<String> = pairs.iter().map(|[a, b]| format!("{} ≈ {}", a.id, b.id)).collect();
     let ids: BTreeSet<LessonId> = pairs.iter().flatten().map(|lesson| lesson.id.clone()).collect();
-    let fix = "keep one with `git lessons retire ID --by OTHER`; if they differ, `git lessons link` them.";
+    let fix = "keep one with `git lessons retire ID --by OTHER`; \
+     if they differ, `git lessons link` them.";
     Topic::Duplicates
         .warning(format!("these read alike: {}", some_of(&named, 5)), fix)
         .of(Vec::from_iter(ids))
@@ -139,7 +141,8 @@ fn candidates(lessons: &[Lesson]) -> BTreeSet<[usize; 2]> {
 }
 
 fn untriggered(lessons: &[Lesson]) -> Diagnosis {
-    // Tombstones and retractions are found by what they quote, and a pack's lessons are not ours to edit.
+    // Tombstones and retractions are found by what they quote, and a pack's lessons are not ours to
+    // edit.
     let needs_them = |lesson: &&Lesson| {
         !matches!(lesson.kind, Kind::Tombstone | Kind::Retraction) && lesson.id.pack().is_none()
     };

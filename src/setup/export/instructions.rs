@@ -19,7 +19,8 @@ pub const GENERATED: &str =
 pub const BLOCK_START: &str = "<!-- git-lessons export: start -->";
 pub const BLOCK_END: &str = "<!-- git-lessons export: end -->";
 
-const INTRODUCTION: &str = "## Lessons\n\nNotes from this team's past work. `git lessons show ID` has the background of each.\n";
+const INTRODUCTION: &str = "## Lessons\n\nNotes from this team's past work. \
+ `git lessons show ID` has the background of each.\n";
 const FILE_PREFIX: &str = "git-lessons";
 
 #[derive(Clone, Copy)]

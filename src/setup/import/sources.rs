@@ -16,7 +16,8 @@ use crate::setup::export::Bundle;
 use crate::setup::is_vendored;
 use crate::text::one_line;
 
-const WHAT_IS_READ: &str = "import reads an export, lesson files, an okl pack or store, agents' instruction files and ADRs.";
+const WHAT_IS_READ: &str = "import reads an export, lesson files, \
+ an okl pack or store, agents' instruction files and ADRs.";
 
 struct Reader<'r> {
     repo: &'r Repo,

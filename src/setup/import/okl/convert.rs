@@ -198,7 +198,14 @@ impl Converter<'_> {
     fn enforce_title(&mut self, lesson: &mut Lesson) {
         match lesson.kind {
             Kind::Tombstone if lesson.title.contains(' ') => {
-                self.batch.note(&lesson.id, format!("its title is not a name; give it one with `git lessons update {} --name NAME`", lesson.id));
+                self.batch.note(
+                    &lesson.id,
+                    format!(
+                        "its title is not a name; \
+                         give it one with `git lessons update {} --name NAME`",
+                        lesson.id
+                    ),
+                );
             }
             Kind::Tombstone => lesson.names = vec![lesson.title.clone()],
             Kind::Retraction => lesson.quotes = vec![lesson.title.clone()],
