@@ -1,6 +1,7 @@
 //! What the benches share: throwaway repositories, the cost of cold processes, and tables.
 
 mod cost;
+mod report;
 mod scratch;
 mod sources;
 mod table;
@@ -8,6 +9,7 @@ mod table;
 use std::path::{Path, PathBuf};
 
 pub use cost::{Cost, side_by_side};
+pub use report::{Report, Target};
 pub use scratch::{Scratch, output};
 pub use sources::Sources;
 pub use table::Table;
@@ -20,4 +22,15 @@ pub fn shared(name: &str) -> PathBuf {
 /// The words after `--` on cargo's command line.
 pub fn arguments() -> Vec<String> {
     std::env::args().skip(1).filter(|argument| argument != "--bench").collect()
+}
+
+/// The parts of a bench that the arguments name, or all of them if there are none.
+pub fn chosen<Part: Copy>(parts: &[(&str, Part)]) -> Vec<Part> {
+    let (names, all): (Vec<&str>, Vec<Part>) = parts.iter().copied().unzip();
+    let named = |wanted: &String| match names.iter().position(|name| name == wanted) {
+        Some(place) => all[place],
+        None => panic!("there is no part `{wanted}`; choose among {}", names.join(", ")),
+    };
+    let chosen: Vec<Part> = arguments().iter().map(named).collect();
+    if chosen.is_empty() { all } else { chosen }
 }

@@ -5,8 +5,8 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::common::{output, side_by_side};
-use crate::{Bench, ROUNDS, Target};
+use crate::common::{Target, output, side_by_side};
+use crate::{Bench, ROUNDS};
 
 const TARGET_MS: f64 = 15.0;
 
@@ -40,7 +40,7 @@ impl Bench {
         );
         let names = ["session start", "prompt", "read", "edit", "shell command", "stop, no change"];
         for (name, cost) in names.into_iter().zip(costs) {
-            self.row(&format!("hook: {name}"), cost, Target::UnderMs(TARGET_MS));
+            self.report.row(&format!("hook: {name}"), cost, Target::UnderMs(TARGET_MS));
         }
         output(&mut self.repo.lessons(&["undo"]));
     }

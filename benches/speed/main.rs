@@ -12,7 +12,7 @@ mod peer;
 use std::fs::{self, File};
 use std::process::Command;
 
-use common::{Cost, Scratch, Table, output, side_by_side};
+use common::{Report, Scratch, Target, output, side_by_side};
 use corpus::Corpus;
 use peer::Peer;
 
@@ -25,30 +25,23 @@ struct Bench {
     corpus: Corpus,
     /// The corpus with `LESSONS` proven lessons.
     repo: Scratch,
-    table: Table,
+    report: Report,
 }
 
-type Part = fn(&Bench);
-
 fn main() {
-    let corpus = Corpus::find();
-    let repo = proven(&corpus, LESSONS, 1);
-    let table = Table::start(&["Command", "Wall ms", "CPU ms", "Peak MB", "Target", "Result"]);
-    let bench = Bench { corpus, repo, table };
-
-    let parts: [(&str, Part); _] = [
+    let parts = common::chosen::<fn(&Bench)>(&[
         ("everyday", Bench::everyday),
         ("hooks", Bench::hooks),
         ("peer", Bench::peer),
         ("scale", Bench::scale),
         ("gate", Bench::gate),
         ("semantic", Bench::semantic),
-    ];
-    let wanted = common::arguments();
-    for (name, run) in parts {
-        if wanted.is_empty() || wanted.iter().any(|part| part == name) {
-            run(&bench);
-        }
+    ]);
+    let corpus = Corpus::find();
+    let repo = proven(&corpus, LESSONS, 1);
+    let bench = Bench { corpus, repo, report: Report::start() };
+    for run in parts {
+        run(&bench);
     }
 }
 
@@ -97,23 +90,23 @@ impl Bench {
                 &|_| repo.lessons(&["drift", "--gate"]),
             ],
         );
-        self.row("`git rev-parse HEAD`", git, Target::None);
-        self.row("`brief --task`", task, Target::AtMostTimes(5.0, "git", git));
-        self.row("`brief --path`", path, Target::AtMostTimes(5.0, "git", git));
-        self.row("`drift`", drift, Target::None);
+        self.report.row("`git rev-parse HEAD`", git, Target::None);
+        self.report.row("`brief --task`", task, Target::AtMostTimes(5.0, "git", git));
+        self.report.row("`brief --path`", path, Target::AtMostTimes(5.0, "git", git));
+        self.report.row("`drift`", drift, Target::None);
 
         let clones: Vec<Scratch> =
             (0..=FEW_ROUNDS).map(|_| Scratch::clone_of(&repo.root())).collect();
         let [first] = side_by_side(FEW_ROUNDS, [&|round| self.brief(&clones[round], round)]);
-        self.row("first `brief` in a new clone", first, Target::UnderMs(200.0));
+        self.report.row("first `brief` in a new clone", first, Target::UnderMs(200.0));
 
         let clone = &clones[0];
         let [record, next] = side_by_side(
             ROUNDS,
             [&|round| self.record(clone, LESSONS + round), &|round| self.brief(clone, round)],
         );
-        self.row("`record`", record, Target::UnderMs(30.0));
-        self.row("first `brief` after it", next, Target::UnderMs(30.0));
+        self.report.row("`record`", record, Target::UnderMs(30.0));
+        self.report.row("first `brief` after it", next, Target::UnderMs(30.0));
     }
 
     fn record(&self, repo: &Scratch, index: usize) -> Command {
@@ -134,15 +127,15 @@ impl Bench {
                 self.brief(&self.repo, round)
             }],
         );
-        self.row("`okl check`", theirs, Target::None);
-        self.row("`brief --task`, beside it", ours, Target::TimesFaster(20.0, theirs));
+        self.report.row("`okl check`", theirs, Target::None);
+        self.report.row("`brief --task`, beside it", ours, Target::TimesFaster(20.0, theirs));
 
         let [theirs, ours] = side_by_side(
             FEW_ROUNDS,
             [&|_| peer.okl(&["drift", "--gate"]), &|_| self.repo.lessons(&["drift", "--gate"])],
         );
-        self.row("`okl drift`", theirs, Target::None);
-        self.row("`drift`, beside it", ours, Target::TimesFaster(100.0, theirs));
+        self.report.row("`okl drift`", theirs, Target::None);
+        self.report.row("`drift`, beside it", ours, Target::TimesFaster(100.0, theirs));
     }
 
     fn scale(&self) {
@@ -157,12 +150,12 @@ impl Bench {
             ],
         );
         let size = "10,000 lessons and 50,000 runs";
-        self.row(
+        self.report.row(
             &format!("`brief`, {size}"),
             large_brief,
             Target::AtMostTimes(3.0, "1,000", brief),
         );
-        self.row(
+        self.report.row(
             &format!("`drift`, {size}"),
             large_drift,
             Target::AtMostTimes(10.0, "1,000", drift),
@@ -202,17 +195,10 @@ impl Bench {
                 hook
             }],
         );
-        self.row("pre-push gate, 10 of 100,000 files", gate, Target::UnderMs(50.0));
+        self.report.row("pre-push gate, 10 of 100,000 files", gate, Target::UnderMs(50.0));
 
         let pushed = format!("{:.1} kB", bytes_pushed_to_prove_again(&repo) as f64 / 1e3);
-        self.table.row(&[
-            "push of a second proof of 10,000 files",
-            "",
-            "",
-            "",
-            "a few kB",
-            &pushed,
-        ]);
+        self.report.figure("push of a second proof of 10,000 files", "a few kB", &pushed);
     }
 
     fn semantic(&self) {
@@ -226,15 +212,8 @@ impl Bench {
                 repo.lessons(&["brief", "--task", &long_task(round)])
             }],
         );
-        self.row("semantic `brief`, 15 words", short, Target::UnderMs(60.0));
-        self.row("semantic `brief`, 150 words", long, Target::UnderMs(60.0));
-    }
-
-    fn row(&self, name: &str, cost: Cost, target: Target) {
-        let [wall, cpu, peak] =
-            [cost.wall_ms, cost.cpu_ms, cost.peak_mb].map(|figure| format!("{figure:.1}"));
-        let (target, result) = target.judge(cost.wall_ms);
-        self.table.row(&[name, &wall, &cpu, &peak, &target, &result]);
+        self.report.row("semantic `brief`, 15 words", short, Target::UnderMs(60.0));
+        self.report.row("semantic `brief`, 150 words", long, Target::UnderMs(60.0));
     }
 }
 
@@ -264,35 +243,4 @@ fn bytes_pushed_to_prove_again(repo: &Scratch) -> usize {
     let packed = pack.stdin(File::open(range).expect("the range")).output().expect("git runs");
     assert!(packed.status.success(), "git packs the proof");
     packed.stdout.len()
-}
-
-enum Target {
-    None,
-    UnderMs(f64),
-    AtMostTimes(f64, &'static str, Cost),
-    TimesFaster(f64, Cost),
-}
-
-impl Target {
-    /// The target in words, and how a wall time fares against it.
-    fn judge(self, wall_ms: f64) -> (String, String) {
-        let verdict = |met| if met { "met" } else { "missed" };
-        match self {
-            Self::None => Default::default(),
-            Self::UnderMs(limit) => {
-                (format!("under {limit} ms"), verdict(wall_ms < limit).to_owned())
-            }
-            Self::AtMostTimes(limit, name, other) => {
-                let ratio = wall_ms / other.wall_ms;
-                (
-                    format!("at most {limit}× {name}"),
-                    format!("{ratio:.1}×, {}", verdict(ratio <= limit)),
-                )
-            }
-            Self::TimesFaster(least, other) => {
-                let ratio = other.wall_ms / wall_ms;
-                (format!("{least}× faster"), format!("{ratio:.0}×, {}", verdict(ratio >= least)))
-            }
-        }
-    }
 }
