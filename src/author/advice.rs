@@ -1,5 +1,7 @@
 //! What an author should hear about a lesson that is nonetheless accepted.
 
+use rayon::prelude::*;
+
 use super::likeness::Wording;
 use serde_json::{Map, Value};
 
@@ -30,8 +32,9 @@ pub(super) fn near_duplicates(ledger: &Ledger, lesson: &Lesson) -> Result<Vec<St
         )
     };
     let wording = Wording::of(lesson);
-    let alike = known.iter().filter(|other| wording.is_like(&Wording::of(other)));
-    Ok(alike.take(3).map(warning).collect())
+    let is_alike = |other: &&Lesson| wording.is_like(&Wording::of(other));
+    let alike: Vec<&Lesson> = known.par_iter().filter(is_alike).collect();
+    Ok(alike.into_iter().take(3).map(warning).collect())
 }
 
 /// A suggestion, if the check names files that the lesson does not govern: gutting such a test

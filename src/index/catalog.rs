@@ -6,7 +6,7 @@ use rusqlite::{Connection, Params, Row, params};
 
 use super::{Cache, Part};
 use crate::error::{Code, Context, Result};
-use crate::ledger::{File, Ledger};
+use crate::ledger::{File, Ledger, Reading};
 use crate::lesson::{Lesson, LessonId, ParseError};
 
 const PART: Part = Part {
@@ -20,6 +20,9 @@ const PART: Part = Part {
         CREATE INDEX superseding ON files (key) WHERE instr(front, '\"supersedes\"');
         CREATE INDEX broken ON files (path) WHERE problem IS NOT NULL;",
 };
+
+/// Enough files to share among the cores, and few enough to hold in memory.
+const READ_AT_ONCE: usize = 128;
 
 /// Tells one text of a lesson from another: its blob's id, or else the text that stands in.
 pub type Version = Vec<u8>;
@@ -151,9 +154,11 @@ fn refresh(db: &Connection, ledger: &Ledger) -> Result<()> {
         .prepare("SELECT path, blob FROM files")?
         .query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?
         .collect::<Result<_, _>>()?;
-    for file in ledger.files()? {
-        if stored.remove(&file.path).as_deref() != Some(file.blob.as_bytes()) {
-            store(db, ledger, file)?;
+    let is_new = |file: &&File| stored.remove(&file.path).as_deref() != Some(file.blob.as_bytes());
+    let new: Vec<&File> = ledger.files()?.iter().filter(is_new).collect();
+    for files in new.chunks(READ_AT_ONCE) {
+        for (file, reading) in files.iter().zip(ledger.read_each(files)?) {
+            store(db, file, &reading)?;
         }
     }
     for path in stored.keys() {
@@ -162,8 +167,7 @@ fn refresh(db: &Connection, ledger: &Ledger) -> Result<()> {
     Ok(())
 }
 
-fn store(db: &Connection, ledger: &Ledger, file: &File) -> Result<()> {
-    let reading = ledger.read(file)?;
+fn store(db: &Connection, file: &File, reading: &Reading) -> Result<()> {
     let lesson = reading.document.as_ref().map(|document| document.lesson());
     let guards = |lesson: &Lesson| {
         lesson.retired.is_none()

@@ -13,6 +13,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
+use rayon::prelude::*;
 
 pub use drafts::{Drafts, Proposal};
 pub use dropped::Dropped;
@@ -207,7 +208,19 @@ impl Ledger {
     /// Parses a file. If that fails, its last version that parsed stands in, so that a typo
     /// neither switches a rule off nor stops the team.
     pub fn read(&self, file: &File) -> Result<Reading> {
-        Ok(match self.parse(file, file.blob)? {
+        self.reading(file, self.parse(file, file.blob)?)
+    }
+
+    /// As [`Self::read`], for many files, which are parsed on all cores.
+    pub fn read_each(&self, files: &[&File]) -> Result<Vec<Reading>> {
+        let texts = files.iter().map(|file| self.unparsed(file, file.blob));
+        let texts: Vec<Unparsed> = texts.collect::<Result<_>>()?;
+        let parsed: Vec<_> = texts.into_par_iter().map(parse_text).collect();
+        files.iter().zip(parsed).map(|(file, parsed)| self.reading(file, parsed)).collect()
+    }
+
+    fn reading(&self, file: &File, parsed: Result<Document, ParseError>) -> Result<Reading> {
+        Ok(match parsed {
             Ok(document) => Reading { document: Some(document), problem: None },
             Err(problem) => Reading { document: self.stand_in(file)?, problem: Some(problem) },
         })
@@ -225,6 +238,10 @@ impl Ledger {
     }
 
     fn parse(&self, file: &File, blob: Oid) -> Result<Result<Document, ParseError>> {
+        self.unparsed(file, blob).map(parse_text)
+    }
+
+    fn unparsed(&self, file: &File, blob: Oid) -> Result<Unparsed> {
         let id = match file.id() {
             Ok(id) => id,
             Err(error) => return Ok(Err(ParseError::new(1, error.message))),
@@ -233,8 +250,15 @@ impl Ledger {
             return Ok(Err(ParseError::new(1, "a lesson must be a plain file, not a link")));
         }
         let text = self.repo.blob_within(blob, MAX_LESSON_BYTES)?;
-        Ok(text.ok_or_else(ParseError::too_large).and_then(|text| Document::parse(id, &text)))
+        Ok(text.ok_or_else(ParseError::too_large).map(|text| (id, text)))
     }
+}
+
+/// A lesson's id and text, or why its file is not worth parsing.
+type Unparsed = Result<(LessonId, Vec<u8>), ParseError>;
+
+fn parse_text(unparsed: Unparsed) -> Result<Document, ParseError> {
+    unparsed.and_then(|(id, text)| Document::parse(id, &text))
 }
 
 impl File {

@@ -1,7 +1,7 @@
 //! Following what an agent changes, and telling it at once when that brings back a retired name.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
@@ -39,7 +39,8 @@ impl Turn<'_> {
         let (Ok(root), Some(since)) = (self.repo.root(), self.session.memory.last_event) else {
             return Ok(());
         };
-        let written = named.iter().map(|path| root.join(path)).filter(|it| is_newer(it, since));
+        let is_newer = |path: &PathBuf| written_at(path) > Some(since);
+        let written = named.iter().map(|path| root.join(path)).filter(is_newer);
         let edits: Vec<_> = written.map(|path| Edit { path, removed: None, added: None }).collect();
         self.after_edits(&edits)
     }
@@ -134,8 +135,7 @@ impl Turn<'_> {
     }
 }
 
-/// Whether the file was written after `time`.
-pub(super) fn is_newer(path: &Path, time: Timestamp) -> bool {
-    let modified = path.symlink_metadata().and_then(|file| file.modified());
-    modified.is_ok_and(|modified| Timestamp::try_from(modified).is_ok_and(|at| at > time))
+/// When a file was last written. `None` if it is not there.
+pub(super) fn written_at(path: &Path) -> Option<Timestamp> {
+    path.symlink_metadata().and_then(|file| file.modified()).ok()?.try_into().ok()
 }

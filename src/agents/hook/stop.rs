@@ -1,6 +1,6 @@
 //! Asking an agent, once a session, what it learned.
 
-use super::edits::is_newer;
+use super::edits::written_at;
 use super::headless::is_headless;
 use super::turn::Turn;
 use crate::agents::frame;
@@ -71,10 +71,9 @@ impl Turn<'_> {
         let mut changed = Vec::new();
         for candidate in files.under("").filter(|candidate| !candidate.is_submodule) {
             let path = candidate.path.to_string();
-            let file = root.join(&path);
             // A file that has gone left its mark on a folder above it.
-            let trace = file.ancestors().find(|it| it.symlink_metadata().is_ok()).unwrap_or(root);
-            if is_newer(trace, started)
+            let written = root.join(&path).ancestors().find_map(written_at);
+            if written > Some(started)
                 && files.identify(candidate)?.map(|(_, id)| id) != self.repo.file_in(head, &path)?
             {
                 changed.push(path);

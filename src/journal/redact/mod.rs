@@ -208,8 +208,8 @@ fn suspicious_lines(text: &str) -> Vec<Range<usize>> {
 
 /// A key's whole block, even if the agent cut off one of its ends.
 fn private_keys(text: &str, spans: &mut Vec<Span>) {
-    let mut begun = None;
-    for (at, label) in text.match_indices("PRIVATE KEY") {
+    let (label, mut begun) = ("PRIVATE KEY", None);
+    for at in memchr::memmem::find_iter(text.as_bytes(), label) {
         let is_armour =
             [" BLOCK-", "-"].iter().any(|next| text[at + label.len()..].starts_with(next));
         if !is_armour {
@@ -236,7 +236,7 @@ fn private_keys(text: &str, spans: &mut Vec<Span>) {
 }
 
 fn emails(text: &str, spans: &mut Vec<Span>) {
-    for (at, _) in text.match_indices('@') {
+    for at in memchr::memchr_iter(b'@', text.as_bytes()) {
         let start =
             text[..at].trim_end_matches(|c: char| c.is_alphanumeric() || "._%+-".contains(c)).len();
         let host = text[at + 1..]
