@@ -1,6 +1,7 @@
-//! An agent's hooks. Each round has new sessions, so that no lesson has been briefed yet.
+//! An agent's hooks. Rounds have new sessions, so that no lesson has been briefed yet.
 
 use std::fs::{self, File};
+use std::io::Write;
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -42,7 +43,33 @@ impl Bench {
         for (name, cost) in names.into_iter().zip(costs) {
             self.report.row(&format!("hook: {name}"), cost, Target::UnderMs(TARGET_MS));
         }
+        self.journaling_hook();
         output(&mut self.repo.lessons(&["undo"]));
+    }
+
+    /// With the journal on, a hook also stores its command and what is new in the transcript.
+    fn journaling_hook(&self) {
+        self.repo.git(&["config", "lessons.journal", "true"]);
+        let transcript = self.repo.home().join("transcript.jsonl");
+        let file = File::create(&transcript).expect("a transcript");
+        let after_command = |round| {
+            let prompt = json!({
+                "type": "user", "sessionId": "journal-0", "uuid": format!("prompt-{round}"),
+                "cwd": self.repo.root(), "message": {"content": self.corpus.task(round)},
+            });
+            writeln!(&file, "{prompt}").expect("the transcript grows");
+            let payload = json!({
+                "transcript_path": transcript, "tool_use_id": format!("call-{round}"),
+                "tool_name": "Bash", "tool_input": {"command": "make test"},
+            });
+            self.hook("post-tool", "journal", 0, payload)
+        };
+        let [cost] = side_by_side(ROUNDS, [&after_command]);
+        let sessions = output(&mut self.repo.lessons(&["sessions", "list", "--json"]));
+        let sessions: Value = serde_json::from_str(&sessions).expect("JSON");
+        assert_eq!(sessions["sessions"][0]["user_prompts"], ROUNDS + 1, "all were journaled");
+        self.report.row("hook: shell command, journal on", cost, Target::UnderMs(TARGET_MS));
+        self.repo.git(&["config", "--unset", "lessons.journal"]);
     }
 
     fn hook(&self, event: &str, session: &str, round: usize, mut payload: Value) -> Command {
