@@ -36,9 +36,9 @@ impl Wording {
 impl Pairs {
     fn of(text: &str) -> Self {
         let text = text.to_lowercase();
-        let letters = text.chars().filter(|c| !c.is_whitespace()).map(u64::from);
-        let mut pairs: Vec<_> =
-            letters.clone().zip(letters.skip(1)).map(|(a, b)| a << 32 | b).collect();
+        let mut letters = Vec::with_capacity(text.len());
+        letters.extend(text.chars().filter(|c| !c.is_whitespace()).map(u64::from));
+        let mut pairs: Vec<_> = letters.windows(2).map(|pair| pair[0] << 32 | pair[1]).collect();
         pairs.sort_unstable();
         Self(pairs)
     }

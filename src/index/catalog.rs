@@ -10,7 +10,7 @@ use crate::ledger::{File, Ledger, Reading};
 use crate::lesson::{Lesson, LessonId, ParseError};
 
 const PART: Part = Part {
-    name: "lessons-1",
+    name: "lessons-2",
     schema: "
         CREATE TABLE files (
             path TEXT PRIMARY KEY, blob BLOB NOT NULL,
@@ -18,6 +18,8 @@ const PART: Part = Part {
         );
         CREATE INDEX by_key ON files (key);
         CREATE INDEX superseding ON files (key) WHERE instr(front, '\"supersedes\"');
+        CREATE INDEX with_terms ON files (key)
+            WHERE instr(front, '\"names\":') OR instr(front, '\"quotes\":');
         CREATE INDEX broken ON files (path) WHERE problem IS NOT NULL;",
 };
 

@@ -61,7 +61,7 @@ impl LessonId {
 
     /// The form by which ids are compared.
     pub fn key(&self) -> String {
-        self.folded().collect()
+        if self.0.is_ascii() { self.0.to_ascii_lowercase() } else { self.folded().collect() }
     }
 
     /// The pack that the lesson was copied from.
@@ -135,6 +135,11 @@ impl Eq for LessonId {}
 
 impl Ord for LessonId {
     fn cmp(&self, other: &Self) -> Ordering {
+        // Every id of a ledger is compared many times, and Unicode's folding is slow.
+        if self.0.is_ascii() && other.0.is_ascii() {
+            let lower = |byte: u8| byte.to_ascii_lowercase();
+            return self.0.bytes().map(lower).cmp(other.0.bytes().map(lower));
+        }
         self.folded().cmp(other.folded())
     }
 }
