@@ -62,10 +62,10 @@ fn settings_trees_and_hook_input_past_their_limits_are_refused() {
     let repo = Sandbox::with_ledger();
     capped(&repo, "hook pre-push origin url < /dev/zero").exits(2).says("longer than");
 
-    let mut folder = tree(&repo, &[("100644", &blob(&repo, HEAD), "x.md")]);
-    let names: Vec<String> = (0..500).map(|name| name.to_string()).collect();
-    for _ in 0..4 {
-        let copies: Vec<_> = names.iter().map(|name| ("040000", &*folder, &**name)).collect();
+    let names: Vec<String> = (0..500).map(|name| format!("{name}.md")).collect();
+    let mut folder = blob(&repo, HEAD);
+    for mode in ["100644", "040000", "040000", "040000"] {
+        let copies: Vec<_> = names.iter().map(|name| (mode, &*folder, &**name)).collect();
         folder = tree(&repo, &copies);
     }
     set_lessons_folder(&repo, &folder);

@@ -35,7 +35,10 @@ fn assert_gated(repo: &Sandbox) {
 }
 
 fn assert_uninstalls(repo: &Sandbox) {
-    repo.lessons(["init", "--uninstall"]).succeeds().omits("warning");
+    let uninstalled = repo.lessons(["init", "--uninstall"]);
+    // The only warnings are that the files which it changes are the team's.
+    let mut warnings = uninstalled.succeeds().stderr.lines();
+    assert!(warnings.all(|line| line.contains("is tracked by git")), "{uninstalled:?}");
     push(repo.commit_all("Remove the gate"), &["stale"]).succeeds();
 }
 
