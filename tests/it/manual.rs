@@ -71,7 +71,8 @@ fn git_finds_the_man_page_once_it_is_installed_beside_the_program() {
         return eprintln!("skipped: man is not installed");
     }
     let bin = repo.write("../prefix/bin/.keep", "").beside("prefix/bin");
-    std::fs::copy(env!("CARGO_BIN_EXE_git-lessons"), bin.dir.join("git-lessons")).unwrap();
+    // Copied by this process, it could still be open in another test's child when it is run.
+    bin.run("cp", [env!("CARGO_BIN_EXE_git-lessons"), "."]).succeeds();
     let installed =
         repo.with_env("PATH", &format!("{}:{}", bin.path(), std::env::var("PATH").unwrap()));
 
