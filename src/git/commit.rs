@@ -60,6 +60,11 @@ impl Repo {
         Ok(self.commit(commit)?.tree)
     }
 
+    /// The tree of a commit; the empty one for none.
+    pub fn tree_or_empty(&self, commit: Option<Oid>) -> Result<Oid> {
+        commit.map_or(Ok(self.empty_tree()), |commit| self.tree_of(commit))
+    }
+
     /// The commits that `tips` reach, newest first, as far as this clone has them.
     pub fn history(&self, tips: &[Oid]) -> Result<impl Iterator<Item = Result<Commit>>> {
         let newest_first = Sorting::ByCommitTime(Default::default());

@@ -53,7 +53,7 @@ impl Repo {
 
     /// HEAD's tree; the empty one before the first commit.
     pub fn head_tree(&self) -> Result<Oid> {
-        self.resolve("HEAD")?.map_or(Ok(self.empty_tree()), |head| self.tree_of(head))
+        self.tree_or_empty(self.resolve("HEAD")?)
     }
 
     /// The branch that a revision stands for, without its remote: the one that it names, or else

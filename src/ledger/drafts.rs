@@ -245,7 +245,7 @@ impl Proposal {
             Some(ledger) => merge_base(repo, tip, ledger)?,
             None => None,
         };
-        let base = base.map_or(Ok(repo.empty_tree()), |base| repo.tree_of(base))?;
+        let base = repo.tree_or_empty(base)?;
         Ok(Dropped::of(changed(repo, base, repo.tree_of(tip)?)?, tip))
     }
 

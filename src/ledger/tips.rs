@@ -213,7 +213,7 @@ pub fn mark_seen(repo: &Repo, lock: &WriteLock, commit: Oid) -> Result<()> {
 
 /// The tree `onto`, with the changes from `base` (or from nothing) to `tip`.
 pub(super) fn replay(repo: &Repo, base: Option<Oid>, tip: Oid, onto: Oid) -> Result<Merged> {
-    let base = base.map_or(Ok(repo.empty_tree()), |base| repo.tree_of(base))?;
+    let base = repo.tree_or_empty(base)?;
     merge(repo, Sides { base, local: repo.tree_of(tip)?, remote: onto }, Removed::ComesBack)
 }
 

@@ -106,7 +106,7 @@ pub fn append_notes(
         (Some(local), Some(remote)) if repo.is_ancestor(local, remote)? => Some(remote),
         _ => local.or(remote),
     };
-    let tree = parent.map_or(Ok(repo.empty_tree()), |parent| repo.tree_of(parent))?;
+    let tree = repo.tree_or_empty(parent)?;
     let snapshots: Vec<Oid> = lines.keys().copied().collect();
     let tree = repo
         .edit_notes(tree, &snapshots, |snapshot, note| union_of_lines([note, &lines[&snapshot]]))?;

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::{Synced, fetch, lessons, proofs, screen, tree_of};
+use super::{Synced, fetch, lessons, proofs, screen};
 use crate::error::{Code, Error, Result};
 use crate::gate::push::Update;
 use crate::git::{Oid, Repo};
@@ -79,7 +79,7 @@ pub fn check_plain_push(repo: &Repo, names: &Names, update: &Update) -> Result<(
         return Ok(());
     }
     let published = commit(update.old)?.or(repo.resolve(&names.tracking())?);
-    screen::check_tree(repo, tree_of(repo, published)?, repo.tree_of(new)?)?;
+    screen::check_tree(repo, repo.tree_or_empty(published)?, repo.tree_of(new)?)?;
     if screen::history_has_hazard(repo, published, new)? {
         return Err(Error::new(
             Code::Hazard,

@@ -1,7 +1,7 @@
 //! Sharing the ledger's branch. It is never forced, and a rewrite is never undone by accident.
 
 use super::push::{Outgoing, push};
-use super::{Synced, changed, screen, tree_of};
+use super::{Synced, changed, screen};
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo, WriteLock};
 use crate::ledger::merge::{Removed, Sides, merge};
@@ -43,7 +43,7 @@ pub(super) fn exchange(repo: &Repo, recovery: Option<Recovery>, synced: &mut Syn
     })?;
     if let Some(Outgoing { commit, after }) = pushed {
         ledger::mark_seen(repo, &repo.lock()?, commit)?;
-        synced.published = changed(repo, tree_of(repo, after)?, repo.tree_of(commit)?)?;
+        synced.published = changed(repo, repo.tree_or_empty(after)?, repo.tree_of(commit)?)?;
     }
     Ok(())
 }
@@ -91,10 +91,10 @@ fn take_in(
 /// What the remote has changed since the local branch last held all of it.
 fn incoming(repo: &Repo, tips: Tips) -> Result<Vec<String>> {
     let (Some(local), Some(remote)) = (tips.local, tips.remote) else {
-        return changed(repo, repo.empty_tree(), tree_of(repo, tips.remote)?);
+        return changed(repo, repo.empty_tree(), repo.tree_or_empty(tips.remote)?);
     };
     let shared = repo.merge_base(local, remote)?;
-    changed(repo, tree_of(repo, shared)?, repo.tree_of(remote)?)
+    changed(repo, repo.tree_or_empty(shared)?, repo.tree_of(remote)?)
 }
 
 fn outgoing(repo: &Repo) -> Result<Option<Outgoing>> {
@@ -130,7 +130,7 @@ fn adopt(
     let mut tip = tips.remote.map_or_else(|| Edit::first_commit(repo), Ok)?;
     let trees = Sides {
         base: repo.tree_of(pushed)?,
-        local: tree_of(repo, tips.local)?,
+        local: repo.tree_or_empty(tips.local)?,
         remote: repo.tree_of(tip)?,
     };
     let merged = merge(repo, trees, Removed::StaysOut)?;
@@ -162,7 +162,7 @@ fn screened(
 ) -> Result<Outgoing> {
     let Outgoing { commit, after } = outgoing;
     let tree = repo.tree_of(commit)?;
-    screen::check_tree(repo, tree_of(repo, after)?, tree)?;
+    screen::check_tree(repo, repo.tree_or_empty(after)?, tree)?;
     if !screen::history_has_hazard(repo, after, commit)? {
         return Ok(outgoing);
     }
@@ -181,7 +181,7 @@ fn screened(
 }
 
 fn squash(repo: &Repo, parent: Option<Oid>, tree: Oid) -> Result<Oid> {
-    let names = changed(repo, tree_of(repo, parent)?, tree)?;
+    let names = changed(repo, repo.tree_or_empty(parent)?, tree)?;
     match parent {
         Some(parent) if names.is_empty() => Ok(parent),
         _ => ledger::write_commit(

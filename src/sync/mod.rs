@@ -19,7 +19,7 @@ pub use lessons::Recovery;
 pub use propose::{Proposed, propose};
 
 use crate::error::{Error, Result};
-use crate::git::{Oid, Repo};
+use crate::git::Repo;
 use crate::ledger::{Names, Proposal, changed};
 use crate::text;
 
@@ -61,9 +61,4 @@ pub fn summary(changed: &[String], proofs: bool) -> Option<String> {
     let lessons = (!changed.is_empty()).then(|| text::some_of(changed, 5));
     let parts: Vec<String> = lessons.into_iter().chain(proofs.then(|| "proofs".into())).collect();
     (!parts.is_empty()).then(|| parts.join("; "))
-}
-
-/// The tree of a commit; the empty one for none.
-fn tree_of(repo: &Repo, commit: Option<Oid>) -> Result<Oid> {
-    commit.map_or(Ok(repo.empty_tree()), |commit| repo.tree_of(commit))
 }
