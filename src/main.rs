@@ -4,6 +4,7 @@ mod agents;
 mod author;
 mod brief;
 mod cli;
+mod disk;
 mod error;
 mod finding;
 #[cfg(test)]

@@ -65,10 +65,7 @@ impl Request {
 
     #[cfg(feature = "mcp")]
     fn save(&self, repo: &Repo) -> std::io::Result<()> {
-        fs::create_dir_all(folder(repo))?;
-        let mut file = tempfile::NamedTempFile::new_in(folder(repo))?;
-        serde_json::to_writer(&mut file, self)?;
-        file.persist(self.path(repo)).map(drop).map_err(|failed| failed.error)
+        crate::disk::replace(&self.path(repo), &serde_json::to_vec(self)?, None)
     }
 
     /// What confirming it would do to the lesson as it stands now.

@@ -4,11 +4,12 @@
 //! hooks find their own files. Any other program is moved aside and called after the block.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::ops::Range;
 use std::path::Path;
 
 use super::Steps;
+use crate::disk;
 use crate::error::{Code, Context, Result};
 use crate::git::Repo;
 
@@ -130,17 +131,12 @@ pub(super) fn is_executable(path: &Path) -> bool {
 
 /// Replaces the file in one step, so that no push ever runs half a hook.
 fn write_executable(path: &Path, text: &str) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let folder = path.parent().unwrap_or(path);
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(text.as_bytes())?;
-        #[cfg(unix)]
-        file.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
-        file.persist(path)?;
-        Ok(())
-    };
-    write().context(Code::Io, format_args!("cannot write {}", path.display()))
+    #[cfg(unix)]
+    let permissions = Some(std::os::unix::fs::PermissionsExt::from_mode(0o755));
+    #[cfg(not(unix))]
+    let permissions = None;
+    disk::replace(path, text.as_bytes(), permissions)
+        .context(Code::Io, format_args!("cannot write {}", path.display()))
 }
 
 fn move_file(from: &Path, to: &Path) -> Result<()> {

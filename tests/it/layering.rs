@@ -3,8 +3,8 @@
 use std::path::Path;
 
 /// From the bottom up. A module uses only those before it.
-const LAYERS: &str = "fuzz error text markdown git lesson finding ledger index proof author scan \
-    brief gate sync journal learn report setup github agents cli main";
+const LAYERS: &str = "fuzz error text disk markdown git lesson finding ledger index proof author \
+    scan brief gate sync journal learn report setup github agents cli main";
 
 /// Each source file's top-level module, its path, and its text without comments.
 fn sources() -> Vec<(String, String, String)> {

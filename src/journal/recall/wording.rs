@@ -10,7 +10,7 @@ use crate::git::Repo;
 use crate::journal::event::Body;
 use crate::journal::redact::Redactor;
 use crate::journal::settings::Settings;
-use crate::text::{count, one_line, some_of};
+use crate::text::{count, one_line, shell_word, some_of};
 
 /// The day in UTC, so that an answer reads the same on every machine.
 pub fn day(time: Timestamp) -> jiff::civil::Date {
@@ -57,7 +57,7 @@ impl Match {
     pub fn evidence(&self) -> String {
         format!(
             "git lessons sessions show {} --event {}",
-            shell_words::quote(&one_line(&self.session)),
+            shell_word(&one_line(&self.session)),
             self.seq
         )
     }

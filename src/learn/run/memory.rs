@@ -1,12 +1,12 @@
 //! What one work tree remembers between runs. Losing it loses only the episodes under way.
 
 use std::fs;
-use std::io::Write;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::changes::Changes;
+use crate::disk;
 use crate::error::{Code, Context, Result};
 use crate::git::Repo;
 use crate::index::fingerprint::digest;
@@ -51,11 +51,7 @@ impl Memory {
         let mut memory: Self = stored.unwrap_or_default();
         let earlier = memory.follow(digest(&[command]), outcome, after, Timestamp::now());
 
-        let save = || {
-            let mut file = tempfile::NamedTempFile::new_in(repo.state_dir())?;
-            file.write_all(&serde_json::to_vec(&memory)?)?;
-            std::io::Result::Ok(file.persist(&path)?)
-        };
+        let save = || disk::replace(&path, &serde_json::to_vec(&memory)?, None);
         save().context(Code::Io, format_args!("cannot write {}", path.display()))?;
         Ok(earlier)
     }

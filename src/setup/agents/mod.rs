@@ -6,7 +6,7 @@ mod part;
 mod wiring;
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use strum::IntoEnumIterator;
@@ -15,6 +15,7 @@ pub use agent::{Agent, MODE_VARIABLE};
 pub use wiring::wiring;
 
 use super::{Steps, leads_outside};
+use crate::disk;
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
 use part::{Kept, Part};
@@ -159,10 +160,7 @@ impl Rewrite {
 
 /// A running agent watches its settings, so it must never see half of them.
 fn replace_file(path: &Path, text: &str) -> io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().set_permissions(fs::metadata(path)?.permissions())?;
-    file.persist(path).map(drop).map_err(|failed| failed.error)
+    disk::replace(path, text.as_bytes(), Some(fs::metadata(path)?.permissions()))
 }
 
 /// Empty if there is no such file.
