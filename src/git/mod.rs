@@ -1,11 +1,13 @@
 //! The only code that uses gix or starts git.
 
+mod checkouts;
 mod command;
 mod commit;
 mod config;
 mod files;
 mod lines;
 mod lock;
+mod moving;
 mod notes;
 mod objects;
 mod refs;

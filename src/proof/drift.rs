@@ -1,42 +1,10 @@
-//! Drift over a whole tree: what can be judged, what wants proving again, and what changed.
+//! Drift over a whole tree: what wants proving again, and what changed.
 
-use super::{Assessment, Prover, Snapshot, Snapshots, State, Subject, has_asked_for_proofs};
-use crate::error::{Code, Error, Result};
+use super::{Assessment, Prover, Snapshot, Snapshots, State, Subject};
+use crate::error::Result;
 use crate::git::Repo;
-use crate::index::Catalog;
-use crate::ledger::{Ledger, Names};
 use crate::lesson::Lesson;
 use crate::text::unified_diff;
-
-/// The lessons that a gate judges, or an error if its verdict could not be believed.
-pub fn guards(ledger: &Ledger, catalog: &Catalog) -> Result<Vec<Lesson>> {
-    if !has_asked_for_proofs(ledger.repo())? {
-        let remote = Names::of(ledger.repo()).remote;
-        return Err(Error::new(
-            Code::NotSynced,
-            format!(
-                "this clone has the lessons of {remote}, but has never asked it for their proofs"
-            ),
-        )
-        .hint("run `git lessons sync`."));
-    }
-    whole_guards(ledger, catalog)
-}
-
-/// As [`guards`], for a gate that needs no proofs.
-pub fn whole_guards(ledger: &Ledger, catalog: &Catalog) -> Result<Vec<Lesson>> {
-    if let Some(broken) = catalog.broken()?.into_iter().find(|broken| !broken.has_stand_in)
-        && ledger.is_cut()?
-    {
-        let message = format!(
-            "{} does not parse, and this shallow clone has no earlier version to stand in",
-            broken.path
-        );
-        return Err(Error::new(Code::Incomplete, message)
-            .hint("mend the file, or fetch the ledger's history with `git lessons sync`."));
-    }
-    catalog.guards()
-}
 
 /// The lessons whose checks `reverify` runs, each with its state in the work tree.
 pub fn to_reverify(
