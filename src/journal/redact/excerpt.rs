@@ -1,9 +1,13 @@
 //! Cuts long text down to its two ends and the errors between them.
 
-use crate::index::fingerprint::mentions_failure;
+use std::collections::BTreeSet;
+
+use crate::index::fingerprint::{fingerprints, mentions_failure};
 
 const CUT: &str = "\n[…]\n";
-/// Lines kept after one that reports a failure, for its place and its details.
+/// Lines kept before one that reports a failure: the failing source, or a traceback's last frame.
+const LINES_BEFORE: usize = 3;
+/// Lines kept after it, for its place and its details.
 const LINES_AFTER: usize = 6;
 
 /// How many bytes of a text are kept.
@@ -31,26 +35,32 @@ pub(super) fn excerpt(text: String, keep: Keep) -> String {
     let tail = &text[text.ceil_char_boundary(text.len() - keep.each_end)..];
     let tail = tail.trim_end().find('\n').map_or(tail, |at| &tail[at + 1..]);
     let middle = &text[head.len()..text.len() - tail.len()];
+    let lines: Vec<&str> = middle.lines().skip(1).take_while(|_| keep.errors > 0).collect();
 
-    let mut kept = head.to_owned();
-    let mut room = keep.errors;
-    let mut wanted = 0;
-    let mut previous = "";
-    for line in middle.lines().skip(1).take_while(|_| keep.errors > 0) {
-        if mentions_failure(line) || line.starts_with("E  ") || line.contains(".go:") {
-            // The line before may be the failing source, or a traceback's last frame.
-            if wanted == 0 && previous.len() + CUT.len() < room {
-                kept.extend([CUT, previous]);
-                room -= previous.len() + CUT.len();
-            }
-            wanted = LINES_AFTER + 1;
-        }
-        if wanted > 0 && line.len() < room {
-            kept.extend(["\n", line]);
-            room -= line.len() + 1;
-        }
-        wanted = wanted.saturating_sub(1);
-        previous = line;
+    let (mut kept, mut next) = (head.to_owned(), None);
+    for at in telling_lines(&lines, keep.errors) {
+        kept.extend([if next == Some(at) { "\n" } else { CUT }, lines[at]]);
+        next = Some(at + 1);
     }
     kept + CUT + tail
+}
+
+/// The lines that fit in `room`: those around the errors that have a fingerprint, and then those
+/// around any other word of a failure.
+fn telling_lines(lines: &[&str], mut room: usize) -> BTreeSet<usize> {
+    let errors = fingerprints(&lines.join("\n"));
+    let known = errors.iter().filter(|error| !error.is_guess());
+    let known = known.filter_map(|error| lines.iter().position(|line| line.contains(&error.line)));
+    let speaks = |at: &usize| mentions_failure(lines[*at]) || lines[*at].starts_with("E  ");
+    let mut chosen = BTreeSet::new();
+    for at in known.chain((0..lines.len()).filter(speaks)) {
+        let around = at.saturating_sub(LINES_BEFORE)..lines.len().min(at + 1 + LINES_AFTER);
+        for near in [at].into_iter().chain(around) {
+            let cost = lines[near].len() + CUT.len();
+            if cost < room && chosen.insert(near) {
+                room -= cost;
+            }
+        }
+    }
+    chosen
 }

@@ -3,10 +3,31 @@
 
 use std::ops::Range;
 
-/// After one of these, any value is secret.
-const PASSWORDS: [&str; 6] = ["password", "passwd", "passphrase", "_pass", "_pwd", "secret"];
-/// These also name things in code and in parsers' errors, so the value must have a digit.
-const TOKENS: [&str; 6] = ["token", "apikey", "_key", "-key", "credentials", "auth"];
+/// How sure a label makes it that what follows is secret.
+#[derive(Clone, Copy, PartialEq)]
+enum Label {
+    /// Any value is.
+    Password,
+    /// It also names things in code and in parsers' errors, so the value must have a digit.
+    Token,
+    /// It is also a common word, so the value must be assigned to it, and look like a token.
+    Word,
+}
+
+const LABELS: [(Label, &[&str]); 3] = [
+    (Label::Password, &["password", "passwd", "passphrase", "_pass", "_pwd", "secret"]),
+    (Label::Token, &["token", "apikey", "_key", "-key", "credentials", "auth"]),
+    (Label::Word, &["key", "pass", "pwd"]),
+];
+
+/// Commands, and what stands before their password. To mysql, `-P` is a port.
+const FLAGS: [(&str, &str); 5] = [
+    ("mysql", " -p"),
+    ("sshpass", " -p "),
+    ("sshpass", " -p"),
+    (" login ", " -p "),
+    ("redis-cli", " -a "),
+];
 
 /// Looking no further than this from a label keeps the time linear in the text.
 const LONGEST_VALUE: usize = 1024;
@@ -20,10 +41,9 @@ pub(super) fn may_lead_to_value(text: &str, cue: Range<usize>) -> bool {
             .take_while(|byte| !byte.is_ascii_whitespace())
             .take(2048)
             .any(|byte| matches!(byte, b'@' | b'?')),
-        "bearer" | "curl" | "mysql" | "sig=" => true,
+        "bearer" | "curl" | "mysql" | "sig=" | " login " | "redis-cli" | "identified by" => true,
         _ => {
-            let is_in_name =
-                |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
+            let is_in_name = |byte: &u8| is_in_name(char::from(*byte));
             let before = text.as_bytes()[..cue.start]
                 .iter()
                 .rev()
@@ -51,27 +71,25 @@ pub(super) fn may_lead_to_value(text: &str, cue: Range<usize>) -> bool {
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     let lower = text.to_ascii_lowercase();
     let mut found = Vec::new();
-    for label in PASSWORDS.into_iter().chain(TOKENS) {
-        let values =
-            lower.match_indices(label).filter_map(|(at, _)| value_of(&lower, at..at + label.len()));
-        let has_digit =
-            |value: &Range<usize>| lower[value.clone()].contains(|c: char| c.is_ascii_digit());
-        found.extend(
-            values.filter(|value| {
-                PASSWORDS.contains(&label) || (value.len() >= 8 && has_digit(value))
-            }),
-        );
+    for (kind, labels) in LABELS {
+        for (at, label) in labels.iter().flat_map(|label| lower.match_indices(label)) {
+            found.extend(secret_after(&lower, at..at + label.len(), kind));
+        }
     }
+    let in_sql = lower.match_indices("identified by ").map(|(at, words)| at + words.len());
+    let quoted = in_sql.filter(|&at| lower[at..].starts_with(['"', '\'']));
+    found.extend(quoted.filter_map(|at| word_at(text, at)));
     found.extend(
         text.match_indices("://").filter_map(|(at, _)| password_in_address(text, at + "://".len())),
     );
     let mut start = 0;
     for line in lower.split_inclusive('\n') {
-        if let Some(at) = line.find("cookie: ").filter(|&at| line[at..].contains('=')) {
-            found.push(start + at + "cookie: ".len()..start + line.trim_end().len());
+        for header in ["cookie: ", "cookie\": ", "cookie': "] {
+            if let Some(at) = line.find(header).filter(|&at| line[at..].contains('=')) {
+                found.push(start + at + header.len()..start + line.trim_end().len());
+            }
         }
-        // These take the password after `-p`; `-P` is a port.
-        for (program, flag) in [("mysql", " -p"), ("sshpass", " -p "), ("sshpass", " -p")] {
+        for (program, flag) in FLAGS {
             let Some(from) = line.find(program).map(|at| start + at) else { continue };
             let flags = text[from..start + line.len()].match_indices(flag);
             found.extend(flags.filter_map(|(at, _)| word_at(text, from + at + flag.len())));
@@ -83,23 +101,63 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
 
 /// The password in `user:password@host`, which starts at `start`, whatever the scheme.
 fn password_in_address(text: &str, start: usize) -> Option<Range<usize>> {
-    let authority = text[start..].split(|c: char| c == '/' || c.is_whitespace()).next()?;
-    let (colon, at) = (authority.find(':')?, authority.rfind('@')?);
-    (colon < at).then_some(start + colon + 1..start + at)
+    let address = nearby(text, start).split(char::is_whitespace).next()?;
+    let (user, rest) = address.split_once(':').filter(|(user, _)| !user.contains('/'))?;
+    let (before_path, _) = rest.split_once('/').unwrap_or((rest, ""));
+    // A password may have a slash in it, but digits before a slash are a port.
+    let is_port = before_path.bytes().all(|byte| byte.is_ascii_digit());
+    let length = before_path.rfind('@').or_else(|| rest.find('@').filter(|_| !is_port))?;
+    let start = start + user.len() + 1;
+    Some(start..start + length)
 }
 
-/// The value after `label=`, `"label": `, `--label ` or `label is `.
+/// The secret that a name with `label` in it leads to. More may follow in the name, as in
+/// `PASSWORD2` and `API_KEY_PROD`; but then it may as well be `password_file` or `token_count`.
+fn secret_after(text: &str, label: Range<usize>, kind: Label) -> Option<Range<usize>> {
+    let mut rest = nearby(text, label.end).trim_start_matches(|c: char| c.is_ascii_digit());
+    let goes_on = rest.starts_with(['_', '-']);
+    if goes_on {
+        rest = rest.trim_start_matches(is_in_name);
+    }
+    let end = label.end + nearby(text, label.end).len() - rest.len();
+    if kind == Label::Word && !rest.starts_with('=') {
+        return None;
+    }
+    let range = value_of(text, label.start..end)?;
+    let value = &text[range.clone()];
+    let has_digit = value.len() >= 8 && value.contains(|c: char| c.is_ascii_digit());
+    let is_secret = match kind {
+        Label::Password if !goes_on => true,
+        Label::Token if !goes_on => has_digit,
+        Label::Password | Label::Token | Label::Word => {
+            let is_place = value.starts_with(['/', '.', '~']) || value.contains("://");
+            let is_assigned = !rest.starts_with(' ') || rest.trim_start().starts_with('=');
+            has_digit && value.contains(char::is_alphabetic) && is_assigned && !is_place
+        }
+    };
+    is_secret.then_some(range)
+}
+
+/// The value after `name=`, `"name": `, `'name' => `, `name: Type = `, `<name>`, `--name ` or
+/// `name is `.
 fn value_of(text: &str, label: Range<usize>) -> Option<Range<usize>> {
     let rest = text[label.end..].trim_start_matches(['"', '\'', '\\']);
-    let name = text[text.floor_char_boundary(label.start.saturating_sub(64))..label.end]
-        .rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_')
-        .next()?;
+    let before = &text[text.floor_char_boundary(label.start.saturating_sub(64))..label.start];
+    let name = &text[label.start - before.len() + before.trim_end_matches(is_in_name).len()..];
+    let is_quoted = |value: &str| value.starts_with(['"', '\'']);
     let (value, is_certain) = match rest.trim_start_matches(' ').strip_prefix([':', '=']) {
         Some(value) if value.starts_with([':', '=']) => return None,
-        Some(value) => (
-            value.trim_start(),
-            rest.starts_with('=') || value.trim_start().starts_with(['"', '\'']),
-        ),
+        Some(value) => {
+            let value = value.trim_start_matches('>').trim_start();
+            let typed = value.trim_start_matches(is_in_name).strip_prefix(" = ");
+            let value = typed.filter(|value| is_quoted(value)).unwrap_or(value);
+            (value, rest.starts_with('=') || is_quoted(value))
+        }
+        None if text[label.end..].starts_with('>') => {
+            let content = nearby(text, label.end + 1).split_once("</")?.0;
+            let is_element = content.len() >= 3 && !content.contains(['<', '$', '\n']);
+            return is_element.then(|| label.end + 1..label.end + 1 + content.len());
+        }
         None if name.starts_with("--") => (rest.strip_prefix(' ')?, true),
         None => (rest.strip_prefix(" is ").or_else(|| rest.strip_prefix(' '))?, false),
     };
@@ -108,7 +166,16 @@ fn value_of(text: &str, label: Range<usize>) -> Option<Range<usize>> {
     // `password: str` is code, and `the password is wrong` is prose.
     let is_plausible =
         is_certain || (word.len() >= 6 && word.contains(|c: char| c.is_ascii_digit()));
-    (is_plausible && !word.starts_with(['$', '<', '[', '{', '%', '-'])).then_some(range)
+    let is_variable = word.starts_with("${") || (word.starts_with('$') && !value.starts_with('\''));
+    (is_plausible && !is_variable && !word.starts_with(['<', '[', '{', '%', '-'])).then_some(range)
+}
+
+fn is_in_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '-' || c == '_'
+}
+
+fn nearby(text: &str, start: usize) -> &str {
+    &text[start..text.floor_char_boundary(start + LONGEST_VALUE)]
 }
 
 /// The quoted string or bare word that starts at `start`.

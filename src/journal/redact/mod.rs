@@ -20,6 +20,9 @@ use crate::lesson::secrets;
 use excerpt::{Keep, excerpt};
 
 const SECRET: &str = "[secret]";
+/// Endings of files that are often named with an `@`, as `logo@dark.png` is.
+const NOT_DOMAINS: [&str; 12] =
+    ["png", "jpg", "jpeg", "gif", "svg", "webp", "svelte", "js", "ts", "json", "patch", "service"];
 
 /// A credential that is neither long nor random has one of these on its line. Only such lines
 /// go to the detectors of known patterns, which are ten times slower than all the rest.
@@ -36,6 +39,9 @@ static CUES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
         "cookie",
         "curl",
         "mysql",
+        " login ",
+        "redis-cli",
+        "identified by",
         "sig=",
         "://",
     ];
@@ -194,9 +200,11 @@ fn suspicious_lines(text: &str) -> Vec<Range<usize>> {
         let start = text[..mark].rfind('\n').map_or(0, |at| at + 1);
         let mut end = line_end(mark);
         // The value may be on the next line.
-        while end < text.len() && text[start..end].trim_end().ends_with([':', '=', '\\', '|', '>'])
-        {
-            end = line_end(end);
+        let mut line = &text[start..end];
+        while end < text.len() && line.trim_end().ends_with([':', '=', '\\', '|', '>']) {
+            let next = text.len() - text[end..].trim_start().len();
+            end = line_end(next);
+            line = &text[next..end];
         }
         match runs.last_mut() {
             Some(run) if run.end == start => run.end = end,
@@ -248,11 +256,12 @@ fn emails(text: &str, spans: &mut Vec<Span>) {
             .split('.')
             .skip(1)
             .any(|label| label.len() > 1 && label.starts_with(char::is_alphabetic));
+        let is_file = host.rsplit('.').next().is_some_and(|end| NOT_DOMAINS.contains(&end));
         // These are a package's version, an image's scale and a remote's address.
         let is_other = host.split('.').next().is_some_and(|label| {
             label.trim_end_matches('x').parse::<u8>().is_ok() && label.len() < 3
         }) || &text[start..at] == "git";
-        if start < at && has_top_level && !is_other {
+        if start < at && has_top_level && !is_file && !is_other {
             spans.push((start..at + 1 + host.len(), "[email]"));
         }
     }

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::index::fingerprint::fingerprints;
 
 fn redacted(text: &str) -> String {
     Redactor::new(&["Corp.Test".to_owned()]).text(text)
@@ -25,6 +26,10 @@ fn ids_hashes_paths_and_code_are_left_alone() {
         "3-5_workflow-fanout-20260805T151857 convertUtf8ToUtf16AndBase64String",
         "XMLHttpRequestEventTarget test_utf8_to_utf16le_bom SSL_CTX_set_tlsext_ticket_key_cb",
         "git@github.com:a/b.git react@18.2.0-beta.rc icon@2x.png @scope/name",
+        "logo@dark.png +page@item.svelte https://example.org:443/@scope/name",
+        "--- PASS: TestUtf8Decode, KeyError: 'user12345', duplicate key order_12345",
+        "PWD=/home/a1/shop2 max_tokens=100000000 token_count: 123456789 auth_url=https://a1.test/b",
+        "password_file=/run/secrets/db1 DB_PASSWORD=$PASSWORD <password>${env.P}</password>",
         "fn login(password: String) failed: the password is wrong; Unexpected token: ')'; 3 passed",
     ] {
         assert_eq!(redacted(text), text);
@@ -46,6 +51,23 @@ fn a_label_gives_a_plain_password_away() {
         "curl -u me:{} a",
         "Cookie: sid={}",
         "password:\n  {}",
+        "password:\n\n  {}",
+        "SECRET_KEY_BASE={}",
+        "API_KEY_PROD={}",
+        "GITHUB_TOKEN_RO: {}",
+        "DB_PASSWORD2={}",
+        "DBPASS={}",
+        "Server=db;Uid=sa;Pwd={};",
+        "GET /maps?key={}",
+        "'password' => '{}'",
+        "<password>{}</password>",
+        "password: str = \"{}\"",
+        "{\"Cookie\": \"sid={}\"}",
+        "DB_PASSWORD='${}'",
+        "postgres://app:a/{}@db",
+        "docker login -u me -p {} registry",
+        "redis-cli -a {} ping",
+        "CREATE USER app IDENTIFIED BY '{}';",
         "pass\x1b[0mword={}",
     ] {
         let clean = redacted(&template.replace("{}", &value));
@@ -104,6 +126,15 @@ fn an_error_in_the_middle_of_a_long_output_is_kept() {
             && kept.ends_with("the end\n")
             && kept.len() < 5000
     );
+}
+
+#[test]
+fn a_known_error_is_kept_before_lines_that_only_speak_of_failure() {
+    let (log, teardown) = ("WARNING request failed, retrying\n".repeat(500), "done\n".repeat(900));
+    let output = format!("{log}E   KeyError: 'ledger'\n\napp.py:3: KeyError\n{teardown}");
+    let kept = excerpt(output.clone(), Keep::FAILURE);
+    assert_eq!(fingerprints(&kept), fingerprints(&output));
+    assert!(kept.len() < 8300);
 }
 
 proptest! {
