@@ -1,6 +1,7 @@
 //! Looks a query up in the derived tables. The most selective field finds, and the others narrow.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use rusqlite::{Params, Row, params};
@@ -8,8 +9,8 @@ use rusqlite::{Params, Row, params};
 use super::Query;
 use crate::error::Result;
 use crate::index::fingerprint::{Fingerprint, Print, without_variables};
-use crate::journal::event::Body;
-use crate::journal::store::{COMMAND_TAG, FAILURE_TAG, Journal, Recorded, command_id};
+use crate::journal::event::{Body, Event};
+use crate::journal::store::{COMMAND_TAG, Derived, FAILURE_TAG, Journal, Recorded, command_id};
 
 /// How many of the latest events with the right words are looked at.
 const SEARCHED_FOR_TEXT: usize = 5000;
@@ -67,23 +68,28 @@ pub(super) struct Found {
     pub error: Option<Fingerprint>,
 }
 
+/// `roots` are the work trees, under which an error may name a file by its whole path.
 pub(super) fn find(
     journal: &Journal,
     query: &Query,
     errors: Option<&[Fingerprint]>,
+    roots: &[PathBuf],
 ) -> Result<Found> {
     let has_words = query.text.is_some() || query.command.is_some();
     let mut found = match (errors, &query.path) {
         (Some(errors), _) => by_error(journal, errors, query)?,
         (None, _) if has_words => by_words(journal, query)?,
         (None, Some(path)) => {
-            return Ok(Found { hits: by_path(journal, path, query.since)?, ..Found::default() });
+            return Ok(Found {
+                hits: by_path(journal, path, roots, query.since)?,
+                ..Found::default()
+            });
         }
         (None, None) => search(journal, FAILURE_TAG, query.since, SEARCHED_FOR_TEXT, &|_| true)?,
     };
     if let Some(path) = &query.path {
         let touched: HashSet<i64> =
-            by_path(journal, path, None)?.iter().map(|hit| hit.session).collect();
+            by_path(journal, path, roots, None)?.iter().map(|hit| hit.session).collect();
         found.hits.retain(|hit| touched.contains(&hit.session));
     }
     Ok(found)
@@ -121,39 +127,63 @@ pub(super) fn by_print(
     print: Print,
     since: Option<Timestamp>,
 ) -> Result<Vec<Hit>> {
-    hits(journal, "command FROM errors WHERE print = ?1 AND last >= ?2", [print.0, earliest(since)])
+    let rest = "command FROM errors WHERE print = ?1 AND last >= ?2";
+    let has_it = |event: &Event| Derived::of(event).errors.iter().any(|(it, _)| *it == print);
+    counted_since(journal, hits(journal, rest, [print.0, earliest(since)])?, since, has_it)
         .map(merged)
 }
 
 /// A file, what is in a folder, or else any file whose path ends so.
-fn by_path(journal: &Journal, path: &str, since: Option<Timestamp>) -> Result<Vec<Hit>> {
+fn by_path(
+    journal: &Journal,
+    path: &str,
+    roots: &[PathBuf],
+    since: Option<Timestamp>,
+) -> Result<Vec<Hit>> {
     let path = path.trim_end_matches('/');
-    // `0` follows `/`, so the range is everything in the folder.
-    let (from, to) = if path.is_empty() {
-        (String::new(), char::MAX.to_string())
-    } else {
-        (format!("{path}/"), format!("{path}0"))
-    };
-    let mut found = hits(
-        journal,
-        "0 FROM paths WHERE path = ?1 AND last >= ?2",
-        params![path, earliest(since)],
-    )?;
-    found.extend(hits(
-        journal,
-        "0 FROM paths WHERE path >= ?1 AND path < ?2 AND last >= ?3",
-        params![from, to, earliest(since)],
-    )?);
-    if found.is_empty() {
-        let ends_so =
-            "0 FROM paths WHERE name = ?1 AND substr(path, -length(?2)) = ?2 AND last >= ?3";
-        found = hits(
-            journal,
-            ends_so,
-            params![path.rsplit('/').next(), format!("/{path}"), earliest(since)],
-        )?;
+    let whole = roots.iter().filter(|_| !path.is_empty() && !path.starts_with('/'));
+    let places: BTreeSet<String> =
+        whole.map(|root| format!("{}/{path}", root.display())).chain([path.to_owned()]).collect();
+    let mut found = Vec::new();
+    for place in &places {
+        // `0` follows `/`, so the range is everything in the folder.
+        let (from, to) = match place.as_str() {
+            "" => (String::new(), char::MAX.to_string()),
+            _ => (format!("{place}/"), format!("{place}0")),
+        };
+        let rest = "0 FROM paths WHERE (path = ?1 OR path >= ?2 AND path < ?3) AND last >= ?4";
+        found.extend(hits(journal, rest, params![place, from, to, earliest(since)])?);
     }
-    Ok(merged(found))
+    let ending = found.is_empty().then(|| format!("/{path}"));
+    if let Some(ending) = &ending {
+        let rest = "0 FROM paths WHERE name = ?1 AND substr(path, -length(?2)) = ?2 AND last >= ?3";
+        found = hits(journal, rest, params![path.rsplit('/').next(), ending, earliest(since)])?;
+    }
+    let is_meant = |named: &str| match &ending {
+        Some(ending) => named.ends_with(ending),
+        None => places.iter().any(|place| Path::new(named).starts_with(place)),
+    };
+    let names_it = |event: &Event| Derived::of(event).paths.iter().any(|(it, _)| is_meant(it));
+    let found = counted_since(journal, found, since, names_it)?;
+    Ok(merged(found.into_iter().map(|hit| Hit { command: 0, ..hit }).collect()))
+}
+
+/// The tables count whole sessions, so those that were under way at `since` are counted again.
+fn counted_since(
+    journal: &Journal,
+    mut hits: Vec<Hit>,
+    since: Option<Timestamp>,
+    is_hit: impl Fn(&Event) -> bool,
+) -> Result<Vec<Hit>> {
+    let under_way = hits.iter().filter(|hit| hit.first < earliest(since));
+    let under_way: HashSet<i64> = under_way.map(|hit| hit.session).collect();
+    hits.retain(|hit| !under_way.contains(&hit.session));
+    for session in under_way {
+        let events = journal.events_of(session)?;
+        let recent = events.iter().filter(|it| it.event.time.as_second() >= earliest(since));
+        hits.extend(recent.filter(|it| is_hit(&it.event)).map(Hit::of));
+    }
+    Ok(hits)
 }
 
 fn by_words(journal: &Journal, query: &Query) -> Result<Found> {

@@ -96,7 +96,8 @@ pub fn recall(repo: &Repo, journal: &Journal, query: &Query) -> Result<Recall> {
         return Err(Error::new(Code::Usage, "the error to recall is empty")
             .hint("give the line that the command printed."));
     }
-    let found = find::find(journal, query, errors.as_deref())?;
+    let roots = if query.path.is_some() { repo.work_trees()? } else { Vec::new() };
+    let found = find::find(journal, query, errors.as_deref(), &roots)?;
     let hits = &found.hits;
     let describe = |hit: &Hit| describe(journal, hit, found.error.as_ref(), query);
     Ok(Recall {

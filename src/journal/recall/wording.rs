@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use regex::{Captures, Regex};
 
 use super::{Fix, Match, Recall, Recurring};
 use crate::git::Repo;
@@ -130,7 +131,7 @@ pub fn receipt(repo: &Repo, recall: &Recall) -> String {
         }
     }
     if let Ok(root) = repo.root() {
-        receipt = receipt.replace(&*root.to_string_lossy(), ".");
+        receipt = with_folder_as(&receipt, &regex::escape(&root.to_string_lossy()), ".");
     }
     // Redacted again, for domains that were chosen after the import.
     Redactor::new(&Settings::of(repo).domains).text(&without_homes(&receipt))
@@ -143,14 +144,39 @@ fn fenced(text: &str) -> String {
     format!("{fence}text\n{}\n{fence}\n", text.trim_end())
 }
 
-/// Writes anyone's home folder as `~`.
+/// Writes anyone's home folder as `~`, also where an agent has named a folder after it.
 fn without_homes(text: &str) -> String {
-    ["/Users/", "/home/", "C:\\Users\\"].iter().fold(text.to_owned(), |text, homes| {
-        let mut pieces = text.split(homes);
-        let first = pieces.next().unwrap_or_default().to_owned();
-        pieces.fold(first, |kept, piece| {
-            kept + "~"
-                + piece.trim_start_matches(|c: char| c.is_alphanumeric() || "._-".contains(c))
-        })
-    })
+    let mut homes = r"(?:/Users/|/home/|C:\\Users\\)[\w.-]+|/root".to_owned();
+    if let Some(own) = std::env::home_dir().filter(|home| home.parent().is_some()) {
+        homes = format!("{}|{homes}", regex::escape(&own.to_string_lossy()));
+    }
+    with_folder_as(&with_folder_as(text, &homes, "~"), r"-(?:home|Users)-\w+(?:-[\w-]+)?", "~")
+}
+
+/// Puts `name` in place of what `pattern` matches, unless that is part of a longer path or name.
+fn with_folder_as(text: &str, pattern: &str, name: &str) -> String {
+    let Ok(folders) = Regex::new(pattern) else { return text.to_owned() };
+    let is_in_name = |c: char| c.is_alphanumeric() || "_-".contains(c);
+    let replace = |found: &Captures<'_>| {
+        let found = found.get_match();
+        let (before, after) = (&text[..found.start()], &text[found.end()..]);
+        // A compiler's `-I/home/ann` is a flag and a folder.
+        let is_flag = before.trim_end_matches(char::is_uppercase).ends_with(" -");
+        let is_part = (before.ends_with(is_in_name) && !is_flag) || after.starts_with(is_in_name);
+        if is_part { found.as_str() } else { name }.to_owned()
+    };
+    folders.replace_all(text, replace).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn home_folders_go_and_folders_that_are_only_named_alike_stay() {
+        let homes = "/home/ann/a /root/.npm -I/Users/b.c/d .claude/-home-ann-shop/e";
+        assert_eq!(without_homes(homes), "~/a ~/.npm -I~/d .claude/~/e");
+        let others = "src/pages/home/index.tsx /api/Users/42 /rooted/a my-home-page";
+        assert_eq!(without_homes(others), others);
+    }
 }

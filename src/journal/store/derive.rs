@@ -15,9 +15,9 @@ pub const FAILURE_TAG: &str = "0failure0";
 pub struct Derived {
     pub words: String,
     /// Each error, and whether it leads the output.
-    errors: Vec<(Print, bool)>,
+    pub errors: Vec<(Print, bool)>,
     /// Each file, and whether it was edited rather than named by an error.
-    paths: Vec<(String, bool)>,
+    pub paths: Vec<(String, bool)>,
     command: i64,
     passed: bool,
 }

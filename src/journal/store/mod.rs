@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
-pub use derive::{COMMAND_TAG, FAILURE_TAG, command_id};
+pub use derive::{COMMAND_TAG, Derived, FAILURE_TAG, command_id};
 pub use read::{Recorded, Summary, seconds};
 pub use upkeep::Verified;
 pub use write::{Batch, Mark, Prepared};

@@ -170,3 +170,30 @@ fn a_card_has_counts_but_no_path_or_prompt() {
     assert!(card.contains("2026-02-26 to 2026-03-04") && card.contains(">9</text>"), "{card}");
     assert!(["checkout", "lib.rs", repo.path()].iter().all(|private| !card.contains(private)));
 }
+
+#[test]
+fn a_file_is_found_where_an_error_names_it_by_its_whole_path() {
+    let repo = Sandbox::new();
+    let frame = format!("File \"{}/app/orders.py\", line 3\nKeyError: 'id'", repo.path());
+    Claude::new("failed", repo.path()).run("pytest", 1, &frame).save(&repo);
+    Claude::new("edited", repo.path()).on_day(2).edit("app/orders.py").save(&repo);
+    import(&repo, &[]);
+
+    for path in ["app", "app/orders.py"] {
+        assert_eq!(found(&repo, &["--path", path]), ["edited", "failed"]);
+    }
+}
+
+#[test]
+fn since_counts_only_the_later_part_of_a_session() {
+    let repo = Sandbox::new();
+    let early = Claude::new("long", repo.path()).fixes_a_typo();
+    early.on_day(5).run("cargo test", 101, TYPO).save(&repo);
+    import(&repo, &[]);
+
+    for (flag, value) in [("--error", TYPO), ("--path", "src")] {
+        repo.lessons(["recall", flag, value, "--since", "2026-03-02"])
+            .says("Seen 1 time in 1 session, on 2026-03-05.")
+            .omits("2026-03-01");
+    }
+}
