@@ -1,6 +1,7 @@
 //! `--keep-raw`: compressed copies of the original transcripts, each named for the hash of its
 //! content.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -8,11 +9,11 @@ use std::path::{Path, PathBuf};
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
-use rusqlite::params;
+use rusqlite::{OptionalExtension, params};
 use sha2::{Digest, Sha256};
 
-use super::discover::Source;
-use super::event::Session;
+use super::discover::{Source, children};
+use super::event::Key;
 use super::store::{Journal, Verified, private_folder};
 use crate::error::{Code, Context, Result};
 
@@ -21,21 +22,19 @@ impl Journal {
         self.dir.join("raw").join(Path::new(file).file_name().unwrap_or_default())
     }
 
-    /// Keeps a copy of `source`, which holds `sessions`, in place of any copy that it merely
-    /// extends.
-    pub(super) fn archive(&self, source: &Source, sessions: &[Session]) -> Result<()> {
-        let mut find =
-            self.db.prepare_cached("SELECT id FROM sessions WHERE name = ? AND agent = ?")?;
-        let mut numbers: Vec<i64> = Vec::new();
-        for session in sessions {
-            // One that is not there was forgotten, and must not come back in a copy.
-            let Some(number) = find
-                .query_map([&session.id, <&str>::from(session.agent)], |row| row.get(0))?
-                .next()
-            else {
-                return Ok(());
+    /// Keeps a copy of `source`, which holds the events with these keys, in place of any copy that
+    /// it merely extends. A fork's copy is its parent's too, and is forgotten with either.
+    pub(super) fn archive(&self, source: &Source, keys: &[Key]) -> Result<()> {
+        let mut owner = self
+            .db
+            .prepare("SELECT session FROM keys JOIN events USING (seq) WHERE keys.key = ?")?;
+        let mut numbers: BTreeSet<i64> = BTreeSet::new();
+        for key in keys {
+            match owner.query_row([key.0], |row| row.get(0)).optional()? {
+                Some(number) => numbers.insert(number),
+                // It was forgotten, and must not come back in a copy.
+                None => return Ok(()),
             };
-            numbers.push(number?);
         }
         if numbers.is_empty() {
             return Ok(());
@@ -81,6 +80,18 @@ impl Journal {
             .iter()
             .filter_map(|path| path.file_name())
             .try_for_each(|file| self.remove_archive(&file.to_string_lossy()))
+    }
+
+    /// Removes what an importer left when it was killed halfway through a copy.
+    pub(super) fn remove_stray_archives(&self) -> Result<()> {
+        let mut listed = self.db.prepare("SELECT 1 FROM archives WHERE file = ?")?;
+        for path in children(&self.dir.join("raw")) {
+            let file = path.file_name().unwrap_or_default().to_string_lossy();
+            if !listed.exists([&file])? {
+                self.remove_archive(&file)?;
+            }
+        }
+        Ok(())
     }
 
     fn remove_archive(&self, file: &str) -> Result<()> {

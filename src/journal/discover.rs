@@ -36,9 +36,10 @@ impl Source {
             path.extension().is_some_and(|extension| extension == "db" || extension == "vscdb");
         let log = is_database.then(|| fs::metadata(write_ahead_log(&path)).ok()).flatten();
         let state = format!(
-            "{} {modified:?} {:?}",
+            "{} {modified:?} {:?} {:?}",
             meta.len(),
-            log.map(|log| (log.len(), log.modified().ok()))
+            log.map(|log| (log.len(), log.modified().ok())),
+            last_part_written(&path)
         );
         Some(Source {
             id: digest(&[&path.to_string_lossy()]),
@@ -83,6 +84,16 @@ impl Source {
                 .to_owned(),
         )
     }
+}
+
+/// In OpenCode's tree of files, the parts of a session's last message can be newer than the session.
+fn last_part_written(session: &Path) -> Option<SystemTime> {
+    let sessions = session.ancestors().nth(2).filter(|it| it.ends_with("storage/session"))?;
+    let storage = sessions.parent()?;
+    // Ids sort by time.
+    let message = children(&storage.join("message").join(session.file_stem()?)).pop()?;
+    let parts = children(&storage.join("part").join(message.file_stem()?));
+    parts.iter().chain([&message]).filter_map(|file| file.metadata().ok()?.modified().ok()).max()
 }
 
 /// The files at or under `paths`, oldest first.

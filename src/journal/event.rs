@@ -64,7 +64,10 @@ impl Key {
         // These agents copy history into a fork under the same ids, so an id that is long
         // enough to be random names one record in all of their sessions.
         let forks = matches!(agent, Agent::ClaudeCode | Agent::Codex | Agent::Pi);
-        let is_random = id.split(' ').next().is_some_and(|id| id.len() >= 20);
+        // Some providers only number their calls: `functions.exec_command:0`.
+        let is_numbered =
+            |id: &str| id.rsplit_once(':').is_some_and(|(_, n)| n.parse::<u32>().is_ok());
+        let is_random = id.split(' ').next().is_some_and(|id| id.len() >= 20 && !is_numbered(id));
         Key(digest(&[agent.into(), if forks && is_random { "" } else { session }, id]))
     }
 }

@@ -3,8 +3,9 @@
 
 use std::path::Path;
 
-use super::event::Session;
-use super::import::import;
+use super::event::{Agent, Body, Event, Key, Session};
+use super::import::import_in;
+use super::readers::cursor_command_id;
 use super::recall::{self, day};
 use super::scope::{Origin, Scope};
 use super::settings::{self, Settings};
@@ -32,7 +33,8 @@ pub fn keep_current(repo: &Repo, transcript: &Path, moment: Moment) -> Result<()
     settings.keep_raw &= moment == Moment::Idle;
     let mut journal = Journal::create(repo)?;
     journal.hurry()?;
-    import(repo, &mut journal, &settings, &[transcript.to_owned()], &|_, _| {}).map(drop)
+    let scope = Scope::new(repo, &settings, Origin::Hooked)?;
+    import_in(scope, &mut journal, &settings, &[transcript.to_owned()], &|_, _| {}).map(drop)
 }
 
 /// The journal, to write a session's events in as they happen. `None` unless the user has switched
@@ -51,6 +53,26 @@ pub fn open_for(repo: &Repo, session: &Session) -> Result<Option<Journal>> {
     let journal = Journal::create(repo)?;
     journal.hurry()?;
     Ok(Some(journal))
+}
+
+/// Journals what an agent's call `id` did, as the very event that its transcript will give.
+pub fn record(
+    repo: &Repo,
+    journal: &mut Journal,
+    session: &Session,
+    id: &str,
+    event: Event,
+) -> Result<()> {
+    let mut id = id.to_owned();
+    if let (Agent::Cursor, Body::Command(command)) = (session.agent, &event.body) {
+        for run in 1.. {
+            id = cursor_command_id(&command.command, run);
+            if !journal.has_as_much(Key::new(session.agent, &session.id, &id), &event.body)? {
+                break;
+            }
+        }
+    }
+    journal.append(repo, session, &id, event)
 }
 
 /// The errors that keep coming back here, for the start of a session.

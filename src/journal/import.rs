@@ -55,14 +55,24 @@ pub fn import(
     paths: &[PathBuf],
     progress: &dyn Fn(u64, u64),
 ) -> Result<Imported> {
-    let scope =
-        Scope::new(repo, settings, if paths.is_empty() { Origin::Found } else { Origin::Given })?;
+    let origin = if paths.is_empty() { Origin::Found } else { Origin::Given };
+    import_in(Scope::new(repo, settings, origin)?, journal, settings, paths, progress)
+}
+
+pub(super) fn import_in(
+    scope: Scope,
+    journal: &mut Journal,
+    settings: &Settings,
+    paths: &[PathBuf],
+    progress: &dyn Fn(u64, u64),
+) -> Result<Imported> {
     let sources = if paths.is_empty() { discover::found(&scope) } else { discover::given(paths)? };
     let reader =
         Reader { scope, redactor: Redactor::new(&settings.domains), keep_raw: settings.keep_raw };
     let mut marks = journal.marks(sources.iter().map(|source| source.id))?;
     let mut writer = Writer {
         journal,
+        keep_raw: settings.keep_raw,
         imported: Imported::default(),
         sessions: HashSet::new(),
         batches: Vec::new(),
@@ -234,6 +244,7 @@ impl Batcher<'_> {
 
 struct Writer<'a> {
     journal: &'a mut Journal,
+    keep_raw: bool,
     imported: Imported,
     sessions: HashSet<i64>,
     batches: Vec<Batch>,
@@ -252,20 +263,19 @@ impl Writer<'_> {
 
     /// Takes one file's events from its reader.
     fn follow(&mut self, source: &Source, queue: &Receiver<Message>) -> Result<()> {
-        let mut sessions: Vec<Session> = Vec::new();
+        let (mut keys, mut has_events) = (Vec::new(), false);
         for message in queue {
             match message {
                 Message::Events(batch) => {
-                    if sessions.last() != Some(batch.session()) {
-                        sessions.push(batch.session().clone());
-                    }
+                    has_events = true;
+                    keys.extend(batch.keys().filter(|_| self.keep_raw));
                     self.bytes += batch.bytes;
                     self.batches.push(batch);
                     if self.bytes > TRANSACTION_BYTES {
                         self.flush()?;
                     }
                 }
-                Message::End(Ok(read)) => return self.end(source, &sessions, read),
+                Message::End(Ok(read)) => return self.end(source, has_events, &keys, read),
                 Message::End(Err(cause)) => {
                     let problem = format!("cannot import {}: {cause}", source.path.display());
                     if source.named {
@@ -280,7 +290,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn end(&mut self, source: &Source, sessions: &[Session], read: Read) -> Result<()> {
+    fn end(&mut self, source: &Source, has_events: bool, keys: &[Key], read: Read) -> Result<()> {
         let Some(mark) = read.mark else {
             if source.named {
                 self.imported
@@ -291,9 +301,9 @@ impl Writer<'_> {
         };
         if read.to_archive {
             self.flush()?;
-            self.journal.archive(source, sessions)?;
+            self.journal.archive(source, keys)?;
         }
-        if mark.filtered_by.is_some() && sessions.is_empty() {
+        if mark.filtered_by.is_some() && !has_events {
             self.imported.left_out += 1;
         } else if mark.is_transcript {
             self.imported.read += 1;

@@ -22,8 +22,10 @@ pub enum Verdict {
 pub enum Origin {
     /// In the agents' folders, among those of other repositories.
     Found,
-    /// Named by the user or by a hook.
+    /// Named by the user.
     Given,
+    /// Named by a hook that runs here, though the session may have started elsewhere.
+    Hooked,
 }
 
 pub struct Scope {
@@ -62,6 +64,7 @@ impl Scope {
             Some(cwd) if self.denies(cwd) => Verdict::Denied,
             _ if self.origin == Origin::Given => Verdict::Wanted,
             Some(cwd) if self.allow.is_match(slashed(cwd)) || self.contains(cwd) => Verdict::Wanted,
+            None if self.origin == Origin::Hooked => Verdict::Wanted,
             Some(_) | None => Verdict::Foreign,
         }
     }

@@ -50,7 +50,7 @@ impl Call {
         let mut journal = journal::hooks::open_for(repo, session)?;
         if let (Some(journal), Some(id)) = (&mut journal, &self.id) {
             let event = Event { subagent: self.subagent.clone(), ..Event::now(body) };
-            journal.append(repo, session, id, event)?;
+            journal::hooks::record(repo, journal, session, id, event)?;
         }
         Ok(journal)
     }

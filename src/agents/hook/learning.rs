@@ -58,8 +58,8 @@ impl Turn<'_> {
 
     fn call(&self) -> Call {
         let event = self.event;
-        // With the id that its transcript gives it, a call is journaled once. Cursor's has other
-        // ids, but no exit status either. The rest are left to their transcripts.
+        // With the id that its transcript gives it, a call is journaled once. Cursor's gives none,
+        // but the journal can tell which it is. The rest are left to their transcripts.
         let (agent, id) = match event.agent {
             Agent::Claude => (Some(journal::Agent::ClaudeCode), event.id.clone()),
             Agent::Codex => (Some(journal::Agent::Codex), event.id.clone()),

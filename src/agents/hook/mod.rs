@@ -20,6 +20,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 
 pub use reply::Output;
+pub use session::forget_session;
 
 use super::frame;
 use crate::error::{Code, Error, Result};

@@ -51,8 +51,8 @@ impl Session {
     /// With no id, or nowhere to write, the session remembers nothing.
     pub fn open(repo: Option<&Repo>, id: Option<&str>) -> Self {
         let opened = id.and_then(|id| {
-            let name = format!("{:016x}.json", digest(&[id]));
-            let in_repo = repo.and_then(|repo| lock(&repo.state_dir().join("agents"), &name).ok());
+            let name = file_name(id);
+            let in_repo = repo.and_then(|repo| lock(&folder(repo), &name).ok());
             // An agent's sandbox may make `.git` read-only.
             in_repo.or_else(|| lock(&private_folder()?, &name).ok())
         });
@@ -100,14 +100,29 @@ impl Memory {
     }
 }
 
+/// Deletes what hooks remember of a session, if anything.
+pub fn forget_session(repo: &Repo, id: &str) {
+    let _ = fs::remove_file(folder(repo).join(file_name(id)));
+}
+
+fn folder(repo: &Repo) -> PathBuf {
+    repo.state_dir().join("agents")
+}
+
+fn file_name(id: &str) -> String {
+    format!("{:016x}.json", digest(&[id]))
+}
+
 fn lock(folder: &Path, name: &str) -> io::Result<(File, Vec<u8>)> {
     let path = folder.join(name);
     if !path.exists() {
         fs::create_dir_all(folder)?;
         remove_old(folder);
     }
-    let mut file =
-        File::options().read(true).write(true).create(true).truncate(false).open(path)?;
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut file = options.read(true).write(true).create(true).truncate(false).open(path)?;
     file.lock()?;
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes)?;

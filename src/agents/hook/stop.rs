@@ -7,7 +7,7 @@ use crate::agents::frame;
 use crate::error::Result;
 use crate::git::Source;
 use crate::index::Catalog;
-use crate::journal::{Command, Redactor, only_reads};
+use crate::journal::{Command, only_reads, redact};
 use crate::proof::{Prover, Subject};
 use crate::text::{one_line, some_of};
 
@@ -32,7 +32,7 @@ impl Turn<'_> {
             return;
         }
         let first_line = command.command.trim().lines().next().unwrap_or_default();
-        let line = format!("{:.200}", one_line(&Redactor::new(&[]).text(first_line)));
+        let line = format!("{:.200}", one_line(&redact(self.repo, first_line)));
         let failed = &mut self.session.memory.failed;
         failed.retain(|other| *other != line);
         failed.push(line);

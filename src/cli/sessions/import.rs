@@ -63,12 +63,11 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     ui.show(&Done { imported, switched_on: settings::switch_on_by_default(repo)? })
 }
 
-/// What names a folder from here, as `../old-clone` does, is remembered by its whole path.
+/// What names a folder from here, as `../old-clone` does, is remembered by its real path, and
+/// is no pattern.
 fn folders(typed: Vec<String>) -> Result<Vec<String>> {
     let whole = |folder: String| match Path::new(&folder).canonicalize() {
-        Ok(real) if cfg!(unix) && !Path::new(&folder).is_absolute() => {
-            real.to_string_lossy().into_owned()
-        }
+        Ok(real) if cfg!(unix) => globset::escape(&real.to_string_lossy()),
         Ok(_) | Err(_) => folder,
     };
     let folders: Vec<String> = typed.into_iter().map(whole).collect();

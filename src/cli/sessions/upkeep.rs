@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::agents::hook::forget_session;
 use crate::cli::ui::{BAD, Outcome, Report, Text, Ui};
 use crate::error::Result;
 use crate::git::Repo;
@@ -28,8 +29,9 @@ pub fn forget(ids: &[String], repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         ids.iter().map(|id| journal.find_session(id)).collect::<Result<Vec<_>>>()?.concat();
     numbers.sort_unstable();
     numbers.dedup();
-    let forgotten =
+    let forgotten: Vec<String> =
         numbers.iter().map(|&number| Ok(journal.session(number)?.id)).collect::<Result<_>>()?;
+    forgotten.iter().for_each(|id| forget_session(repo, id));
     let outcome = journal.forget(&numbers);
     // Even if the last step of forgetting has to wait.
     crate::learn::discard(repo).and(outcome)?;

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::command_end::codex_header;
 use super::json::{self, Loose, Unread};
 use super::{Call, End, Resume, Transcript, inside, lines};
+use crate::index::fingerprint::digest;
 use crate::journal::event::Tokens;
 
 const UNREAD: Unread = &[
@@ -91,9 +92,13 @@ impl Codex {
         }
     }
 
-    /// Messages have no id, but a fork's copy of one is in the same turn and as long.
+    /// Messages have no id, but a fork's copy of one is in the same turn.
     fn message_id(&self, text: &str) -> String {
-        if self.turn.is_empty() { String::new() } else { format!("{} {}", self.turn, text.len()) }
+        if self.turn.is_empty() {
+            String::new()
+        } else {
+            format!("{} {}", self.turn, digest(&[text]))
+        }
     }
 
     fn event(&mut self, event: &Value, out: &mut Transcript) {

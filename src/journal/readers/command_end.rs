@@ -5,7 +5,10 @@ use super::{End, leading_number};
 /// `None` unless it states an exit code, as the report of a command that ran does.
 pub fn claude(failure: &str) -> Option<End<'_>> {
     let exit = leading_number(failure.strip_prefix("Exit code ")?)?;
-    Some(End::exit(Some(exit), failure.split_once('\n').map_or("", |(_, rest)| rest)))
+    let output = failure.split_once('\n').map_or("", |(_, rest)| rest);
+    let stops = ["[Request interrupted by user", "Command timed out after"];
+    let was_stopped = stops.iter().any(|notice| output.starts_with(notice));
+    Some(End::exit((!was_stopped).then_some(exit), output))
 }
 
 pub fn codex(report: &str) -> End<'_> {

@@ -1,5 +1,6 @@
 //! Cursor: its database, and its agent transcripts, which hold the same sessions without results.
 
+use std::collections::HashMap;
 use std::io;
 use std::path::Path;
 
@@ -8,6 +9,7 @@ use serde_json::Value;
 
 use super::json::{Loose, Unread};
 use super::{Call, End, Transcript, database, inside, lines, stem};
+use crate::index::fingerprint::digest;
 use crate::journal::event::Tokens;
 
 const UNREAD: Unread =
@@ -19,8 +21,18 @@ const UNREAD: Unread =
 struct Counters {
     prompts: u32,
     replies: u32,
-    commands: u32,
-    edits: u32,
+    /// Calls are counted by what they name, so those made after a rewind are new.
+    commands: HashMap<String, u32>,
+    edits: HashMap<String, u32>,
+}
+
+/// The id of a command's first run in a session, its second, and so on.
+pub fn command_id(command: &str, run: u32) -> String {
+    format!("command {} {run}", digest(&[command.trim()]))
+}
+
+fn count(counts: &mut HashMap<String, u32>, name: &str) -> u32 {
+    *counts.entry(name.trim().to_owned()).and_modify(|count| *count += 1).or_insert(1)
 }
 
 impl Counters {
@@ -38,13 +50,21 @@ impl Counters {
     }
 
     fn command(&mut self, command: &str, end: End, out: &mut Transcript) {
-        self.commands += 1;
-        out.tool(&format!("command {}", self.commands), Call::shell(command), end);
+        out.tool(
+            &command_id(command, count(&mut self.commands, command)),
+            Call::shell(command),
+            end,
+        );
     }
 
     fn edit(&mut self, path: &str, done: bool, out: &mut Transcript) {
-        self.edits += 1;
-        out.tool(&format!("edit {}", self.edits), Call::edit(path), End::done(done, ""));
+        // One reader has whole paths, and the other may not.
+        let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+        out.tool(
+            &format!("edit {name} {}", count(&mut self.edits, name)),
+            Call::edit(path),
+            End::done(done, ""),
+        );
     }
 }
 

@@ -14,9 +14,18 @@ pub type Unread = &'static [&'static str];
 
 /// Parses one record. `None` if it is not JSON.
 pub fn parse(bytes: &[u8], unread: Unread) -> Option<Value> {
+    parse_as(bytes, Pruned { unread, has_items: true })
+}
+
+/// As [`parse`], with every array empty: enough to tell what a record is, whatever its size.
+pub fn outline(bytes: &[u8]) -> Option<Value> {
+    parse_as(bytes, Pruned { unread: &[], has_items: false })
+}
+
+fn parse_as(bytes: &[u8], pruned: Pruned) -> Option<Value> {
     let attempt = |text: &str| {
         let mut parser = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
-        let value = Pruned(unread).deserialize(&mut parser).ok()?;
+        let value = pruned.deserialize(&mut parser).ok()?;
         parser.end().ok().map(|()| value)
     };
     let valid = str::from_utf8(bytes).ok().and_then(attempt);
@@ -43,7 +52,10 @@ fn without_lone_surrogates(text: &str) -> String {
 }
 
 #[derive(Clone, Copy)]
-struct Pruned(Unread);
+struct Pruned {
+    unread: Unread,
+    has_items: bool,
+}
 
 impl<'de> DeserializeSeed<'de> for Pruned {
     type Value = Value;
@@ -86,6 +98,9 @@ impl<'de> Visitor<'de> for Pruned {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
         let mut array = Vec::new();
+        if !self.has_items {
+            return IgnoredAny.visit_seq(items).map(|_| array.into());
+        }
         while let Some(item) = items.next_element_seed(self)? {
             array.push(item);
         }
@@ -95,7 +110,7 @@ impl<'de> Visitor<'de> for Pruned {
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Value, A::Error> {
         let mut object = Map::new();
         while let Some(key) = fields.next_key::<String>()? {
-            if self.0.contains(&key.as_str()) {
+            if self.unread.contains(&key.as_str()) {
                 fields.next_value::<IgnoredAny>()?;
             } else {
                 object.insert(key, fields.next_value_seed(self)?);
@@ -107,9 +122,21 @@ impl<'de> Visitor<'de> for Pruned {
 
 /// The arrays that hold the bulk of a transcript that is one JSON document.
 const BULK: [&str; 3] = ["messages", "requests", "resourceSpans"];
+/// The other keys that tell a document's format, or that its reader needs.
+const HEADER: [&str; 9] = [
+    "sessionId",
+    "kind",
+    "startTime",
+    "version",
+    "creationDate",
+    "info",
+    "id",
+    "projectID",
+    "directory",
+];
 
 /// Reads a JSON document, handing each item of its long array to `each` instead of keeping it.
-/// Returns the rest of the document, with that array empty.
+/// Returns the document's header, with that array empty.
 pub fn stream(document: impl Read, each: &mut dyn FnMut(&[u8])) -> io::Result<Value> {
     Ok(serde_json::Deserializer::from_reader(document).deserialize_map(Document(each))?)
 }
@@ -130,9 +157,11 @@ impl<'de> Visitor<'de> for Document<'_> {
             let value = if BULK.contains(&key.as_str()) {
                 fields.next_value_seed(Items(&mut *self.0))?;
                 Value::Array(Vec::new())
+            } else if HEADER.contains(&key.as_str()) {
+                outline(fields.next_value::<Box<RawValue>>()?.get().as_bytes()).unwrap_or_default()
             } else {
-                parse(fields.next_value::<Box<RawValue>>()?.get().as_bytes(), &[])
-                    .unwrap_or_default()
+                fields.next_value::<IgnoredAny>()?;
+                continue;
             };
             header.insert(key, value);
         }
@@ -223,6 +252,14 @@ mod tests {
         let record = parse(br#"{"a":"x\ud83d","b":"\ud83d\ude00 \\ud83d \udc00"}"#, &[]).unwrap();
         assert_eq!(record["a"], "x\u{fffd}");
         assert_eq!(record["b"], "\u{1f600} \\ud83d \u{fffd}");
+    }
+
+    #[test]
+    fn data_that_is_no_transcript_is_not_built_to_find_that_out() {
+        let data = br#"{"rows": [1, 2], "info": {"id": "a", "more": [[3]]}}"#;
+        let info = serde_json::json!({"id": "a", "more": []});
+        assert_eq!(outline(data).unwrap(), serde_json::json!({"rows": [], "info": info}));
+        assert_eq!(stream(&data[..], &mut |_| {}).unwrap(), serde_json::json!({"info": info}));
     }
 
     #[test]

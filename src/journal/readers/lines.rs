@@ -55,7 +55,7 @@ pub fn next_line(text: &mut dyn BufRead, line: &mut Vec<u8>) -> io::Result<Optio
         line.clear();
         return Ok(Some(length + text.skip_until(b'\n')? as u64));
     }
-    let is_whole = line.trim_ascii_end().ends_with(b"}") && json::parse(line, &[]).is_some();
+    let is_whole = line.trim_ascii_end().ends_with(b"}") && json::outline(line).is_some();
     Ok(is_whole.then_some(length))
 }
 

@@ -21,6 +21,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+pub use cursor::command_id as cursor_command_id;
 pub use lines::Resume;
 use transcript::Call;
 pub use transcript::{End, Transcript};
@@ -81,7 +82,7 @@ pub fn recognize(path: &Path) -> io::Result<Recognized> {
         if lines::next_line(&mut text, &mut line)?.is_none() {
             break;
         }
-        if let Some(format) = json::parse(&line, &[]).as_ref().and_then(format_of_line) {
+        if let Some(format) = json::outline(&line).as_ref().and_then(format_of_line) {
             return Ok(Recognized::Transcript(format));
         }
     }

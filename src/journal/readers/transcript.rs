@@ -155,7 +155,7 @@ impl<'a> Transcript<'a> {
             Arc::make_mut(session).cwd = Some(cwd.to_owned());
             self.verdict = self.scope.judge(Some(cwd));
             self.keep_line("first cwd");
-        } else if self.verdict != Verdict::Foreign {
+        } else if self.scope.judge(session.cwd.as_deref()) == Verdict::Wanted {
             // A session belongs where it started, though it may visit a denied folder.
             self.verdict = if self.scope.denies(cwd) { Verdict::Denied } else { Verdict::Wanted };
         }

@@ -22,6 +22,7 @@ CREATE TABLE events (
     body TEXT NOT NULL
 );
 CREATE INDEX events_by_session ON events (session, kind);
+-- The sessions that were forgotten, and their events' keys, which a fork has too.
 CREATE TABLE forgotten (digest INTEGER PRIMARY KEY);
 CREATE TABLE archives (
     file TEXT NOT NULL,

@@ -95,6 +95,10 @@ impl Journal {
                 "INSERT OR IGNORE INTO forgotten VALUES (?)",
                 [digest(&[session.agent.into(), &session.id])],
             )?;
+            db.execute(
+                "INSERT OR IGNORE INTO forgotten SELECT key FROM events WHERE session = ?",
+                [number],
+            )?;
             for (table, column) in [("words", "rowid"), ("keys", "seq"), ("superseded", "seq")] {
                 let its_events = "SELECT seq FROM events WHERE session = ?";
                 let delete = format!("DELETE FROM {table} WHERE {column} IN ({its_events})");
@@ -106,6 +110,7 @@ impl Journal {
             db.execute("DELETE FROM sessions WHERE id = ?", [number])?;
             db.commit()?;
         }
+        self.remove_stray_archives()?;
         self.scrub()
     }
 

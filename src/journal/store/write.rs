@@ -11,7 +11,7 @@ use super::derive::{self, Derived, Stored};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::index::fingerprint::digest;
-use crate::journal::event::{Event, Key, Session};
+use crate::journal::event::{Agent, Body, Event, Key, Session};
 use crate::journal::readers::Resume;
 use crate::journal::redact::Redactor;
 use crate::journal::settings::Settings;
@@ -55,8 +55,8 @@ impl Batch {
         Batch { session: redactor.session(session), events: Vec::new(), bytes: 0 }
     }
 
-    pub fn session(&self) -> &Session {
-        &self.session
+    pub fn keys(&self) -> impl Iterator<Item = Key> {
+        self.events.iter().map(|event| event.key)
     }
 
     pub fn push(&mut self, event: Prepared) {
@@ -105,6 +105,11 @@ impl Journal {
         self.write(&[batch], &[]).map(drop)
     }
 
+    /// Whether the event with this key already says as much as `body` does.
+    pub fn has_as_much(&self, key: Key, body: &Body) -> Result<bool> {
+        Ok(derive::current(&self.db, key.0)?.is_some_and(|(_, rank)| rank >= body.rank()))
+    }
+
     /// Writes the batches and the marks together, leaving out the events that are already there.
     pub fn write(&mut self, batches: &[Batch], marks: &[(i64, Mark)]) -> Result<Added> {
         let db = self.transaction()?;
@@ -138,18 +143,21 @@ impl Journal {
 
 fn append(db: &Connection, batch: &Batch, added: &mut Added) -> rusqlite::Result<()> {
     let session = &batch.session;
-    let agent: &str = session.agent.into();
-    if db
-        .prepare_cached("SELECT 1 FROM forgotten WHERE digest = ?")?
-        .exists([digest(&[agent, &session.id])])?
-    {
+    // Our own sessions have no transcript to come back from, and their names are used again.
+    let has_bars = session.agent != Agent::Lessons
+        && db.prepare_cached("SELECT 1 FROM forgotten")?.exists([])?;
+    let is_forgotten = |digest: i64| -> rusqlite::Result<bool> {
+        Ok(has_bars
+            && db.prepare_cached("SELECT 1 FROM forgotten WHERE digest = ?")?.exists([digest])?)
+    };
+    if is_forgotten(digest(&[session.agent.into(), &session.id]))? {
         return Ok(());
     }
     let mut chain: Option<(i64, [u8; 32])> = None;
     let (mut first, mut last) = (i64::MAX, i64::MIN);
     for event in &batch.events {
         let earlier = derive::current(db, event.key.0)?;
-        if earlier.is_some_and(|(_, rank)| rank >= event.rank) {
+        if earlier.is_some_and(|(_, rank)| rank >= event.rank) || is_forgotten(event.key.0)? {
             continue;
         }
         let (id, head) = chain.map_or_else(|| open_chain(db, session), Ok)?;

@@ -286,3 +286,59 @@ fn a_compressed_codex_transcript_is_read() {
 
     assert_eq!(ids(&repo), ["old"]);
 }
+
+#[test]
+fn a_command_that_was_interrupted_or_timed_out_has_not_failed() {
+    let repo = Sandbox::new();
+    Claude::new("s", repo.path())
+        .run("make", 137, "[Request interrupted by user for tool use]")
+        .run("make", 143, "Command timed out after 2m 0s")
+        .save(&repo);
+    import(&repo, &[]);
+    assert_eq!(sessions(&repo)[0]["unknown_outcome_commands"], 2);
+}
+
+#[test]
+fn numbered_calls_and_prompts_of_one_length_are_events_of_their_own() {
+    let repo = Sandbox::new();
+    for id in ["one", "two"] {
+        let asked = |text| json!({ "type": "user_message", "message": text });
+        let call = json!({
+            "type": "function_call", "call_id": "functions.exec_command:0",
+            "name": "exec_command", "arguments": { "cmd": "make" },
+        });
+        let records = [
+            ("session_meta", json!({ "id": id })),
+            ("turn_context", json!({ "turn_id": id })),
+            ("event_msg", asked("fix it")),
+            ("event_msg", asked("use pg")),
+            ("response_item", call),
+        ];
+        let line = |(kind, payload)| format!("{}\n", json!({ "type": kind, "payload": payload }));
+        repo.write(format!("in/{id}.jsonl"), records.map(line).concat());
+    }
+
+    import(&repo, &["in"]);
+
+    let counts = |it: &serde_json::Value| json!([it["user_prompts"], it["shell_commands"]]);
+    assert_eq!(Vec::from_iter(sessions(&repo).iter().map(counts)), [json!([2, 1]), json!([2, 1])]);
+}
+
+#[test]
+fn a_part_that_is_newer_than_its_opencode_session_is_imported() {
+    let repo = Sandbox::new();
+    let save = |path: &str, record: serde_json::Value| {
+        let storage = repo.home().join(".local/share/opencode/storage");
+        repo.write(storage.join(path), record.to_string());
+    };
+    save(
+        "session/p/ses_1.json",
+        json!({ "id": "ses_1", "projectID": "p", "directory": repo.path() }),
+    );
+    save("message/ses_1/msg_1.json", json!({ "id": "msg_1", "role": "user" }));
+    assert_eq!(import(&repo, &[])["new_events"], 0);
+
+    save("part/msg_1/prt_1.json", json!({ "type": "text", "text": "hello" }));
+
+    assert_eq!(import(&repo, &[])["new_events"], 1);
+}

@@ -159,3 +159,42 @@ fn the_archive_keeps_the_latest_original_and_is_verified() {
     repo.write(archive, "changed");
     repo.lessons(["sessions", "verify"]).exits(1).says("archive");
 }
+
+#[test]
+fn a_fork_neither_brings_a_forgotten_session_back_nor_keeps_its_copy() {
+    let repo = Sandbox::new();
+    let parent = Claude::new("parent", "/work").prompt("zanzibar").text();
+    let fork = |id: &str| {
+        let copied = parent.replace("\"sessionId\":\"parent\"", &format!("\"sessionId\":\"{id}\""));
+        repo.write(
+            format!("{id}.jsonl"),
+            copied + &Claude::new(id, "/work").prompt("go on").text(),
+        );
+        import(&repo, &[&format!("{id}.jsonl")]);
+    };
+    import(repo.write("parent.jsonl", &parent), &["parent.jsonl", "--keep-raw"]);
+    fork("earlier");
+    repo.write(journal_dir(&repo).join("raw/.tmpKilled"), "zanzibar");
+
+    repo.lessons(["sessions", "forget", "parent"]).succeeds();
+    repo.lessons(["sessions", "rebuild"]).succeeds();
+    fork("later");
+
+    assert_eq!(ids(&repo), ["earlier", "later"]);
+    assert!(!holds(&repo, "anzibar"));
+    assert_eq!(std::fs::read_dir(journal_dir(&repo).join("raw")).unwrap().count(), 0);
+}
+
+#[test]
+fn a_session_that_started_in_a_denied_folder_stays_out_wherever_it_goes() {
+    let repo = Sandbox::new();
+    let client = repo.beside("[client] app");
+    client.write("file", "");
+    std::os::unix::fs::symlink(&client.dir, repo.home().join("link")).unwrap();
+    let moved = Claude { cwd: "/elsewhere".into(), ..Claude::new("s", client.path()).prompt("a") };
+    let transcript = moved.prompt("b").save(&repo);
+
+    import(&repo, &[&transcript, "--deny", repo.home().join("link").to_str().unwrap()]);
+
+    assert_eq!(ids(&repo), [""; 0]);
+}
