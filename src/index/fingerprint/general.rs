@@ -33,9 +33,11 @@ pub(super) fn shell(place: Place<'_>) -> Option<Found<'_>> {
     Some(Found::new(name).by(Tool::Shell).class(class))
 }
 
-/// Whether a line has one of the words that tools use for a failure.
+/// Whether a line has one of the words that tools use for a failure, other than in a flag such as
+/// `-Werror`, the name of a source file, or a count of none.
 pub fn mentions_failure(line: &str) -> bool {
-    const WORDS: [&str; 14] = [
+    const PHRASES: [&str; 3] = ["not found", "Segmentation fault", "●"];
+    const WORDS: [&str; 12] = [
         "error",
         "Error",
         "ERROR",
@@ -47,11 +49,17 @@ pub fn mentions_failure(line: &str) -> bool {
         "Fail",
         "panic",
         "Exception",
-        "not found",
         "denied",
-        "●",
     ];
-    WORDS.iter().any(|word| line.contains(word))
+    let has_word = |text: &str| WORDS.iter().any(|word| text.contains(word));
+    let is_meant = |(before, word): (&str, &str)| {
+        let is_none =
+            matches!(before, "0" | "no" | "No") || word.trim_end_matches(',').ends_with("=0");
+        has_word(word) && !is_none && !word.starts_with('-') && Tool::of_file(word) == Tool::Other
+    };
+    let words = || line.split_whitespace();
+    PHRASES.iter().any(|phrase| line.contains(phrase))
+        || (has_word(line) && [""].into_iter().chain(words()).zip(words()).any(is_meant))
 }
 
 /// The first line that speaks of a failure, or else the last line.

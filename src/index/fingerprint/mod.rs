@@ -131,6 +131,11 @@ impl Fingerprint {
         self.path.as_deref().map(normalize::file_name)
     }
 
+    /// Whether it is a sentence from no tool that we know, which may hold anything.
+    pub fn is_free_text(&self) -> bool {
+        self.tool == Tool::Other && self.class == normalize::opening_words(&self.message)
+    }
+
     /// Whether it is only the last line of an output in which nothing reads as an error.
     pub fn is_guess(&self) -> bool {
         self.tool == Tool::Other && !mentions_failure(&self.line)
@@ -214,13 +219,14 @@ const MATCHERS: [Matcher; 9] = [
 pub fn fingerprints(output: &str) -> Vec<Fingerprint> {
     let output = plain(output);
     let lines: Vec<&str> = output.lines().map(content).filter(|line| !line.is_empty()).collect();
-    let mut errors: Vec<Fingerprint> = Vec::new();
+    let (mut errors, mut handled): (Vec<Fingerprint>, Vec<Print>) = Default::default();
     for (index, &line) in lines.iter().enumerate() {
         let place = Place { before: &lines[..index], line, after: &lines[index + 1..] };
         let Some(found) = MATCHERS.iter().find_map(|matcher| matcher(place)) else {
             continue;
         };
         let error = found.reported_by(line);
+        handled.extend(runtimes::was_handled(place).then(|| error.anywhere()));
         if !errors.iter().any(|known| known.class == error.class && known.message == error.message)
         {
             errors.push(error);
@@ -230,7 +236,9 @@ pub fn fingerprints(output: &str) -> Vec<Fingerprint> {
         }
     }
     // An error with no tool and no file is often a line that a test logged on purpose.
-    errors.sort_by_key(|error| error.tool == Tool::Other && error.path.is_none());
+    errors.sort_by_key(|error| {
+        (error.tool == Tool::Other && error.path.is_none(), handled.contains(&error.anywhere()))
+    });
     if errors.is_empty() {
         errors.extend(general::fallback(&lines));
     }

@@ -55,7 +55,7 @@ fn push_word(stable: &mut String, word: &str) {
     let word = if is_path && !last.is_empty() { last } else { word };
     for piece in word.split_inclusive(['-', '.', '/']) {
         let stem = piece.trim_end_matches(['-', '.', '/']);
-        if !is_variable(stem) {
+        if !is_variable(stem) || is_status(stable, stem) {
             stable.push_str(piece);
             continue;
         }
@@ -72,6 +72,14 @@ fn push_word(stable: &mut String, word: &str) {
     {
         stable.replace_range(length.., "#");
     }
+}
+
+/// A 401 is another error than a 503.
+fn is_status(before: &str, number: &str) -> bool {
+    let label =
+        before.trim_end_matches([' ', ':', '=']).rsplit(|c: char| !c.is_alphabetic()).next();
+    let is_label = |name: &&str| label.is_some_and(|label| label.eq_ignore_ascii_case(name));
+    number.len() <= 3 && ["status", "code", "errno", "http"].iter().any(is_label)
 }
 
 fn is_variable(word: &str) -> bool {

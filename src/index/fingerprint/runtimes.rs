@@ -17,9 +17,9 @@ pub(super) fn exception(place: Place<'_>) -> Option<Found<'_>> {
         Some((name, code)) => (name, Some(code)),
         None => (name, None),
     };
-    let is_name = ["Error", "Exception"].iter().any(|ending| name.ends_with(ending))
-        && name.chars().all(|c| c.is_alphanumeric() || "._$".contains(c));
-    if !is_name {
+    let is_class = ["Error", "Exception"].iter().any(|ending| name.ends_with(ending))
+        || (ends_traceback(place) && name.rsplit('.').next().is_some_and(is_camel_case));
+    if !is_class || !name.chars().all(|c| c.is_alphanumeric() || "._$".contains(c)) {
         return None;
     }
     let path = match from_pytest {
@@ -27,11 +27,9 @@ pub(super) fn exception(place: Place<'_>) -> Option<Found<'_>> {
         None => stack_file(place).or_else(|| traceback_file(place)),
     };
     let message = match (name, from_pytest) {
-        ("AssertionError", Some(_)) => asserted(place).unwrap_or(message),
-        ("AssertionError", None) if message.is_empty() => {
-            place.previous(2).find(|line| line.starts_with("assert")).unwrap_or("")
-        }
-        _ => without_advice(message),
+        ("AssertionError", Some(_)) => asserted(place).unwrap_or(message).to_owned(),
+        ("AssertionError", None) => assertion(place, message),
+        _ => without_advice(message).to_owned(),
     };
     let found = Found::new(message).at(path);
     Some(match (code, name) {
@@ -39,6 +37,40 @@ pub(super) fn exception(place: Place<'_>) -> Option<Found<'_>> {
         (None, "Error") => found,
         (None, _) => found.class(name),
     })
+}
+
+/// Whether Python would put an exception here, whatever its name: `StopIteration`, `DoesNotExist`.
+fn ends_traceback(place: Place<'_>) -> bool {
+    let is_from_pytest = |line: &str| line.starts_with("E  ");
+    if is_from_pytest(place.line) {
+        return !place.previous(1).any(is_from_pytest);
+    }
+    // After a frame come its source, and perhaps a line that marks part of that.
+    let mut source = place.previous(3).filter(|line| !line.starts_with(['^', '~']));
+    source.nth(1).is_some_and(|line| line.starts_with("File \""))
+}
+
+fn is_camel_case(name: &str) -> bool {
+    name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase)
+}
+
+/// Whether Python went on from this exception to fail in its handler.
+pub(super) fn was_handled(place: Place<'_>) -> bool {
+    place.next(2).any(|line| line.starts_with("During handling of the above exception"))
+}
+
+/// What tells one failed assertion from another. Its values alone are often just numbers.
+fn assertion(place: Place<'_>, message: &str) -> String {
+    let is_source = |line: &&str| {
+        line.starts_with("self.assert") || (message.is_empty() && line.starts_with("assert"))
+    };
+    if let Some(source) = place.previous(2).find(is_source) {
+        return source.to_owned();
+    }
+    // Node gives the values on the lines that follow.
+    let values =
+        place.next(3).take_while(|line| message.ends_with(':') && !line.starts_with("at "));
+    [without_advice(message)].into_iter().chain(values).collect::<Vec<_>>().join(" ")
 }
 
 /// pytest's `E   assert 3 == 4`.

@@ -172,6 +172,45 @@ fn names_places_and_severities_are_no_part_of_a_class() {
 }
 
 #[test]
+fn a_flag_a_file_name_or_a_count_of_none_is_not_the_error() {
+    let noise = "gcc -Wall -Werror -o t t.c errors.c\n0 errors so far, failures=0\n";
+    for error in ["t: t.c:3: main: Assertion `n == 1' failed.", "Segmentation fault"] {
+        assert_eq!(fingerprints(&format!("{noise}{error}\nbye"))[0].line, error);
+    }
+}
+
+#[test]
+fn the_exception_that_ends_a_python_program_leads_whatever_its_name() {
+    let traceback = |last: &str| {
+        format!(
+            "Traceback (most recent call last):\n  File \"a.py\", line 2\n    f()\n    ^^^\n{last}\n"
+        )
+    };
+    for class in ["StopIteration", "shop.models.Order.DoesNotExist"] {
+        let handling = "\nDuring handling of the above exception, another exception occurred:\n\n";
+        let error = first(&(traceback("KeyError: 'a'") + handling + &traceback(class)), "", 0);
+        assert_eq!((error.class.as_str(), error.file_name()), (class, Some("a.py")));
+    }
+}
+
+#[test]
+fn assertions_and_statuses_that_differ_are_different_errors() {
+    let unittest = |source| format!("    self.assertEqual({source}, 4)\nAssertionError: 3 != 4");
+    let node = |values| {
+        let lead = "AssertionError [ERR_ASSERTION]: Expected values to be strictly equal:";
+        format!("{lead}\n\n{values}\n\n    at f (/a/t.js:1:2)")
+    };
+    let status = |code| format!("Error: Request failed with status code {code}");
+    for (one, other) in [
+        (unittest("tax()"), unittest("retries")),
+        (node("'admin' !== 'guest'"), node("2 !== 3")),
+        (status(401), status(503)),
+    ] {
+        assert_ne!(first(&one, "", 0).anywhere(), first(&other, "", 0).anywhere(), "{one}");
+    }
+}
+
+#[test]
 fn shells_agree_on_a_missing_command() {
     let bash = first("bash: line 1: jq: command not found", "", 0).levels();
     assert_eq!(first("sh: 1: jq: not found", "", 0).levels(), bash);
