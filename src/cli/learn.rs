@@ -156,9 +156,7 @@ fn word_with(command: &str, repo: &Repo, ui: &mut Ui) -> Result<Vec<LessonId>> {
 
 fn share(args: &Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let shared = team::unshared(repo)?;
-    if !ui.is_json() || ui.can_ask() {
-        ui.aside(|out| shared.iter().for_each(|line| preview(line, out)));
-    }
+    ui.aside(|out| shared.iter().for_each(|line| preview(line, out)));
     let is_wanted = !args.dry_run
         && (shared.is_empty()
             || args.yes

@@ -35,10 +35,7 @@ pub fn run(args: Args, repo: Result<Repo>, ui: &mut Ui) -> Result<Outcome> {
     let Some((program, arguments)) = args.command.split_first() else {
         return Err(Error::new(Code::Usage, "there is no command to run"));
     };
-    let mut streams = Streams { output: None, errors: Box::new(io::stderr()) };
-    if !ui.is_json() && !streams_meet() {
-        streams.output = Some(Box::new(io::stdout()));
-    }
+    let streams = if ui.is_json() || streams_meet() { Streams::Together } else { Streams::Apart };
     let (ended, journaled) = run::run(repo, program, arguments, streams);
     if let Some(complaint) = &ended.complaint {
         ui.aside(|out| out.put(PLAIN, "git-lessons: ").line(complaint));

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -155,7 +156,7 @@ impl Candidate {
     /// From at least one episode, the latest first.
     fn new(id: LessonId, episodes: Vec<Episode>, used: Use) -> Self {
         let Episode { error, evidence: latest } = &episodes[0];
-        let paths = most_edited(&episodes);
+        let paths = most_edited(&episodes, error.file.as_deref());
         Self {
             id,
             status: Status::Candidate,
@@ -204,13 +205,15 @@ impl Candidate {
     }
 }
 
-fn most_edited(episodes: &[Episode]) -> Vec<String> {
+/// Among those edited as often, the file that the error names comes first.
+fn most_edited(episodes: &[Episode], named: Option<&str>) -> Vec<String> {
     let mut times: BTreeMap<&str, usize> = BTreeMap::new();
     for path in episodes.iter().flat_map(|episode| &episode.evidence.edited) {
         *times.entry(path).or_default() += 1;
     }
     let mut paths: Vec<&str> = times.keys().copied().collect();
-    paths.sort_by_key(|path| Reverse(times[path]));
+    let is_named = |path: &str| named.is_some_and(|named| Path::new(path).ends_with(named));
+    paths.sort_by_key(|path| Reverse((times[path], is_named(path))));
     paths.into_iter().take(MOST_PATHS).map(str::to_owned).collect()
 }
 

@@ -13,7 +13,7 @@ use crate::lesson::Document;
 
 /// Records a candidate in the ledger. Its check is not trusted by this: nobody typed it here.
 pub fn accept(repo: &Repo, id: &str) -> Result<Written> {
-    let lesson = undecided(&Learned::load(repo)?, id)?.to_lesson();
+    let lesson = undecided(&Learned::load(repo)?, id)?.to_lesson(repo);
     author::record(repo, &Document::new(&lesson)?, None)
 }
 

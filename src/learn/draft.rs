@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::candidate::Candidate;
 use super::known_error::KnownError;
 use crate::error::{Code, Error, Result};
+use crate::git::Repo;
+use crate::journal;
 use crate::journal::recall::{clip, day};
 use crate::lesson::{Check, Kind, Lesson, secrets};
 use crate::text::{count, inert, one_line, some_of};
@@ -71,16 +73,21 @@ pub(super) fn check(command: &str) -> Option<Check> {
 }
 
 impl Candidate {
-    pub(super) fn to_lesson(&self) -> Lesson {
+    /// Its words are redacted again, for domains that were chosen since they were journaled.
+    pub(super) fn to_lesson(&self, repo: &Repo) -> Lesson {
+        let clean = |text: &String| journal::redact(repo, text);
         // A name that would read as a pattern is left out rather than made to match other files.
         let literal = self.paths.iter().filter(|path| !path.contains(['*', '?', '{', '!', '#']));
         let record = self.confidence.record().map(|it| format!(" After it was shown, {it}."));
         Lesson {
-            symptom: Some(self.wording.symptom.clone()).filter(|text| !text.is_empty()),
-            fix: Some(self.wording.fix.clone()),
-            errors: self.errors.clone(),
-            paths: literal.filter_map(|path| path.parse().ok()).collect(),
-            check: self.check.clone(),
+            symptom: Some(clean(&self.wording.symptom)).filter(|text| !text.is_empty()),
+            fix: Some(clean(&self.wording.fix)),
+            errors: self.errors.iter().map(clean).collect(),
+            paths: literal
+                .filter(|path| clean(path) == **path)
+                .filter_map(|path| path.parse().ok())
+                .collect(),
+            check: self.check.as_ref().and_then(|it| check(&clean(&it.run))),
             source: Some("learn".to_owned()),
             body: format!(
                 "Learned from {} of this failure, the latest on {}.{}\n",
@@ -88,7 +95,7 @@ impl Candidate {
                 day(self.latest().time),
                 record.unwrap_or_default()
             ),
-            ..Lesson::new(self.id.clone(), Kind::Defect, &self.wording.title)
+            ..Lesson::new(self.id.clone(), Kind::Defect, clean(&self.wording.title))
         }
     }
 }

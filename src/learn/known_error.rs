@@ -15,6 +15,8 @@ pub struct KnownError {
     pub signature: Option<String>,
     /// Nothing in the output reads as an error, so its class is no more than some words.
     pub is_guess: bool,
+    /// See [`Fingerprint::is_free_text`].
+    pub is_free_text: bool,
     pub levels: Levels,
     pub anywhere: Print,
 }
@@ -56,6 +58,7 @@ impl KnownError {
             file: error.file_name().map(str::to_owned),
             message: error.message.clone(),
             is_guess: signature.is_none() || error.is_guess(),
+            is_free_text: error.is_free_text(),
             signature,
             levels: error.levels(),
             anywhere: error.anywhere(),

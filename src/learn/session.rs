@@ -51,7 +51,7 @@ pub struct Trial {
     pub session: i64,
     pub time: Timestamp,
     pub group: Group,
-    /// At most one in all; none if the command was not run again, or passed with nothing done.
+    /// At most one in all; none if the command was not run again, or passed with no edit.
     pub counts: Counts,
 }
 
@@ -66,7 +66,6 @@ pub fn read(session: &Session, events: &[Recorded]) -> Facts {
     let mut reader = Reader {
         session,
         facts: Facts::default(),
-        now: Progress::default(),
         edits: Vec::new(),
         failing: HashMap::new(),
         waiting: Vec::new(),
@@ -76,21 +75,14 @@ pub fn read(session: &Session, events: &[Recorded]) -> Facts {
     reader.facts
 }
 
-/// How much had been done at some point of a session.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Progress {
-    edits: usize,
-    /// Commands that passed and may have changed something.
-    commands: usize,
-}
-
 /// A command that has failed, and not passed since.
 #[derive(Default)]
 struct Failing {
     /// Each error that has led its output, from when it first did.
     stages: Vec<Stage>,
     last_errors: Vec<KnownError>,
-    last_at: Progress,
+    /// How many edits came before its last failure.
+    last_at: usize,
 }
 
 struct Stage {
@@ -110,7 +102,6 @@ struct Waiting {
 struct Reader<'a> {
     session: &'a Session,
     facts: Facts,
-    now: Progress,
     edits: Vec<&'a str>,
     failing: HashMap<&'a str, Failing>,
     waiting: Vec<Waiting>,
@@ -128,7 +119,6 @@ impl<'a> Reader<'a> {
             },
             Body::Edit { paths } => {
                 self.edits.extend(paths.iter().map(String::as_str).filter(|path| is_inside(path)));
-                self.now.edits = self.edits.len();
             }
             Body::Note { topic, data } => match Note::read(topic, data) {
                 Some(Note::Hinted(hinted)) => self.hinted(at, hinted),
@@ -162,22 +152,21 @@ impl<'a> Reader<'a> {
             && failing.stages.len() < MOST_STAGES
             && failing.stages.iter().all(|stage| stage.error.levels != error.levels)
         {
-            let edits_before = self.now.edits;
+            let edits_before = self.edits.len();
             failing.stages.push(Stage { error: error.clone(), seq: at.seq, edits_before });
         }
-        (failing.last_errors, failing.last_at) = (errors, self.now);
+        (failing.last_errors, failing.last_at) = (errors, self.edits.len());
     }
 
     fn passed(&mut self, at: &Recorded, command: &Command) {
         let line = command.command.trim();
         let failing = self.failing.remove(line).unwrap_or_default();
-        let is_flaky = failing.last_at == self.now;
+        let is_flaky = failing.last_at == self.edits.len();
         for waiting in self.waiting.extract_if(.., |waiting| waiting.hinted.command == line) {
             self.facts.trials[waiting.trial].counts.passed =
                 (waiting.has_its_failure && !is_flaky).into();
         }
-        self.now.commands += 1;
-        if failing.last_at.edits == self.now.edits {
+        if is_flaky {
             return;
         }
         for Stage { error, seq, edits_before } in failing.stages {

@@ -19,7 +19,7 @@ use crate::journal::Journal;
 pub const DECISIONS: &str = "learn";
 
 const PART: Part = Part {
-    name: "learned-1",
+    name: "learned-2",
     schema: "
         CREATE TABLE sessions (session INTEGER PRIMARY KEY, name TEXT NOT NULL, head BLOB NOT NULL);
         CREATE TABLE episodes (session INTEGER, class INTEGER, id TEXT, fact TEXT);

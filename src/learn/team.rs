@@ -170,8 +170,10 @@ fn fixes(repo: &Repo, candidates: &[Candidate]) -> Vec<Fix> {
         {
             continue;
         }
+        // An unknown program's message may be anyone's data, so only its opening words go.
+        let words = if candidate.error.is_free_text { &candidate.error.class } else { signature };
         // Redacted again, for domains that were chosen since.
-        let error = journal::redact(repo, signature);
+        let error = journal::redact(repo, words);
         let fix = fixes.entry(print).or_insert(Fix { print, error, paths: Vec::new(), times: 0 });
         fix.times += candidate.episodes;
         fix.paths.extend(candidate.paths.iter().map(|path| journal::redact(repo, path)));

@@ -1,17 +1,23 @@
 //! The work tree's content at one moment, kept small as its differences from a commit.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::git::{Mode, Oid, Repo, Source};
 
+/// A larger file is known by its size and time, since every run would have to read it twice.
+const MOST_BYTES_HASHED: u64 = 1 << 20;
+
 /// Each file's mode and id, by path.
 type Content = BTreeMap<String, String>;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Changes {
+    branch: String,
+    commit: Option<String>,
     tree: String,
     /// `None` for a file that is gone.
     files: BTreeMap<String, Option<String>>,
@@ -19,12 +25,18 @@ pub struct Changes {
 
 impl Changes {
     pub fn now(repo: &Repo) -> Result<Self> {
-        let tree = repo.head_tree()?;
+        let commit = repo.resolve("HEAD")?;
+        let tree = repo.tree_or_empty(commit)?;
         let (committed, here) =
             (content(repo, Source::Tree(tree))?, content(repo, Source::WorkTree)?);
         let files =
             differing(&committed, &here).map(|path| (path.clone(), here.get(path).cloned()));
-        Ok(Self { tree: tree.to_string(), files: files.collect() })
+        Ok(Self {
+            branch: repo.head_name()?,
+            commit: commit.map(|id| id.to_string()),
+            tree: tree.to_string(),
+            files: files.collect(),
+        })
     }
 
     /// The paths whose content differs from what it was `then`, whether committed since or not.
@@ -32,10 +44,20 @@ impl Changes {
         if self.tree == then.tree {
             return Ok(differing(&then.files, &self.files).cloned().collect());
         }
+        if self.has_left(repo, then) {
+            return Ok(Vec::new());
+        }
         Ok(match (then.whole(repo)?, self.whole(repo)?) {
             (Some(then), Some(now)) => differing(&then, &now).cloned().collect(),
             (None, _) | (_, None) => Vec::new(),
         })
+    }
+
+    /// Whether this is another branch, which lacks what was there `then`: no edit, but other code.
+    fn has_left(&self, repo: &Repo, then: &Self) -> bool {
+        let commit = |changes: &Self| changes.commit.as_ref()?.parse().ok();
+        let follows = |(then, now)| repo.is_ancestor(then, now).unwrap_or(false);
+        self.branch != then.branch && !commit(then).zip(commit(self)).is_none_or(follows)
     }
 
     /// `None` if git has pruned the commit since.
@@ -54,15 +76,23 @@ impl Changes {
 }
 
 fn content(repo: &Repo, source: Source) -> Result<Content> {
-    let files = repo.files(source, &[""])?;
+    let (root, files) = (repo.root()?, repo.files(source, &[""])?);
     let named = |(mode, id): (Mode, Oid)| format!("{} {id}", mode.octal());
     let mut content = Content::new();
     for candidate in files.under("") {
+        let path = candidate.path.to_string();
+        let large =
+            (source == Source::WorkTree).then(|| stamp_if_large(&root.join(&path))).flatten();
         // A file that cannot be read is no reason to lose the run.
-        let file = files.identify(candidate).ok().flatten();
-        content.extend(file.map(|file| (candidate.path.to_string(), named(file))));
+        let file = large.or_else(|| files.identify(candidate).ok().flatten().map(named));
+        content.extend(file.map(|file| (path, file)));
     }
     Ok(content)
+}
+
+fn stamp_if_large(path: &Path) -> Option<String> {
+    let file = path.symlink_metadata().ok().filter(|file| file.len() > MOST_BYTES_HASHED)?;
+    Some(format!("{} {:?}", file.len(), file.modified().ok()?))
 }
 
 fn differing<'a, T: PartialEq>(

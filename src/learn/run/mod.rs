@@ -6,9 +6,12 @@
 mod changes;
 mod memory;
 mod process;
+mod pump;
 
 use std::ffi::OsString;
+use std::path::Path;
 
+use same_file::Handle;
 use serde::Serialize;
 
 pub use process::{Ended, Streams};
@@ -68,10 +71,12 @@ fn journal(repo: &Repo, before: &Changes, command: &Command) -> Result<Journaled
     let after = Changes::now(repo)?;
     let mut journal = Journal::create(repo)?;
     let earlier = Memory::update(repo, &command.command, command.outcome, after)?;
-    let changed = earlier.changes.map_or(Ok(Vec::new()), |then| before.since(repo, &then))?;
+    let mut changed = earlier.changes.map_or(Ok(Vec::new()), |then| before.since(repo, &then))?;
+    let root = repo.root()?;
+    changed.retain(|path| !is_our_output(&root.join(path)));
 
     let session = Session {
-        cwd: Some(repo.root()?.to_string_lossy().into_owned()),
+        cwd: Some(root.to_string_lossy().into_owned()),
         branch: repo.branch_named("HEAD").ok().flatten(),
         ..Session::new(Agent::Lessons, &earlier.session)
     };
@@ -87,4 +92,10 @@ fn journal(repo: &Repo, before: &Changes, command: &Command) -> Result<Journaled
         Outcome::Passed | Outcome::Unknown => Hints::default(),
     };
     Ok(Journaled { changed, hints })
+}
+
+/// The shell empties the file in `run … >log` before we start, which is no edit either.
+fn is_our_output(path: &Path) -> bool {
+    let Some(Ok(file)) = path.is_file().then(|| Handle::from_path(path)) else { return false };
+    [Handle::stdout(), Handle::stderr()].into_iter().flatten().any(|stream| stream == file)
 }

@@ -68,7 +68,7 @@ fn the_first_telling_rerun_scores_a_hint() {
         ("F1Ph", (0, 0)),
         ("Fh1G", (0, 0)),
         ("Fh1P", (1, 0)),
-        ("FhoP", (1, 0)),
+        ("FhoP", (0, 0)),
         ("Fh1G2P", (1, 0)),
         ("Fh1F2P", (0, 1)),
         ("Fh1PFh2P", (1, 0)),

@@ -176,3 +176,26 @@ fn a_command_with_a_secret_is_not_suggested_as_a_check() {
     assert_eq!(candidates(&repo)[0]["check"], Value::Null);
     repo.run("grep", ["-r", &token, ".git/lessons"]).exits(1);
 }
+
+#[test]
+fn a_domain_that_was_chosen_later_does_not_reach_the_ledger() {
+    let repo = shop();
+    let id = teach(&repo, "OSError: the server cannot reach db.hushcorp.test now");
+    repo.git(["config", "lessons.redactDomain", "hushcorp.test"]);
+
+    repo.lessons(["learn", "--accept", &id]).succeeds();
+
+    repo.run("git", ["log", "-p", "lessons"]).says("[domain]").omits("hushcorp");
+}
+
+#[test]
+fn decisions_can_be_made_again_after_they_were_forgotten() {
+    let repo = shop();
+    let id = teach(&repo, MISSING_X);
+    repo.lessons(["learn", "--pin", &id]).succeeds();
+    repo.lessons(["sessions", "forget", "learn"]).succeeds();
+
+    repo.lessons(["learn", "--reject", &id]).succeeds();
+
+    assert_eq!(standing(&repo), "rejected 2 2");
+}

@@ -40,10 +40,16 @@ fn a_slow_reader_gets_everything_and_one_that_leaves_ends_the_command() {
 }
 
 #[test]
-fn a_daemon_that_keeps_the_output_open_is_not_waited_for() {
+fn a_daemon_that_keeps_the_output_open_is_not_waited_for_and_can_go_on_writing() {
     let repo = shop();
-    let pid = repo.lessons(sh("sleep 60 & echo $!")).succeeds().stdout.trim().to_owned();
-    repo.run("sh", ["-c", &format!("kill {pid}")]).succeeds();
+    repo.write_script("start", "(until test -e go; do sleep 0.05; done; echo late) &");
+    let piped = repo.run("sh", ["-c", "(git lessons run ./start; touch go) 2>&1 | cat"]);
+    assert_eq!(piped.stdout, "late\n");
+}
+
+#[test]
+fn output_that_cannot_be_written_is_a_failure() {
+    shop().run("sh", ["-c", "git lessons run echo hi >/dev/full"]).exits(1).says("No space left");
 }
 
 #[test]
@@ -102,6 +108,39 @@ fn a_pass_with_no_edit_teaches_nothing() {
     check(&repo).exits(1);
     check(&repo).succeeds();
     assert!(candidates(&repo).is_empty());
+}
+
+#[test]
+fn a_log_that_the_shell_empties_is_no_edit() {
+    let repo = shop();
+    repo.write_script("check", "test -e tried || { touch tried; echo 'fatal: no luck'; exit 1; }");
+    for exit in [1, 0] {
+        repo.run("sh", ["-c", "git lessons run ./check >log"]).exits(exit);
+    }
+    assert!(candidates(&repo).is_empty());
+}
+
+#[test]
+fn leaving_the_broken_branch_is_no_fix_but_mending_it_on_a_new_one_is() {
+    let repo = shop();
+    check(repo.switch("broken").commit("app/cart.ts", MISSING_X)).exits(1);
+    check(repo.switch("main")).succeeds();
+    assert!(candidates(&repo).is_empty());
+
+    check(repo.switch("broken")).exits(1);
+    check(repo.switch("mended").commit("app/cart.ts", "")).succeeds();
+    assert_eq!(candidates(&repo)[0]["paths"], json!(["app/cart.ts"]));
+}
+
+#[test]
+fn a_large_file_is_an_edit_only_when_it_is_written() {
+    let repo = shop();
+    let changed = || repo.lessons(["run", "--json", "true"]).json()["changed"].clone();
+    repo.write("data", vec![0; 2 << 20]);
+    changed();
+    assert_eq!(changed(), json!([]));
+    repo.write("data", vec![1; 3 << 20]);
+    assert_eq!(changed(), json!(["data"]));
 }
 
 #[test]

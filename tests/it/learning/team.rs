@@ -65,6 +65,7 @@ fn no_secret_command_raw_output_or_rejected_candidate_is_published() {
     let token = format!("ghp_{}", "a1B2c3D4e5F6".repeat(3));
     teach(&ana, &format!("row of Zanzibar\nValueError: bad {token} in /home/ana/a.txt"));
     teach(&ana, "the last row is Timbuktu");
+    teach(&ana, "import failed: Jane Roe of Marrakesh");
     let banned = teach(&ana, "KeyError: 'Samarkand'");
     ana.lessons(["learn", "--reject", &banned]).succeeds();
 
@@ -72,7 +73,7 @@ fn no_secret_command_raw_output_or_rejected_candidate_is_published() {
 
     let published = remote.git(["log", "-p", NOTES]);
     assert!(published.contains("ValueError: bad [secret] in a.txt"), "{published}");
-    for private in [&token, "Zanzibar", "Timbuktu", "Samarkand", "/home/", "./check"] {
+    for private in [&token, "Zanzibar", "Timbuktu", "Marrakesh", "Samarkand", "/home/", "./check"] {
         assert!(!published.contains(private), "{private} in {published}");
     }
 }
