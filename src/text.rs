@@ -31,6 +31,15 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// `text` on one line of at most `most` characters.
+pub fn clip(text: &str, most: usize) -> String {
+    let line = one_line(text);
+    match line.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line,
+    }
+}
+
 /// The text with whatever could steer a terminal or reorder a line spelled out as an escape.
 pub fn inert(text: &str) -> Cow<'_, str> {
     let steers = |c: char| match c {

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::index::{Doc, Key, Posting, Signature, words};
 use crate::ledger::Ledger;
-use crate::lesson::Lesson;
+use crate::lesson::{Lesson, Pattern};
 
 /// Far more than a briefing holds. The nearest patterns are tried first.
 const MOST_PER_PATH: usize = 48;
@@ -30,7 +30,7 @@ pub enum Anchor {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reach {
-    /// It takes in such files anywhere, and the prompt only mentions one.
+    /// It takes in any file with that extension, and the prompt only mentions one.
     Passing,
     /// It takes in such files anywhere, or is somewhere inside the folder that was given.
     Broad,
@@ -89,6 +89,7 @@ pub fn find(
     }
     if !query.text.is_empty() {
         search.errors(&Signature::new(&query.text))?;
+        search.triggers(query)?;
     }
     Ok(search.found)
 }
@@ -121,8 +122,10 @@ impl Search<'_> {
                     Reach::File
                 } else if pattern.roots().all(|root| !root.is_empty()) {
                     Reach::Folder
-                } else {
+                } else if is_by_extension(pattern) {
                     if_anywhere
+                } else {
+                    Reach::Broad
                 };
                 (reach, pattern)
             });
@@ -172,6 +175,16 @@ impl Search<'_> {
                 lesson.errors.iter().find(|text| Signature::new(text).occurs_in(output))?;
             Some(Anchor::Error { signature: signature.clone() })
         })
+    }
+
+    fn triggers(&mut self, query: &Query) -> Result<()> {
+        let mut list = Vec::new();
+        for term in &query.terms {
+            list.extend(self.shelf.postings.under(&Key::trigger(&term.stem))?);
+        }
+        let mut docs = self.best_first(list);
+        docs.truncate(MOST_PER_PATH);
+        self.confirm(docs, |lesson| trigger(lesson, query))
     }
 
     fn best_first(&self, postings: Vec<Posting>) -> Vec<Doc> {
@@ -227,12 +240,13 @@ fn with_landmark_in(shelf: &Shelf, output: &Signature) -> Result<Vec<Posting>> {
 }
 
 /// A trigger whose words are all in the query, which says either a good deal or little else.
-pub fn trigger(lesson: &Lesson, query: &Query) -> Option<Anchor> {
+fn trigger(lesson: &Lesson, query: &Query) -> Option<Anchor> {
     let is_pulled = |trigger: &&String| {
         let stems = words::terms(trigger);
         let shared = || query.terms.iter().filter(|term| stems.contains(&term.stem));
         let has_all = stems.iter().all(|stem| query.terms.iter().any(|term| term.stem == *stem));
-        let is_telling = shared().map(Term::weight).sum::<f32>() >= 1.0;
+        let is_telling =
+            shared().map(Term::weight).sum::<f32>() >= 1.0 || shared().any(Term::is_foreign_word);
         has_all && !stems.is_empty() && (is_telling || 2 * shared().count() >= query.terms.len())
     };
     lesson
@@ -240,6 +254,13 @@ pub fn trigger(lesson: &Lesson, query: &Query) -> Option<Anchor> {
         .iter()
         .find(is_pulled)
         .map(|trigger| Anchor::Trigger { trigger: trigger.clone() })
+}
+
+/// Whether a pattern asks nothing of a file but its extension, as `**/*.py` does.
+fn is_by_extension(pattern: &Pattern) -> bool {
+    let text = pattern.to_string();
+    let rest = text.trim_start_matches(['*', '/']);
+    rest.is_empty() || (rest.starts_with('.') && text[..text.len() - rest.len()].ends_with('*'))
 }
 
 fn roots(lesson: &Lesson) -> impl Iterator<Item = &str> {

@@ -3,10 +3,12 @@
 //! A score of about 1 means that a short prompt has one specific word which is in this lesson
 //! alone. That holds in a ledger of any size, so fixed thresholds can judge it.
 
+use std::collections::HashSet;
+
 use super::query::{Query, Term};
 use crate::error::Result;
 use crate::index::words::{self, Commonness};
-use crate::index::{Doc, Key, PLAIN_COUNT, Posting, Postings, Totals};
+use crate::index::{Doc, Key, PLAIN_COUNT, Posting, Postings, TITLE_COUNT, Totals};
 
 /// BM25's `k1`: how soon repeats of a word stop counting.
 const SATURATION: f32 = 1.2;
@@ -22,6 +24,9 @@ pub struct WordScores<'q> {
     pub totals: Vec<f32>,
     /// How much of a subject the query has, in specific words.
     pub topic: f32,
+    pub has_specific_word: bool,
+    /// The starter lessons.
+    pub starters: HashSet<Doc>,
     by_term: Vec<(&'q Term, Vec<(Doc, f32)>)>,
 }
 
@@ -35,26 +40,30 @@ pub enum Unfinished {
 
 impl<'q> WordScores<'q> {
     pub fn new(postings: &Postings, query: &'q Query, unfinished: Unfinished) -> Result<Self> {
-        let totals = postings.totals()?;
+        let index = Index::open(postings)?;
         // A long prompt has more chances of a chance match.
         let mass: f32 = query.terms.iter().map(Term::weight).sum();
         let damping = mass.max(2.0).powf(0.25);
 
-        let mut scores = Self { totals: vec![0.0; totals.docs], topic: 0.0, by_term: Vec::new() };
+        let (mut totals, mut by_term) = (vec![0.0; index.totals.docs], Vec::new());
+        let (mut topic, mut has_specific_word) = (0.0, false);
         for term in &query.terms {
-            let mut matches = matches(postings, &totals, term, unfinished)?;
+            let is_specific = term.commonness == Commonness::Specific || index.is_in_title(term)?;
+            let weight = if is_specific { 1.0 } else { term.weight() };
+            let mut matches = index.matches(term, unfinished)?;
             for (doc, points) in &mut matches {
-                *points *= term.weight() / damping;
-                scores.totals[*doc] += *points;
+                *points *= weight / damping;
+                totals[*doc] += *points;
             }
-            scores.topic += match term.commonness {
+            topic += match term.commonness {
                 Commonness::Talk => 0.0,
                 Commonness::Unknown if matches.is_empty() => 0.0,
-                Commonness::Unknown | Commonness::Everyday | Commonness::Specific => term.weight(),
+                Commonness::Unknown | Commonness::Everyday | Commonness::Specific => weight,
             };
-            scores.by_term.push((term, matches));
+            has_specific_word |= is_specific;
+            by_term.push((term, matches));
         }
-        Ok(scores)
+        Ok(Self { totals, topic, has_specific_word, starters: index.starters, by_term })
     }
 
     /// The query's words that `doc` matched, strongest first.
@@ -70,37 +79,75 @@ impl<'q> WordScores<'q> {
     }
 }
 
-/// Each lesson's best match for the term, sorted by [`Doc`].
-fn matches(
-    postings: &Postings,
-    totals: &Totals,
-    term: &Term,
-    unfinished: Unfinished,
-) -> Result<Vec<(Doc, f32)>> {
-    let key = Key::term(&term.stem);
-    let mut found: Vec<_> = points(totals, postings.under(&key)?, 1.0).collect();
-    if found.is_empty() && unfinished == Unfinished::Completions {
-        let completions =
-            postings.starting_with(&key)?.into_iter().filter(|(rest, _)| !rest.contains(':'));
-        found.extend(completions.flat_map(|(_, list)| points(totals, list, STAND_IN)));
-    }
-    for relative in words::related(&term.stem) {
-        found.extend(points(totals, postings.under(&Key::term(&relative))?, STAND_IN));
-    }
-    found.retain(|(doc, _)| *doc < totals.docs);
-    found.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
-    found.dedup_by_key(|(doc, _)| *doc);
-    Ok(found)
+struct Index<'a> {
+    postings: &'a Postings,
+    totals: Totals,
+    starters: HashSet<Doc>,
+    /// The team's lessons are scored as they would be with no starter lessons.
+    team: Totals,
 }
 
-fn points(totals: &Totals, list: Vec<Posting>, share: f32) -> impl Iterator<Item = (Doc, f32)> {
-    let lessons = totals.lessons.max(FEWEST_LESSONS) as f32;
-    let idf = |lessons_with_it: f32| ((lessons + 1.0) / (lessons_with_it + 0.5)).ln();
-    let rarity = share * idf(list.len() as f32) / idf(1.0);
-    list.into_iter().map(move |posting| {
-        let count = f32::from(posting.count) / f32::from(PLAIN_COUNT);
-        let length = 1.0 - LENGTH_DISCOUNT
-            + LENGTH_DISCOUNT * f32::from(posting.length) / totals.mean_length;
-        (posting.doc(), rarity * count * (SATURATION + 1.0) / (count + SATURATION * length))
-    })
+impl<'a> Index<'a> {
+    fn open(postings: &'a Postings) -> Result<Self> {
+        let (totals, starters) = (postings.totals()?, postings.under(&Key::starter())?);
+        let lessons = totals.lessons.saturating_sub(starters.len() as u32);
+        let length = totals.mean_length * totals.lessons as f32
+            - starters.iter().map(|starter| f32::from(starter.length)).sum::<f32>();
+        let team = Totals { lessons, mean_length: length / lessons.max(1) as f32, ..totals };
+        Ok(Self {
+            postings,
+            totals,
+            starters: starters.into_iter().map(Posting::doc).collect(),
+            team,
+        })
+    }
+
+    /// Whether a word that we know nothing of counts in some lesson as much as a title's does.
+    fn is_in_title(&self, term: &Term) -> Result<bool> {
+        let has_it = |posting: &Posting| posting.count >= TITLE_COUNT;
+        Ok(term.is_foreign_word()
+            && self.postings.under(&Key::term(&term.stem))?.iter().any(has_it))
+    }
+
+    /// Each lesson's best match for the term, sorted by [`Doc`].
+    fn matches(&self, term: &Term, unfinished: Unfinished) -> Result<Vec<(Doc, f32)>> {
+        let key = Key::term(&term.stem);
+        let mut found: Vec<_> = self.points(self.postings.under(&key)?, 1.0).collect();
+        if found.is_empty() && unfinished == Unfinished::Completions {
+            let completions = self.postings.starting_with(&key)?.into_iter();
+            let terms = completions.filter(|(rest, _)| !rest.contains(':'));
+            found.extend(terms.flat_map(|(_, list)| self.points(list, STAND_IN)));
+        }
+        for relative in words::related(&term.stem) {
+            found.extend(self.points(self.postings.under(&Key::term(&relative))?, STAND_IN));
+        }
+        found.retain(|(doc, _)| *doc < self.totals.docs);
+        found.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
+        found.dedup_by_key(|(doc, _)| *doc);
+        Ok(found)
+    }
+
+    fn points(&self, list: Vec<Posting>, share: f32) -> impl Iterator<Item = (Doc, f32)> {
+        let is_starter = |posting: &Posting| self.starters.contains(&posting.doc());
+        let in_team = list.iter().filter(|posting| !is_starter(posting)).count();
+        let among_all = (rarity(list.len(), &self.totals), self.totals.mean_length);
+        let among_team = (rarity(in_team, &self.team), self.team.mean_length);
+        list.into_iter().map(move |posting| {
+            let (rarity, mean_length) = if is_starter(&posting) { among_all } else { among_team };
+            let count = f32::from(posting.count) / f32::from(PLAIN_COUNT);
+            let length =
+                1.0 - LENGTH_DISCOUNT + LENGTH_DISCOUNT * f32::from(posting.length) / mean_length;
+            (
+                posting.doc(),
+                share * rarity * count * (SATURATION + 1.0) / (count + SATURATION * length),
+            )
+        })
+    }
+}
+
+/// 1 for a word that only one of the lessons has.
+fn rarity(with_it: usize, among: &Totals) -> f32 {
+    let lessons = among.lessons.max(FEWEST_LESSONS) as f32;
+    let idf = |with_it: f32| ((lessons + 1.0) / (with_it + 0.5)).ln();
+    idf(with_it as f32) / idf(1.0)
 }

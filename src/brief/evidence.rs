@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde::{Serialize, Serializer};
 
-use super::anchor::{self, Anchor, Anchors};
+use super::anchor::{Anchor, Anchors};
 use super::bm25::{Unfinished, WordScores};
 use super::judge::{Bars, FULL, Miss};
 use super::meaning::Closeness;
@@ -15,7 +15,8 @@ use crate::index::Doc;
 use crate::index::words::{self, Commonness};
 use crate::lesson::{Lesson, LessonId, Retired};
 
-/// How many lessons are judged by their text, and how many may be read to find those.
+/// How many of the team's lessons are judged by their text, and as many starter lessons; and how
+/// many may be read to find those.
 const MOST_JUDGED: usize = 20;
 const MOST_READ: usize = 256;
 
@@ -95,9 +96,7 @@ impl<'q> Scores<'q> {
     }
 
     pub fn bars(&self) -> Bars {
-        let is_specific =
-            self.query.terms.iter().any(|term| term.commonness == Commonness::Specific);
-        Bars::new(self.words.topic, is_specific, !self.closeness.is_empty())
+        Bars::new(self.words.topic, self.words.has_specific_word, !self.closeness.is_empty())
     }
 
     pub fn by_doc(&self) -> &[f32] {
@@ -129,13 +128,14 @@ impl<'q> Scores<'q> {
         interests: &[String],
     ) -> Result<Vec<Candidate>> {
         let mut candidates = Vec::new();
-        let mut judged = 0;
+        let (mut of_team, mut of_starters) = (0, 0);
         for (doc, _) in self.best(MOST_READ) {
-            let candidate = self.candidate(shelf, doc, anchors.remove(&doc), interests)?;
-            judged += usize::from(candidate.barred.is_none());
-            candidates.push(candidate);
-            if judged == MOST_JUDGED {
-                break;
+            let judged =
+                if self.words.starters.contains(&doc) { &mut of_starters } else { &mut of_team };
+            if *judged < MOST_JUDGED {
+                let candidate = self.candidate(shelf, doc, anchors.remove(&doc), interests)?;
+                *judged += usize::from(candidate.barred.is_none());
+                candidates.push(candidate);
             }
         }
         for (doc, anchor) in anchors {
@@ -152,9 +152,6 @@ impl<'q> Scores<'q> {
         interests: &[String],
     ) -> Result<Candidate> {
         let lesson = shelf.lesson(doc)?;
-        let anchors = anchor.into_iter().chain(anchor::trigger(&lesson, self.query));
-        let anchor = anchors.max_by(|a, b| a.points().total_cmp(&b.points()));
-
         let is_interest =
             |name: &String| interests.iter().any(|interest| interest.eq_ignore_ascii_case(name));
         let is_in_use = |stack: &String| {

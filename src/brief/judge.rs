@@ -83,7 +83,7 @@ impl Bars {
 
 /// Each candidate with its verdict, in the order in which they are offered places.
 ///
-/// The team's lessons are measured against each other alone and come first in their tier, so
+/// The team's lessons are measured against each other alone and are offered places first, so
 /// starter lessons never cost them a place.
 pub fn judge(mut candidates: Vec<Candidate>, bars: &Bars) -> Vec<(Candidate, Verdict)> {
     candidates.sort_by(|a, b| {
@@ -105,8 +105,8 @@ pub fn judge(mut candidates: Vec<Candidate>, bars: &Bars) -> Vec<(Candidate, Ver
         judged.push((candidate, verdict));
     }
     let group = |(candidate, verdict): &(Candidate, Verdict)| match verdict {
-        Verdict::Brief(tier) => (false, *tier, candidate.lesson.is_seed()),
-        Verdict::Miss(_) => (true, Tier::Line, false),
+        Verdict::Brief(tier) => (false, candidate.lesson.is_seed(), *tier),
+        Verdict::Miss(_) => (true, false, Tier::Line),
     };
     judged.sort_by(|a, b| group(a).cmp(&group(b)).then(b.0.score().total_cmp(&a.0.score())));
     judged

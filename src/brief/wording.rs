@@ -3,7 +3,7 @@
 
 use super::briefing::{Briefing, Entry, Tier};
 use crate::lesson::{Kind, Lesson, Retired};
-use crate::text::{count, inert, one_line, some_of};
+use crate::text::{count, inert, some_of};
 
 /// The most characters of a title, and of any other field. `show` has the rest.
 const LONGEST_TITLE: usize = 160;
@@ -125,9 +125,5 @@ fn advice(lesson: &Lesson) -> Vec<(&'static str, String)> {
 }
 
 fn clip(text: &str, most: usize) -> String {
-    let line = one_line(text);
-    match line.char_indices().nth(most) {
-        Some((end, _)) => format!("{}…", inert(&line[..end])),
-        None => inert(&line).into_owned(),
-    }
+    inert(&crate::text::clip(text, most)).into_owned()
 }

@@ -94,9 +94,10 @@ impl Catalog {
         self.guards_where(r#"instr(front, '"names":') OR instr(front, '"quotes":')"#)
     }
 
+    /// Of two files with one id, which `lint` refuses, the first by path counts.
     pub fn get(&self, id: &LessonId) -> Result<Option<Lesson>> {
         let found = self.select(
-            "SELECT id, front, body FROM files WHERE key = ? AND front IS NOT NULL",
+            "SELECT id, front, body FROM files WHERE key = ? AND front IS NOT NULL ORDER BY path",
             [id.key()],
         )?;
         Ok(found.into_iter().next())
@@ -105,7 +106,7 @@ impl Catalog {
     /// Every lesson's id and version. No lesson is read.
     pub(super) fn versions(&self) -> Result<Vec<(String, Version)>> {
         let sql = "
-            SELECT id, iif(problem IS NULL, blob, CAST(front || body AS BLOB)), min(rowid)
+            SELECT id, iif(problem IS NULL, blob, CAST(front || body AS BLOB)), min(path)
             FROM files WHERE front IS NOT NULL GROUP BY key";
         let entry = |row: &Row<'_>| Ok((row.get(0)?, row.get(1)?));
         self.cache.read(|db| db.prepare(sql)?.query_and_then([], entry)?.collect())

@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 
 use super::Signature;
-use super::words::{each_word, term};
+use super::words::{each_word, term, terms};
 use crate::lesson::{Lesson, LessonId, Pattern};
 
 /// The count of one word in a lesson's fix or body. Other fields count for more.
 pub const PLAIN_COUNT: u16 = 2;
 /// Fields that say when the lesson applies.
 const OCCASION_COUNT: u16 = 3;
-const TITLE_COUNT: u16 = 6;
+pub const TITLE_COUNT: u16 = 6;
 
 /// Something to look lessons up by. Terms hold no colon, so no two kinds of key meet.
 pub struct Key(String);
@@ -38,6 +38,16 @@ impl Key {
     /// Error signatures, by the word that [`Signature::landmark`] picks.
     pub fn error(landmark: &str) -> Self {
         Self(format!("error:{landmark}"))
+    }
+
+    /// Triggers, by their longest term.
+    pub fn trigger(term: &str) -> Self {
+        Self(format!("trigger:{term}"))
+    }
+
+    /// The starter lessons.
+    pub fn starter() -> Self {
+        Self("starter:".to_owned())
     }
 
     pub fn link_to(id: &LessonId) -> Self {
@@ -126,6 +136,9 @@ fn other_keys(lesson: &Lesson) -> Vec<Key> {
     }
     let signatures = lesson.errors.iter().map(|text| Signature::new(text));
     keys.extend(signatures.filter_map(|signature| signature.landmark().map(Key::error)));
+    let longest = |trigger: &String| terms(trigger).into_iter().max_by_key(String::len);
+    keys.extend(lesson.triggers.iter().filter_map(longest).map(|term| Key::trigger(&term)));
+    keys.extend(lesson.is_seed().then(Key::starter));
     keys.extend(lesson.catches.iter().chain(&lesson.related).map(Key::link_to));
     keys
 }

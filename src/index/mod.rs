@@ -14,7 +14,7 @@ pub mod words;
 
 pub use cache::{Cache, Part};
 pub use catalog::{Catalog, Deviation, Version};
-pub use filing::{Key, PLAIN_COUNT};
+pub use filing::{Key, PLAIN_COUNT, TITLE_COUNT};
 pub use postings::{Doc, Posting, Postings, Totals};
 pub use signature::Signature;
 #[cfg(feature = "semantic")]

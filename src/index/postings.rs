@@ -13,7 +13,7 @@ use crate::lesson::LessonId;
 
 /// Raise the number when `words` or `filing` would give a lesson other keys.
 const PART: Part = Part {
-    name: "postings-1",
+    name: "postings-2",
     schema: "
         CREATE TABLE docs (doc INTEGER PRIMARY KEY, id TEXT, version BLOB, length INTEGER);
         CREATE TABLE keys_of (doc INTEGER PRIMARY KEY, keys TEXT NOT NULL);

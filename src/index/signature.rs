@@ -12,11 +12,14 @@ pub struct Signature {
 
 impl Signature {
     pub fn new(text: &str) -> Self {
-        let is_placeholder = |name: &str| name.bytes().all(|byte| byte.is_ascii_lowercase());
-        let mut words = Vec::new();
+        let is_name = |name: &str| name.chars().all(|c| c.is_alphanumeric() || "_- ".contains(c));
+        let (mut words, mut may_be_placeholder) = (Vec::new(), false);
         for piece in text.split('<') {
-            let after_placeholder = piece.split_once('>').filter(|(name, _)| is_placeholder(name));
-            each_word(after_placeholder.map_or(piece, |(_, rest)| rest), |word| {
+            let placeholder =
+                piece.split_once('>').filter(|(name, _)| may_be_placeholder && is_name(name));
+            // `Vec<u8>` is a type.
+            may_be_placeholder = !piece.ends_with(char::is_alphanumeric);
+            each_word(placeholder.map_or(piece, |(_, rest)| rest), |word| {
                 // From three digits on, a number is usually the error's code.
                 if word.len() >= 3 || !word.bytes().all(|byte| byte.is_ascii_digit()) {
                     words.push(word.to_lowercase());
@@ -72,6 +75,7 @@ mod tests {
             "relation <name> does not exist",
             "ERROR:  relation \"shop.orders\" does not exist"
         ));
+        assert!(occurs("no column <Table_1>.<column name> here", "no column a.b here"));
         assert!(occurs("连接被拒绝", "错误：数据库连接被拒绝"));
     }
 
@@ -79,6 +83,7 @@ mod tests {
     fn codes_order_and_nearness_do_matter() {
         assert!(!occurs("exit code 137", "exit code 143"));
         assert!(!occurs("error[E0502]", "error[E0499]"));
+        assert!(!occurs("expected Vec<usize>", "expected Vec<bool>"));
         assert!(!occurs("lock timeout", "timeout on the lock"));
         assert!(!occurs("lock timeout", &format!("lock {} timeout", "and more ".repeat(10))));
     }

@@ -8,9 +8,9 @@ use super::known_error::KnownError;
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::journal;
-use crate::journal::recall::{clip, day};
+use crate::journal::recall::day;
 use crate::lesson::{Check, Kind, Lesson, secrets};
-use crate::text::{count, inert, one_line, some_of};
+use crate::text::{clip, count, inert, one_line, some_of};
 
 pub const LONGEST_TITLE: usize = 120;
 pub const LONGEST_TEXT: usize = 600;

@@ -16,10 +16,9 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::index::fingerprint::plain;
 use crate::index::{Catalog, Signature};
-use crate::journal::recall::clip;
 use crate::journal::{self, Command, Journal, Session};
 use crate::lesson::{Lesson, LessonId};
-use crate::text::inert;
+use crate::text::{clip, inert};
 
 const MOST_HINTS: usize = 2;
 

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::index::fingerprint::{Fingerprint, Levels, Print, Tool};
-use crate::journal::recall::clip;
 use crate::journal::{Command, Outcome};
+use crate::text::clip;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct KnownError {

@@ -12,11 +12,10 @@ use super::draft::{LONGEST_TEXT, LONGEST_TITLE, Wording};
 use super::standing::Learned;
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
-use crate::journal::recall::clip;
 use crate::journal::{Body, Journal};
 use crate::lesson::LessonId;
 use crate::proof::execute;
-use crate::text::shell_word;
+use crate::text::{clip, shell_word};
 
 /// Each is a call that someone may pay for, so one command makes only this many.
 const MOST_CALLS: usize = 20;

@@ -20,11 +20,11 @@ use crate::error::{Code, Context, Result};
 use crate::git::Repo;
 use crate::index::Signature;
 use crate::index::fingerprint::Print;
-use crate::journal::recall::{Query, clip};
+use crate::journal::recall::Query;
 use crate::journal::{self, Command, Outcome};
 use crate::lesson::LessonId;
 use crate::proof;
-use crate::text::{count, some_of};
+use crate::text::{clip, count, some_of};
 
 /// The blob that the note is on.
 const SUBJECT: &[u8] = b"lessons-learned 1\n";

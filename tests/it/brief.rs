@@ -286,3 +286,53 @@ fn search_takes_any_words_finished_or_not() {
     assert_eq!(found(&repo, &["parse", "retry", "--limit", "1"]), ["jitter"]);
     repo.lessons(["search", "zebra"]).succeeds().says("No lesson matches.");
 }
+
+#[test]
+fn starter_lessons_take_nothing_from_the_teams() {
+    let ours = [
+        ("reads", "title: Queries go through the replica"),
+        ("trigger", "title: A\ntriggers: [database]"),
+    ];
+    let (alone, seeded) = (with(&ours), with(&ours));
+    seeded.lessons(["init", "--seed", "--interests", "sql,ci,containers,python,java"]).succeeds();
+
+    for task in [
+        "add a query for the invoice exporter",
+        "test the database migration: an index, a nullable column, a transaction, retries and docker",
+    ] {
+        let expected = briefed(&alone, &[task]);
+        assert!(!expected.is_empty(), "{task}");
+        let mut got = briefed(&seeded, &[task, "--limit", &expected.len().to_string()]);
+        got.sort_by_key(|id| expected.iter().position(|it| it == id));
+        assert_eq!(got, expected, "{task}");
+    }
+}
+
+#[test]
+fn one_word_of_a_title_or_a_trigger_is_enough_in_other_languages_too() {
+    let repo = with(&[
+        ("zh", "title: 分页必须用游标，不要用偏移量"),
+        ("money", "title: A\ntriggers: [金额]"),
+        ("ru", "title: Пагинация работает как курсор"),
+    ]);
+    assert_eq!(briefed(&repo, &["给订单列表接口加上分页"]), ["-zh"]);
+    assert_eq!(briefed(&repo, &["给订单详情接口加上金额"]), ["money"]);
+    assert_eq!(briefed(&repo, &["нужна пагинация"]), ["ru"]);
+    for chatter in ["必须马上做完", "как дела"] {
+        assert_eq!(briefed(&repo, &[chatter]), [""; 0]);
+    }
+}
+
+#[test]
+fn a_file_in_the_prompt_counts_for_a_pattern_that_asks_more_than_its_extension() {
+    let repo = with(&[("schema", "title: A\npaths: ['**/migrations/**']")]);
+    assert_eq!(briefed(&repo, &["edit db/migrations/0042_x.sql"]), ["schema"]);
+}
+
+#[test]
+fn of_two_files_with_one_id_the_first_is_briefed_whichever_changed_last() {
+    let repo = with(&[("a/x", RETRIES), ("b/x", "title: Other retries")]);
+    repo.lessons(["brief", "retries"]).says("jitter");
+    add(&repo, &[("a/x", &format!("{RETRIES}, again"))]);
+    repo.lessons(["brief", "retries"]).says("again");
+}

@@ -6,8 +6,9 @@ use serde::Serialize;
 use crate::cli::ui::{DIM, Outcome, Report, Text, Ui};
 use crate::error::Result;
 use crate::git::Repo;
-use crate::journal::recall::{clip, day, parse_since};
+use crate::journal::recall::{day, parse_since};
 use crate::journal::{Journal, Summary};
+use crate::text::clip;
 
 /// List the sessions in the journal, the latest first
 #[derive(clap::Args)]

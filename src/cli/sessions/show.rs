@@ -7,8 +7,9 @@ use serde::Serialize;
 use crate::cli::ui::{BAD, BOLD, DIM, GOOD, Outcome, PLAIN, Report, Text, Ui, WARN};
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
-use crate::journal::recall::{self, clip};
+use crate::journal::recall;
 use crate::journal::{self, Body, Command, Journal, Recorded, Summary};
+use crate::text::clip;
 
 /// Events shown before and after the one asked for.
 const AROUND: usize = 3;

@@ -35,10 +35,10 @@ impl Commonness {
     pub fn of(term: &str) -> Self {
         if has(&TALK, term) {
             Self::Talk
-        } else if !term.is_ascii() {
-            Self::Unknown
         } else if has(&EVERYDAY, term) || term.bytes().all(|b| b.is_ascii_digit()) {
             Self::Everyday
+        } else if !term.is_ascii() {
+            Self::Unknown
         } else {
             Self::Specific
         }

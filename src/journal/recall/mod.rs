@@ -10,7 +10,7 @@ use serde::Serialize;
 
 pub use fix::{Fix, fix_after};
 pub use recurring::{Recurring, recurring};
-pub use wording::{clip, day, receipt};
+pub use wording::{day, receipt};
 
 use super::event::{Agent, Body, Event};
 use super::redact::Redactor;
@@ -19,6 +19,7 @@ use super::store::{Journal, seconds};
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::index::fingerprint::{Fingerprint, fingerprints};
+use crate::text::clip;
 use find::Hit;
 
 /// What to look for. Each field that is set narrows the answer.
@@ -189,5 +190,5 @@ fn excerpt(body: &Body, error: Option<&Fingerprint>, query: &Query) -> String {
         Body::Edit { paths } => Some(paths.join(", ")),
         Body::Usage(_) | Body::Note { .. } => None,
     };
-    wording::clip(&line.unwrap_or_default(), 200)
+    clip(&line.unwrap_or_default(), 200)
 }

@@ -11,20 +11,11 @@ use crate::git::Repo;
 use crate::journal::event::Body;
 use crate::journal::redact::Redactor;
 use crate::journal::settings::Settings;
-use crate::text::{count, one_line, shell_word, some_of};
+use crate::text::{clip, count, one_line, shell_word, some_of};
 
 /// The day in UTC, so that an answer reads the same on every machine.
 pub fn day(time: Timestamp) -> jiff::civil::Date {
     time.to_zoned_datetime(TimeZone::UTC).date()
-}
-
-/// `text` on one line of at most `most` characters.
-pub fn clip(text: &str, most: usize) -> String {
-    let line = one_line(text);
-    match line.char_indices().nth(most) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line,
-    }
 }
 
 fn some(items: &[String], most: usize, quote: &str) -> String {
