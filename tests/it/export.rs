@@ -153,3 +153,23 @@ fn a_link_out_of_the_repository_is_not_written_through() {
     repo.lessons(["export", "--format", "agents-md"]).exits(2).says("links out of");
     assert_eq!(repo.read("../notes.md"), "Private");
 }
+
+#[test]
+fn a_lesson_with_no_fix_is_exported_with_its_body() {
+    let repo = Sandbox::with_ledger();
+    let fields = ["--type", "rule", "--title", "Money", "--body", "Store integer cents."];
+    repo.lessons([&["record"][..], &fields].concat()).succeeds();
+    repo.lessons(["export", "--format", "agents-md"]).succeeds();
+    assert!(repo.read("AGENTS.md").contains("Note: Store integer cents."));
+}
+
+#[test]
+fn a_folder_that_cannot_name_an_area_does_not_stop_an_export_from_being_imported() {
+    let repo = Sandbox::with_ledger();
+    repo.commit_to_ledger("lessons/front end/y.md", "---\ntype: rule\ntitle: Y\n---\n");
+    for name in ["backup.json", "backup"] {
+        repo.lessons(["export", name]).succeeds();
+        let path = format!("{}/{name}", repo.path());
+        Sandbox::with_ledger().lessons(["import", &path]).succeeds().says("out of `front end`");
+    }
+}

@@ -28,7 +28,7 @@ fn with_no_path_every_agents_instructions_are_found_and_globs_become_paths() {
     assert_eq!(
         lessons["never-use-float"],
         json!({"id": "never-use-float", "area": "imported", "type": "rule", "title": "Never use `float`",
-               "fix": "Never use `float`. It loses cents.", "triggers": ["Money"], "source": "CLAUDE.md", "body": ""})
+               "fix": "Never use `float`. It loses cents.", "tags": ["money"], "source": "CLAUDE.md", "body": ""})
     );
     assert_eq!(lessons["round-once"]["body"], "- Round once\n  - at the end");
     assert_eq!(lessons["version-every-route"]["paths"], json!(["api"]));

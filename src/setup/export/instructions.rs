@@ -10,7 +10,7 @@ use crate::error::{Code, Context, Error, Result};
 use crate::lesson::{Lesson, Retired};
 use crate::scan::Scanner;
 use crate::setup::{leads_outside, write_file};
-use crate::text::{inert, one_line};
+use crate::text::{clip, inert, one_line};
 
 /// Opens each file that is ours to replace or remove.
 pub const GENERATED: &str =
@@ -175,6 +175,9 @@ fn write_agents_md(root: &Path, lessons: &[&Lesson], scanner: &Scanner) -> Resul
     Ok(Exported { count: lessons.len(), written: vec![NAME.into()], removed: Vec::new() })
 }
 
+/// Of the body that stands in for a fix, as in a briefing.
+const LONGEST_NOTE: usize = 400;
+
 fn item(lesson: &Lesson, files: Option<&str>) -> String {
     let (mark, details) = match &lesson.retired {
         Some(Retired::Wrong { reason }) => {
@@ -186,6 +189,14 @@ fn item(lesson: &Lesson, files: Option<&str>) -> String {
             let details = [
                 ("Symptom", lesson.symptom.clone()),
                 ("Fix", lesson.fix.clone()),
+                (
+                    "Note",
+                    lesson
+                        .fix
+                        .is_none()
+                        .then(|| clip(&lesson.body, LONGEST_NOTE))
+                        .filter(|it| !it.is_empty()),
+                ),
                 ("Do not use", listed(&lesson.names)),
                 ("Do not claim", listed(&lesson.quotes)),
                 ("Check", check),

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::adr_status::{Status, status_text};
 use super::markdown::{Block, BlockKind, Page};
 use super::{Batch, Naming};
 use crate::error::Result;
@@ -17,26 +18,10 @@ const LOG_FOLDERS: [&str; 5] =
 static NUMBERING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i)^(adr[\s_-]*\d+\s*[.:–—-]?|\d+\s*[.:–—-]|0\d+)\s+").expect("a valid pattern")
 });
-static STATUS_LINE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?im)^[\s*_|-]*status[\s*_]*[:|][\s*_]*(.+)$").expect("a valid pattern")
-});
-static SUCCESSOR: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?:super[sc]eded|replaced)[\s*_]+by\D*(\d+)").expect("a valid pattern")
-});
-
 pub struct Record {
     name: String,
     lesson: Lesson,
     status: Status,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-enum Status {
-    Accepted,
-    Undecided,
-    Rejected,
-    Deprecated,
-    Superseded { by: Option<u64> },
 }
 
 pub fn is_in_log(path: &str) -> bool {
@@ -46,7 +31,7 @@ pub fn is_in_log(path: &str) -> bool {
 pub fn looks_like_one(page: &Page<'_>) -> bool {
     !decision(page).is_empty()
         && (status_text(page).is_some()
-            || !section(page, |heading| heading.starts_with("context")).is_empty())
+            || !page.section(|heading| heading.starts_with("context")).is_empty())
 }
 
 pub fn read(batch: &mut Batch, page: &Page<'_>, name: &str) -> Option<Record> {
@@ -58,7 +43,11 @@ pub fn read(batch: &mut Batch, page: &Page<'_>, name: &str) -> Option<Record> {
         batch.note(name, "left out: not a decision");
         return None;
     }
-    let status = status_text(page).map_or(Status::Accepted, |text| Status::of(&text));
+    let status = status_text(page).map_or(Some(Status::Accepted), |text| Status::of(&text));
+    let status = status.unwrap_or_else(|| {
+        batch.note(name, "taken as accepted: its status is not one that import knows");
+        Status::Accepted
+    });
     if status == Status::Undecided {
         batch.note(name, "left out: not decided yet");
         return None;
@@ -146,48 +135,13 @@ impl Record {
     }
 }
 
-impl Status {
-    /// Tools add to a status as it changes, so what ends a decision wins over what began it.
-    fn of(text: &str) -> Self {
-        let text = text.to_lowercase();
-        let opens_line = |words: &[&str]| {
-            let mut lines =
-                text.lines().map(|line| line.trim_start_matches(|c: char| !c.is_alphabetic()));
-            lines.any(|line| words.iter().any(|word| line.starts_with(word)))
-        };
-        let by = SUCCESSOR.captures(&text).and_then(|found| found[1].parse().ok());
-        if opens_line(&["superseded", "superceded", "replaced"])
-            || (by.is_some() && !text.contains("partial"))
-        {
-            Self::Superseded { by }
-        } else if opens_line(&["deprecated", "obsolete", "withdrawn"]) {
-            Self::Deprecated
-        } else if opens_line(&["rejected", "declined"]) {
-            Self::Rejected
-        } else if opens_line(&["proposed", "draft", "pending"]) && !text.contains("accepted") {
-            Self::Undecided
-        } else {
-            Self::Accepted
-        }
-    }
-}
-
 fn stem(name: &str) -> &str {
     let file = name.rsplit('/').next().unwrap_or(name);
     file.rsplit_once('.').map_or(file, |(stem, _)| stem)
 }
 
-fn status_text(page: &Page<'_>) -> Option<String> {
-    let below_heading: Vec<&str> =
-        section(page, |heading| heading == "status").iter().map(|block| block.source).collect();
-    let on_a_line = || STATUS_LINE.captures(page.content).map(|found| found[1].to_owned());
-    page.value("status")
-        .or_else(|| (!below_heading.is_empty()).then(|| below_heading.join("\n")))
-        .or_else(on_a_line)
-}
-
 fn decision<'p>(page: &'p Page<'_>) -> &'p [Block<'p>] {
-    section(page, |heading| matches!(heading, "decision" | "decisions" | "decision outcome"))
+    page.section(|heading| matches!(heading, "decision" | "decisions" | "decision outcome"))
 }
 
 /// The first paragraph, with the list that it introduces.
@@ -200,40 +154,9 @@ fn summary(blocks: &[Block<'_>]) -> Option<String> {
     Some(format!("{} {}", first.lead, items.join("; ")).trim().to_owned())
 }
 
-/// The blocks from the heading that `is_it` picks, in lower case, to the next.
-fn section<'p>(page: &'p Page<'_>, is_it: impl Fn(&str) -> bool) -> &'p [Block<'p>] {
-    let is_heading = |block: &Block<'_>| matches!(block.kind, BlockKind::Heading(_));
-    let mut sections = page.blocks.chunk_by(|_, next| !is_heading(next));
-    let name = |heading: &Block<'_>| {
-        heading.lead.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase()
-    };
-    sections
-        .find(|blocks| is_heading(&blocks[0]) && is_it(&name(&blocks[0])))
-        .map_or(&[], |blocks| &blocks[1..])
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_status_is_found_in_each_layout() {
-        let of = |text: &str| Status::of(&status_text(&Page::parse(text).unwrap()).unwrap());
-        assert_eq!(
-            of("## Status\n\nAccepted\n\nSuperceded by [9. Use B](0009-b.md)"),
-            Status::Superseded { by: Some(9) }
-        );
-        assert_eq!(
-            of("## Status\n\nAccepted\n\nSupersedes [1. Use A](0001-a.md)"),
-            Status::Accepted
-        );
-        assert_eq!(
-            of("---\nstatus: \"superseded by ADR-0012\"\n---\n"),
-            Status::Superseded { by: Some(12) }
-        );
-        assert_eq!(of("# A\n\n* Status: rejected\n* Date: today"), Status::Rejected);
-        assert_eq!(of("# A\n\n**Status:** Proposed"), Status::Undecided);
-    }
 
     #[test]
     fn numbering_leaves_a_title_but_a_number_that_is_part_of_it_stays() {

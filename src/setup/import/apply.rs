@@ -85,7 +85,6 @@ pub fn apply(repo: &Repo, mut batch: Batch, options: Options) -> Result<Applied>
     if let Some(edit) = &mut edit {
         write(edit, &steps, &tags)?;
         warnings = edit.warnings()?;
-        batch.notes.extend(edit.warnings()?);
     }
     let commit = edit.map(|edit| edit.commit(&message(&steps))).transpose()?.flatten();
     Ok(Applied {

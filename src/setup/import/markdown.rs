@@ -62,6 +62,18 @@ impl<'a> Page<'a> {
         Some(one_line(&words.join(" "))).filter(|value| !value.is_empty())
     }
 
+    /// The blocks from the heading that `is_it` picks, in lower case, to the next.
+    pub fn section(&self, is_it: impl Fn(&str) -> bool) -> &[Block<'a>] {
+        let is_heading = |block: &Block<'_>| matches!(block.kind, BlockKind::Heading(_));
+        let mut sections = self.blocks.chunk_by(|_, next| !is_heading(next));
+        let name = |heading: &Block<'_>| {
+            heading.lead.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase()
+        };
+        sections
+            .find(|blocks| is_heading(&blocks[0]) && is_it(&name(&blocks[0])))
+            .map_or(&[], |blocks| &blocks[1..])
+    }
+
     /// A value with commas, a list in brackets, or a list below the key.
     pub fn list(&self, key: &str) -> Vec<&'a str> {
         let items = self.header.get(key).into_iter().flatten().flat_map(|part| {
@@ -83,7 +95,13 @@ fn split_header(text: &str) -> Option<(&str, &str)> {
     let header_len: usize =
         rest.split_inclusive('\n').take_while(|line| line.trim_end() != "---").map(str::len).sum();
     let (header, closing) = rest.split_at(header_len);
-    Some((header, closing.strip_prefix("---")?))
+    // A page may as well open with a rule line.
+    let first = header.lines().find(|line| !line.trim().is_empty() && !line.starts_with('#'));
+    let is_key =
+        |key: &str| key.trim_end().chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+    let has_keys = first
+        .is_none_or(|line| line.split_once(':').is_some_and(|(key, _)| is_key(key.trim_start())));
+    Some((header, closing.strip_prefix("---").filter(|_| has_keys)?))
 }
 
 /// Cursor writes `globs: *.ts`, which is not YAML, so no YAML parser can read these headers.

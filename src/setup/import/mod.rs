@@ -2,11 +2,13 @@
 //! it one commit.
 
 mod adr;
+mod adr_status;
 mod apply;
 pub mod commit;
 mod history;
 mod markdown;
 mod okl;
+mod passages;
 mod rules;
 mod sources;
 
@@ -20,7 +22,7 @@ pub use history::from_history;
 pub use sources::{from_paths, from_repository};
 
 use crate::error::{Code, Context, Error, Result};
-use crate::lesson::{Document, Lesson, Pattern, Patterns};
+use crate::lesson::{Document, Lesson, LessonId, Pattern, Patterns};
 
 /// Far above any pack or instruction file: 10,000 lessons are about 10 MiB.
 const MAX_FILE_BYTES: u64 = 128 * 1024 * 1024;
@@ -58,7 +60,16 @@ enum Naming {
 
 impl Batch {
     fn add(&mut self, origin: &str, document: Document, area: Option<&str>) {
-        let (area, origin) = (area.map(String::from), origin.to_owned());
+        let folders = area.into_iter().flat_map(|area| area.split('/')).filter(|it| !it.is_empty());
+        let (kept, unfit): (Vec<_>, Vec<_>) =
+            folders.partition(|it| it.parse::<LessonId>().is_ok());
+        for folder in unfit {
+            self.note(
+                &document.lesson().id,
+                format!("moved out of `{folder}`, which cannot name an area"),
+            );
+        }
+        let (area, origin) = ((!kept.is_empty()).then(|| kept.join("/")), origin.to_owned());
         self.lessons.push(Incoming { document, area, origin, naming: Naming::Given });
     }
 

@@ -232,13 +232,10 @@ impl<'r> Reader<'r> {
     }
 }
 
-/// The folders between `top` and the file, as far as they can name an area.
+/// The folders between `top` and the file.
 fn area_of(path: &Path, top: &Path) -> Option<String> {
-    let folders =
-        path.strip_prefix(top).ok()?.parent()?.iter().map(|folder| folder.to_string_lossy());
-    let area: Vec<_> =
-        folders.filter(|folder| folder.parse::<crate::lesson::LessonId>().is_ok()).collect();
-    (!area.is_empty()).then(|| area.join("/"))
+    let folders = path.strip_prefix(top).ok()?.parent()?.iter();
+    Some(folders.map(|folder| folder.to_string_lossy()).collect::<Vec<_>>().join("/"))
 }
 
 fn is_markdown(path: &Path) -> bool {

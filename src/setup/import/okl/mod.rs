@@ -1,6 +1,7 @@
 //! okl's packs, stores and registries.
 
 mod convert;
+mod fields;
 mod pathspec;
 mod registry;
 mod store;
