@@ -9,7 +9,7 @@ use super::ui::{BOLD, Outcome, PLAIN, Text, Ui};
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::journal;
-use crate::learn::run::{self, Journaled, Streams};
+use crate::learn::run::{self, Journaled, Stream, Streams};
 
 /// Run a command, learn from how it ends, and see the lessons that match if it fails
 ///
@@ -35,7 +35,8 @@ pub fn run(args: Args, repo: Result<Repo>, ui: &mut Ui) -> Result<Outcome> {
     let Some((program, arguments)) = args.command.split_first() else {
         return Err(Error::new(Code::Usage, "there is no command to run"));
     };
-    let streams = if ui.is_json() || streams_meet() { Streams::Together } else { Streams::Apart };
+    let output = (!ui.is_json() && !streams_meet()).then(|| Stream::new(io::stdout));
+    let streams = Streams { output, errors: Stream::new(io::stderr) };
     let (ended, journaled) = run::run(repo, program, arguments, streams);
     if let Some(complaint) = &ended.complaint {
         ui.aside(|out| out.put(PLAIN, "git-lessons: ").line(complaint));

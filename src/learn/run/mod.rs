@@ -15,6 +15,7 @@ use same_file::Handle;
 use serde::Serialize;
 
 pub use process::{Ended, Streams};
+pub use pump::Stream;
 
 use super::hints::{self, Failure, Hints};
 use super::note::unique;

@@ -9,11 +9,10 @@ use super::pump::{Pump, Stream};
 use crate::journal::Outcome;
 
 /// Where the command's output goes.
-#[derive(Clone, Copy)]
-pub enum Streams {
-    Apart,
-    /// With its errors, through one pipe, which keeps their lines in order.
-    Together,
+pub struct Streams {
+    /// `None` sends it with the errors, through one pipe, which keeps their lines in order.
+    pub output: Option<Stream>,
+    pub errors: Stream,
 }
 
 pub struct Ended {
@@ -44,17 +43,17 @@ fn supervise(program: &OsString, arguments: &[OsString], streams: Streams) -> io
     let mut command = Command::new(program);
     let (errors, into_errors) = io::pipe()?;
     let mut pumps = Vec::new();
-    match streams {
-        Streams::Apart => {
+    match streams.output {
+        Some(to) => {
             let (output, into_output) = io::pipe()?;
             command.stdout(into_output);
-            pumps.push(Pump::start(output, Stream::Output));
+            pumps.push(Pump::start(output, to));
         }
-        Streams::Together => {
+        None => {
             command.stdout(into_errors.try_clone()?);
         }
     }
-    pumps.push(Pump::start(errors, Stream::Errors));
+    pumps.push(Pump::start(errors, streams.errors));
     let child = command.args(arguments).stderr(into_errors).spawn()?;
     // It holds the pipes' other ends.
     drop(command);

@@ -17,39 +17,31 @@ const KEPT_BYTES: usize = 256 * 1024;
 const GRACE: Duration = Duration::from_millis(300);
 const POLL: Duration = Duration::from_millis(1);
 
-#[derive(Clone, Copy)]
-pub enum Stream {
-    Output,
-    Errors,
+/// One of our own streams.
+pub struct Stream {
+    writer: Box<dyn Write + Send>,
+    /// The same, for a process that outlives us.
+    heir: Stdio,
 }
 
 pub struct Pump {
     thread: JoinHandle<io::Result<()>>,
     /// The thread alone owns the pipe: if our reader has gone, closing it tells the command so.
     from: Weak<PipeReader>,
-    to: Stream,
+    heir: Stdio,
     copy: Arc<Mutex<Ends>>,
     is_writing: Arc<AtomicBool>,
 }
 
 impl Stream {
-    fn write(self, chunk: &[u8]) -> io::Result<()> {
-        match self {
-            Self::Output => io::stdout().write_all(chunk).and_then(|()| io::stdout().flush()),
-            Self::Errors => io::stderr().write_all(chunk),
-        }
-    }
-
-    fn stdio(self) -> Stdio {
-        match self {
-            Self::Output => io::stdout().into(),
-            Self::Errors => io::stderr().into(),
-        }
+    pub fn new<S: Write + Send + Into<Stdio> + 'static>(open: fn() -> S) -> Self {
+        Self { writer: Box::new(open()), heir: open().into() }
     }
 }
 
 impl Pump {
     pub fn start(from: PipeReader, to: Stream) -> Self {
+        let Stream { mut writer, heir } = to;
         let (copy, is_writing) = (Arc::<Mutex<Ends>>::default(), Arc::<AtomicBool>::default());
         let (pipe, kept, busy) = (Arc::new(from), copy.clone(), is_writing.clone());
         let from = Arc::downgrade(&pipe);
@@ -63,11 +55,11 @@ impl Pump {
                 };
                 busy.store(true, Ordering::SeqCst);
                 kept.lock().into_iter().for_each(|mut kept| kept.push(chunk));
-                to.write(chunk)?;
+                writer.write_all(chunk).and_then(|()| writer.flush())?;
                 busy.store(false, Ordering::SeqCst);
             }
         });
-        Self { thread, from, to, copy, is_writing }
+        Self { thread, from, heir, copy, is_writing }
     }
 
     /// What was kept, and why not all of it could be passed on, unless its reader had left.
@@ -90,14 +82,10 @@ impl Pump {
     }
 
     /// Leaves `cat` to go on copying, or the daemon would die at its first write after we exit.
-    fn hand_over(&self) {
+    fn hand_over(self) {
         if let Some(Ok(pipe)) = self.from.upgrade().map(|pipe| pipe.try_clone()) {
             // Where there is no `cat`, there is nothing more to try.
-            let _ = Command::new("cat")
-                .stdin(pipe)
-                .stdout(self.to.stdio())
-                .stderr(Stdio::null())
-                .spawn();
+            let _ = Command::new("cat").stdin(pipe).stdout(self.heir).stderr(Stdio::null()).spawn();
         }
     }
 }
