@@ -107,7 +107,9 @@ fn a_rebuild_or_a_damaged_cache_gives_the_same_state() {
     let before = repo.json(["learn"]);
 
     assert_eq!(repo.json(["learn", "--rebuild"]), before);
-    repo.write(".git/lessons/index/learned-1.db", "not a database, nor anything like one");
+    let cache = repo.run("find", [".git/lessons/index", "-name", "learned-*.db"]).stdout;
+    assert_eq!(cache.lines().count(), 1);
+    repo.write(cache.trim(), "not a database, nor anything like one");
     assert_eq!(repo.json(["learn"]), before);
 }
 
