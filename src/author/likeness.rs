@@ -63,6 +63,8 @@ mod tests {
     use super::*;
 
     proptest! {
+        #![proptest_config(crate::fuzz::config())]
+
         #[test]
         fn the_share_is_the_dice_coefficient(one in "[ab]{2}[abc ]{0,20}", other in "[ab]{2}[abc ]{0,20}") {
             let share = Pairs::of(&one).share(&Pairs::of(&other));

@@ -94,7 +94,6 @@ fn longest_ticks(text: &str) -> usize {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
     use pulldown_cmark::{Event, Options, Parser, Tag};
 
     use super::*;
@@ -120,7 +119,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::fuzz::config())]
 
         #[test]
         fn no_text_adds_to_the_structure_of_a_page(text in MARKUP) {

@@ -98,6 +98,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(crate::fuzz::config())]
+
         #[test]
         fn a_byte_a_dimension_keeps_the_cosine(one in unit_vector(), other in unit_vector()) {
             let exact: f32 = one.iter().zip(&other).map(|(a, b)| a * b).sum();

@@ -107,7 +107,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(crate::fuzz::config())]
 
         #[test]
         fn the_interval_leaves_out_a_fortieth_on_each_side(passed in 0..80u32, failed in 0..80u32) {

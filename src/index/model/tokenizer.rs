@@ -209,6 +209,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(crate::fuzz::config())]
+
         #[test]
         fn tokens_are_those_of_the_whole_tokenizer(text in "[abcAx 缓存,]{0,24}") {
             for json in [word_piece(), unigram()] {

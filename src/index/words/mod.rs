@@ -152,6 +152,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(crate::fuzz::config())]
+
         #[test]
         fn terms_of_any_text_hold_no_separator(text in "\\PC{0,60}") {
             for term in terms(&text) {

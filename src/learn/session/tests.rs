@@ -84,7 +84,7 @@ fn the_failure_that_drew_a_hint_is_no_rerun_even_if_it_is_recorded_later() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::fuzz::config())]
 
     #[test]
     fn a_session_moves_a_lesson_once_at_most_and_unknown_ends_change_nothing(script in "[FGPUoh12]{0,24}") {
