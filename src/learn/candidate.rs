@@ -247,7 +247,6 @@ mod tests {
         let only = episode("KeyError: 'id'", 0);
         // The id is one that an earlier way of fingerprinting might have given.
         let dated = |decision: &Decision| Dated {
-            seq: 9,
             time: day(0),
             decided: Decided { id: "old".parse().unwrap(), failure: 0, decision: decision.clone() },
         };

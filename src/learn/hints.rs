@@ -107,7 +107,7 @@ fn matches(
 ) -> Result<Vec<Hint>> {
     let mut hints: Vec<Hint> =
         learned.candidates.iter().filter_map(|it| Hint::of_candidate(it, errors)).collect();
-    let mut accepted: Vec<Hint> =
+    let accepted: Vec<Hint> =
         hints.extract_if(.., |hint| hint.status == Some(Status::Accepted)).collect();
     hints.retain(|hint| hint.status.is_some_and(Status::is_live));
     let Some(ledger) = &learned.ledger else { return Ok(hints) };
@@ -116,9 +116,12 @@ fn matches(
     for (lesson, signature) in brief::by_error(ledger, &plain(output))? {
         hints.extend(Hint::of_lesson(&lesson, &signature, errors, confidence(&lesson)));
     }
+    if accepted.is_empty() {
+        return Ok(hints);
+    }
     // An accepted candidate still finds its lesson by fingerprint, in the ledger's words.
     let catalog = Catalog::open(ledger)?;
-    for hint in accepted.drain(..) {
+    for hint in accepted {
         if let Some(lesson) = catalog.get(&hint.id)?.filter(|lesson| lesson.retired.is_none()) {
             let confidence = confidence(&lesson);
             hints.push(Hint {

@@ -3,7 +3,6 @@
 use std::fs;
 use std::time::Duration;
 
-use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::candidate::Candidate;
@@ -21,11 +20,10 @@ use crate::text::{clip, shell_word};
 const MOST_CALLS: usize = 20;
 const PATIENCE: Duration = Duration::from_secs(180);
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default)]
 pub struct Worded {
     pub worded: Vec<LessonId>,
     /// Answers that were not used, and what is left for the next time.
-    #[serde(skip)]
     pub warnings: Vec<String>,
 }
 

@@ -57,7 +57,6 @@ pub struct Trial {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Dated {
-    pub seq: i64,
     pub time: Timestamp,
     pub decided: Decided,
 }
@@ -123,7 +122,7 @@ impl<'a> Reader<'a> {
             Body::Note { topic, data } => match Note::read(topic, data) {
                 Some(Note::Hinted(hinted)) => self.hinted(at, hinted),
                 Some(Note::Decided(decided)) => {
-                    self.facts.decisions.push(Dated { seq: at.seq, time: at.event.time, decided });
+                    self.facts.decisions.push(Dated { time: at.event.time, decided });
                 }
                 None => {}
             },
