@@ -60,10 +60,8 @@ pub fn run(args: Args, repo: Result<Repo>, ui: &mut Ui) -> Result<Outcome> {
 /// Whether our output and our errors go to one terminal, pipe or file.
 #[cfg(unix)]
 fn streams_meet() -> bool {
-    match (rustix::fs::fstat(io::stdout()), rustix::fs::fstat(io::stderr())) {
-        (Ok(one), Ok(other)) => (one.st_dev, one.st_ino) == (other.st_dev, other.st_ino),
-        _ => false,
-    }
+    use same_file::Handle;
+    matches!((Handle::stdout(), Handle::stderr()), (Ok(one), Ok(other)) if one == other)
 }
 
 #[cfg(not(unix))]

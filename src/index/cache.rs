@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Row};
 
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
@@ -120,6 +120,16 @@ impl Cache {
             error.about(self.path.display()).hint(hint)
         })
     }
+}
+
+/// A value as a column holds it.
+pub fn to_json(value: &impl serde::Serialize) -> Result<String> {
+    serde_json::to_string(value).context(Code::Io, "cannot write to the index")
+}
+
+pub fn from_json<T: serde::de::DeserializeOwned>(row: &Row<'_>, column: usize) -> Result<T> {
+    let text = row.get_ref(column)?.as_str().context(Code::Damaged, "unreadable row")?;
+    serde_json::from_str(text).context(Code::Damaged, "unreadable row")
 }
 
 fn path_of(repo: &Repo, part: &Part) -> PathBuf {

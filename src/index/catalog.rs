@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use rusqlite::{Connection, Params, Row, params};
 
-use super::{Cache, Part};
+use super::{Cache, Part, from_json, to_json};
 use crate::error::{Code, Context, Result};
 use crate::ledger::{File, Ledger, Reading};
 use crate::lesson::{Lesson, LessonId, ParseError};
@@ -187,13 +187,4 @@ fn store(db: &Connection, file: &File, reading: &Reading) -> Result<()> {
         lesson.map(|lesson| &lesson.body),
     ])?;
     Ok(())
-}
-
-fn to_json(value: &impl serde::Serialize) -> Result<String> {
-    serde_json::to_string(value).context(Code::Io, "cannot index a lesson")
-}
-
-fn from_json<T: serde::de::DeserializeOwned>(row: &Row<'_>, column: usize) -> Result<T> {
-    let text = row.get_ref(column)?.as_str().context(Code::Damaged, "unreadable row")?;
-    serde_json::from_str(text).context(Code::Damaged, "unreadable row")
 }

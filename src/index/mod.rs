@@ -12,7 +12,7 @@ mod signature;
 mod vectors;
 pub mod words;
 
-pub use cache::{Cache, Part};
+pub use cache::{Cache, Part, from_json, to_json};
 pub use catalog::{Catalog, Deviation, Version};
 pub use filing::{Key, PLAIN_COUNT, TITLE_COUNT};
 pub use postings::{Doc, Posting, Postings, Totals};

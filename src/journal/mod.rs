@@ -19,6 +19,6 @@ mod store;
 
 pub use event::{Agent, Body, Command, Event, Outcome, Session};
 pub use readers::{End, command_end, json};
-pub use redact::redact;
+pub use redact::{is_whole, redact};
 pub use shell::only_reads;
 pub use store::{Journal, Recorded, Summary, Verified};

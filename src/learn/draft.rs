@@ -67,9 +67,7 @@ fn validated(part: &str, text: &str, shortest: usize, longest: usize) -> Result<
 
 /// The command as a check, unless the journal has redacted or cut it.
 pub(super) fn check(command: &str) -> Option<Check> {
-    let is_whole =
-        ["[secret]", "[email]", "[domain]", "[…]"].iter().all(|it| !command.contains(it));
-    is_whole.then(|| Check { run: command.to_owned(), expect: None })
+    journal::is_whole(command).then(|| Check { run: command.to_owned(), expect: None })
 }
 
 impl Candidate {

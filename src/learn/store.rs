@@ -3,16 +3,15 @@
 
 use std::collections::HashMap;
 
-use rusqlite::{Connection, Params, Row, params};
-use serde::Serialize;
+use rusqlite::{Connection, Params, params};
 use serde::de::DeserializeOwned;
 
 use super::candidate;
 use super::known_error::KnownError;
 use super::session::{self, Facts};
-use crate::error::{Code, Context, Result};
+use crate::error::Result;
 use crate::git::Repo;
-use crate::index::{Cache, Part};
+use crate::index::{Cache, Part, from_json, to_json};
 use crate::journal::Journal;
 
 /// The journal's session that holds what people decided about candidates.
@@ -133,12 +132,5 @@ fn remove(db: &Connection, session: i64) -> Result<()> {
 }
 
 fn select<T: DeserializeOwned>(db: &Connection, sql: &str, params: impl Params) -> Result<Vec<T>> {
-    let fact = |row: &Row<'_>| {
-        serde_json::from_str(&row.get::<_, String>(0)?).context(Code::Damaged, "unreadable row")
-    };
-    db.prepare(sql)?.query_and_then(params, fact)?.collect()
-}
-
-fn to_json(fact: &impl Serialize) -> Result<String> {
-    serde_json::to_string(fact).context(Code::Io, "cannot index an episode")
+    db.prepare(sql)?.query_and_then(params, |row| from_json(row, 0))?.collect()
 }

@@ -228,9 +228,10 @@ impl Ledger {
 
     /// A file's bytes, whether or not they parse; `None` if it is a link, or too large.
     pub fn text_of(&self, file: &File) -> Result<Option<Vec<u8>>> {
-        let is_readable =
-            file.mode.is_file() && self.repo.blob_size(file.blob)? <= MAX_LESSON_BYTES as u64;
-        is_readable.then(|| self.repo.blob(file.blob)).transpose()
+        if !file.mode.is_file() {
+            return Ok(None);
+        }
+        self.repo.blob_within(file.blob, MAX_LESSON_BYTES)
     }
 
     fn stand_in(&self, file: &File) -> Result<Option<Document>> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::index::fingerprint::{fingerprints, mentions_failure};
 
-const CUT: &str = "\n[…]\n";
+pub(super) const CUT: &str = "\n[…]\n";
 /// Lines kept before one that reports a failure: the failing source, or a traceback's last frame.
 const LINES_BEFORE: usize = 3;
 /// Lines kept after it, for its place and its details.

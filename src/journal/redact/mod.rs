@@ -17,9 +17,11 @@ use super::settings::Settings;
 use crate::git::Repo;
 use crate::index::fingerprint::{digest, plain};
 use crate::lesson::secrets;
-use excerpt::{Keep, excerpt};
+use excerpt::{CUT, Keep, excerpt};
 
 const SECRET: &str = "[secret]";
+const EMAIL: &str = "[email]";
+const DOMAIN: &str = "[domain]";
 /// Endings of files that are often named with an `@`, as `logo@dark.png` is.
 const NOT_DOMAINS: [&str; 12] =
     ["png", "jpg", "jpeg", "gif", "svg", "webp", "svelte", "js", "ts", "json", "patch", "service"];
@@ -62,6 +64,11 @@ pub struct Redactor {
 /// `text` as this clone's journal would hold it.
 pub fn redact(repo: &Repo, text: &str) -> String {
     Redactor::new(&Settings::of(repo).domains).text(text)
+}
+
+/// Whether text from the journal has had nothing redacted or cut.
+pub fn is_whole(text: &str) -> bool {
+    [SECRET, EMAIL, DOMAIN, CUT.trim()].iter().all(|mark| !text.contains(mark))
 }
 
 impl Command {
@@ -166,10 +173,7 @@ impl Redactor {
         for (at, domain) in
             self.domains.iter().flat_map(|domain| lower.match_indices(domain.as_str()))
         {
-            spans.push((
-                lower[..at].trim_end_matches(is_in_host).len()..at + domain.len(),
-                "[domain]",
-            ));
+            spans.push((lower[..at].trim_end_matches(is_in_host).len()..at + domain.len(), DOMAIN));
         }
     }
 }
@@ -262,7 +266,7 @@ fn emails(text: &str, spans: &mut Vec<Span>) {
             label.trim_end_matches('x').parse::<u8>().is_ok() && label.len() < 3
         }) || &text[start..at] == "git";
         if start < at && has_top_level && !is_file && !is_other {
-            spans.push((start..at + 1 + host.len(), "[email]"));
+            spans.push((start..at + 1 + host.len(), EMAIL));
         }
     }
 }

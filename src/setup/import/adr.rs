@@ -52,11 +52,8 @@ pub fn read(batch: &mut Batch, page: &Page<'_>, name: &str) -> Option<Record> {
         batch.note(name, "left out: not decided yet");
         return None;
     }
-    let heading = page
-        .blocks
-        .iter()
-        .find(|block| matches!(block.kind, BlockKind::Heading(_)))
-        .map(|block| block.lead.clone());
+    let heading =
+        page.blocks.iter().find(|block| block.is_heading()).map(|block| block.lead.clone());
     let title = page
         .value("title")
         .or(heading)

@@ -43,6 +43,12 @@ pub enum BlockKind {
     Html,
 }
 
+impl Block<'_> {
+    pub fn is_heading(&self) -> bool {
+        matches!(self.kind, BlockKind::Heading(_))
+    }
+}
+
 impl<'a> Page<'a> {
     pub fn parse(text: &'a str) -> Result<Self> {
         if text.len() > MAX_PAGE_BYTES {
@@ -64,13 +70,12 @@ impl<'a> Page<'a> {
 
     /// The blocks from the heading that `is_it` picks, in lower case, to the next.
     pub fn section(&self, is_it: impl Fn(&str) -> bool) -> &[Block<'a>] {
-        let is_heading = |block: &Block<'_>| matches!(block.kind, BlockKind::Heading(_));
-        let mut sections = self.blocks.chunk_by(|_, next| !is_heading(next));
+        let mut sections = self.blocks.chunk_by(|_, next| !next.is_heading());
         let name = |heading: &Block<'_>| {
             heading.lead.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase()
         };
         sections
-            .find(|blocks| is_heading(&blocks[0]) && is_it(&name(&blocks[0])))
+            .find(|blocks| blocks[0].is_heading() && is_it(&name(&blocks[0])))
             .map_or(&[], |blocks| &blocks[1..])
     }
 

@@ -41,8 +41,7 @@ pub fn rules(blocks: &[Block<'_>]) -> Vec<Rule> {
             !is_exported
         })
         .collect();
-    let is_heading = |block: &Block<'_>| matches!(block.kind, BlockKind::Heading(_));
-    let mut sections = written.chunk_by(|_, next| !is_heading(next)).peekable();
+    let mut sections = written.chunk_by(|_, next| !next.is_heading()).peekable();
     let (mut rules, mut headings) = (Vec::new(), Vec::<(HeadingLevel, &str)>::new());
     while let Some(blocks) = sections.next() {
         if let BlockKind::Heading(level) = blocks[0].kind {

@@ -85,7 +85,7 @@ fn tombstones(text: &str) -> Vec<Lesson> {
 
 /// Each section that has claims in double quotes.
 fn retractions(page: &Page<'_>) -> Vec<Lesson> {
-    let sections = page.blocks.chunk_by(|_, next| !matches!(next.kind, BlockKind::Heading(_)));
+    let sections = page.blocks.chunk_by(|_, next| !next.is_heading());
     let texts = sections.map(|blocks| {
         let shown: Vec<&str> = blocks
             .iter()
