@@ -1,8 +1,10 @@
-//! Writing files that another process may be reading.
+//! Writing files: our own, which another process may be reading, and the user's.
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::path::Path;
+
+use crate::error::{Code, Context, Result};
 
 /// Writes a file in one step, so that nobody sees half of it. Its folder is made if need be.
 /// With no `permissions`, only its owner can read it.
@@ -14,4 +16,22 @@ pub fn replace(path: &Path, content: &[u8], permissions: Option<Permissions>) ->
     permissions.map(|permissions| file.as_file().set_permissions(permissions)).transpose()?;
     file.persist(path)?;
     Ok(())
+}
+
+/// Writes a file, and the folders above it.
+pub fn write_file(path: &Path, text: &str) -> Result<()> {
+    let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
+    folder
+        .and_then(|()| fs::write(path, text))
+        .context(Code::Io, format_args!("cannot write {}", path.display()))
+}
+
+/// Whether writing `name` would follow a link, which a stranger may have committed, elsewhere.
+pub fn leads_outside(root: &Path, name: &str) -> bool {
+    let path = root.join(name);
+    let nearest = path.ancestors().find(|path| path.symlink_metadata().is_ok()).unwrap_or(root);
+    match (fs::canonicalize(nearest), fs::canonicalize(root)) {
+        (Ok(real), Ok(root)) => !real.starts_with(&root) || real.starts_with(root.join(".git")),
+        _ => true,
+    }
 }

@@ -3,27 +3,35 @@
 mod agents;
 mod author;
 mod brief;
+mod cache;
 mod cli;
 mod disk;
+mod doctor;
 mod error;
+mod export;
 mod finding;
+mod fingerprint;
+mod forge;
 #[cfg(test)]
 mod fuzz;
-mod gate;
 mod git;
-mod github;
-mod index;
+mod guard;
+mod import;
 mod journal;
 mod learn;
 mod ledger;
 mod lesson;
 mod markdown;
+mod path_kind;
 mod proof;
 mod report;
-mod scan;
+mod search;
+mod secrets;
 mod setup;
 mod sync;
+mod syntax;
 mod text;
+mod verdict;
 
 fn main() -> std::process::ExitCode {
     cli::run(std::env::args_os().collect())

@@ -9,9 +9,9 @@ use serde::Serialize;
 
 use super::activity::{self, Deed, Entry};
 use super::requests;
+use crate::cache::Catalog;
 use crate::error::Result;
 use crate::git::Repo;
-use crate::index::Catalog;
 use crate::learn::holdout::{self, Comparison};
 use crate::ledger::{Ledger, Revision, name_at};
 use crate::lesson::LessonId;

@@ -49,7 +49,7 @@ impl Request {
         if let Change::Retire(Retired::Replaced { by }) = &change {
             author::other(&ledger, &lesson, by)?;
         }
-        let digest = crate::index::fingerprint::digest(&[&lesson.key(), &format!("{change:?}")]);
+        let digest = crate::fingerprint::digest(&[&lesson.key(), &format!("{change:?}")]);
         let id = format!("{:012x}", digest & 0xffff_ffff_ffff);
         let request = Self {
             format: FORMAT,

@@ -6,9 +6,9 @@ use super::likeness::Wording;
 use serde_json::{Map, Value};
 
 use super::lint::Linter;
+use crate::cache::Catalog;
 use crate::error::Result;
 use crate::git::Repo;
-use crate::index::Catalog;
 use crate::ledger::Ledger;
 use crate::lesson::{Document, Lesson};
 use crate::proof::Subject;

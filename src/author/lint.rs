@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use crate::error::Result;
 use crate::finding::{Finding, FindingKind};
 use crate::ledger::{Ledger, SETTINGS_FILE};
-use crate::lesson::secrets::{self, Hazard, NOT_A_SECRET};
 use crate::lesson::{Document, KEYS, Kind, LessonId, ParseError};
+use crate::secrets::{Hazard, NOT_A_SECRET};
 use crate::text::nearest;
 
 /// Every fault in the ledger, by path.
@@ -57,7 +57,7 @@ fn hazards(path: &str, text: &[u8]) -> Result<Vec<Finding>> {
         };
         Finding::new(kind, format!("this has {hazard}")).at(path, Some(hazard.line)).hint(hint)
     };
-    Ok(secrets::hazards(&String::from_utf8_lossy(text))?.into_iter().map(finding).collect())
+    Ok(crate::lesson::hazards(&String::from_utf8_lossy(text))?.into_iter().map(finding).collect())
 }
 
 fn invalid(problem: ParseError, path: &str) -> Finding {

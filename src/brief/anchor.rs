@@ -9,9 +9,9 @@ use super::query::{Query, Term};
 use super::shelf::Shelf;
 use crate::error::Result;
 use crate::git::Repo;
-use crate::index::{Doc, Key, Posting, Signature, words};
 use crate::ledger::Ledger;
 use crate::lesson::{Lesson, Pattern};
+use crate::search::{Doc, Key, Posting, Signature, words};
 
 /// Far more than a briefing holds. The nearest patterns are tried first.
 const MOST_PER_PATH: usize = 48;

@@ -7,8 +7,8 @@ use std::collections::HashSet;
 
 use super::query::{Query, Term};
 use crate::error::Result;
-use crate::index::words::{self, Commonness};
-use crate::index::{Doc, Key, PLAIN_COUNT, Posting, Postings, TITLE_COUNT, Totals};
+use crate::search::words::{self, Commonness};
+use crate::search::{Doc, Key, PLAIN_COUNT, Posting, Postings, TITLE_COUNT, Totals};
 
 /// BM25's `k1`: how soon repeats of a word stop counting.
 const SATURATION: f32 = 1.2;

@@ -11,9 +11,9 @@ use super::meaning::Closeness;
 use super::query::{Query, Term};
 use super::shelf::Shelf;
 use crate::error::Result;
-use crate::index::Doc;
-use crate::index::words::{self, Commonness};
 use crate::lesson::{Lesson, LessonId, Retired};
+use crate::search::Doc;
+use crate::search::words::{self, Commonness};
 
 /// How many of the team's lessons are judged by their text, and as many starter lessons; and how
 /// many may be read to find those.

@@ -10,7 +10,7 @@ pub use embedding::embed_all;
 
 use super::shelf::Shelf;
 use crate::git::Repo;
-use crate::index::Doc;
+use crate::search::Doc;
 
 /// The git setting that turns meaning on: a model's name on the hub, or its folder.
 pub const MODEL_SETTING: &str = "lessons.model";

@@ -8,8 +8,8 @@ use super::evidence::{Candidate, Why};
 use super::judge::{Miss, Verdict};
 use super::shelf::Shelf;
 use crate::error::Result;
-use crate::index::Key;
 use crate::lesson::{Kind, Lesson, Retired};
+use crate::search::Key;
 
 const MOST_IN_FULL: usize = 5;
 const MOST_LINES: usize = 12;

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use crate::index::fingerprint::plain;
-use crate::index::words::{self, Commonness};
+use crate::fingerprint::plain;
+use crate::search::words::{self, Commonness};
 
 /// Of a longer text, such as a pasted log, this much is read at each end.
 const MOST_BYTES_AT_AN_END: usize = 32 * 1024;

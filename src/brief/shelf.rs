@@ -4,10 +4,11 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use crate::cache::Catalog;
 use crate::error::{Code, Error, Result};
-use crate::index::{Catalog, Doc, Postings};
 use crate::ledger::Ledger;
 use crate::lesson::Lesson;
+use crate::search::{Doc, Postings};
 
 pub struct Shelf {
     pub catalog: Catalog,

@@ -6,10 +6,10 @@ use super::checks::{self, RunArgs};
 use super::findings;
 use super::ui::{Outcome, Report, Text, Ui};
 use crate::error::{Error, Result};
+use crate::forge::Format;
+use crate::forge::github::action::{self, Commented, Conclusion, Job, Verdict};
+use crate::forge::github::log::{self, Level};
 use crate::git::Repo;
-use crate::github::action::{self, Commented, Conclusion, Job, Verdict};
-use crate::github::formats::Format;
-use crate::github::log::{self, Level};
 use crate::proof::Attempt;
 
 /// One step of the GitHub Action, which sets the variables that it reads

@@ -9,7 +9,7 @@ use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::lesson::Lesson;
 use crate::proof::trust::{self, Trusted};
-use crate::proof::{Attempt, Verdict, Verifier};
+use crate::proof::{Attempt, CheckResult, Verifier};
 use crate::text::{inert, one_line, some_of};
 
 const OUTPUT_LINES: usize = 30;
@@ -95,8 +95,8 @@ impl RunArgs {
 /// The error for exit 2, if any check reached no verdict.
 pub fn without_verdict(attempts: &[Attempt]) -> Option<Error> {
     let mut errors = attempts.iter().filter_map(|attempt| match &attempt.verdict {
-        Verdict::Error { error } => Some((&attempt.id, error)),
-        Verdict::Pass { .. } | Verdict::Fail { .. } => None,
+        CheckResult::Error { error } => Some((&attempt.id, error)),
+        CheckResult::Pass { .. } | CheckResult::Fail { .. } => None,
     });
     let (id, first) = errors.next()?;
     let others: Vec<_> = errors.map(|(id, _)| id).collect();
@@ -123,16 +123,16 @@ pub fn require_verdicts(attempts: &[Attempt], ui: &Ui) -> Result<()> {
 
 pub fn outcome(attempts: &[Attempt]) -> Outcome {
     Outcome::finding_if(
-        attempts.iter().any(|attempt| matches!(attempt.verdict, Verdict::Fail { .. })),
+        attempts.iter().any(|attempt| matches!(attempt.verdict, CheckResult::Fail { .. })),
     )
 }
 
 pub fn render(out: &mut Text, attempts: &[Attempt]) {
     for (index, attempt) in attempts.iter().enumerate() {
         let (style, word) = match attempt.verdict {
-            Verdict::Pass { .. } => (GOOD, "proven  "),
-            Verdict::Fail { .. } => (BAD, "failing  "),
-            Verdict::Error { .. } => (WARN, "no proof  "),
+            CheckResult::Pass { .. } => (GOOD, "proven  "),
+            CheckResult::Fail { .. } => (BAD, "failing  "),
+            CheckResult::Error { .. } => (WARN, "no proof  "),
         };
         let seconds = Duration::from_millis(attempt.ms).as_secs_f64();
         out.put(style, word)
@@ -140,12 +140,16 @@ pub fn render(out: &mut Text, attempts: &[Attempt]) {
             .put(DIM, format_args!("  {} ({seconds:.1} s)", one_line(&attempt.run)))
             .line("");
         match &attempt.verdict {
-            Verdict::Pass { branch: Some(branch) } => out
+            CheckResult::Pass { branch: Some(branch) } => out
                 .line(format_args!("  It is pending on other branches until {branch} is merged.")),
-            Verdict::Pass { branch: None } => {}
-            Verdict::Fail { reason } => out.line(format_args!("  The check ended with {reason}.")),
-            Verdict::Error { error } if attempts.len() > 1 => out.line(format_args!("  {error}")),
-            Verdict::Error { .. } => {}
+            CheckResult::Pass { branch: None } => {}
+            CheckResult::Fail { reason } => {
+                out.line(format_args!("  The check ended with {reason}."))
+            }
+            CheckResult::Error { error } if attempts.len() > 1 => {
+                out.line(format_args!("  {error}"))
+            }
+            CheckResult::Error { .. } => {}
         }
         if !attempt.uncommitted.is_empty() {
             out.line(format_args!(

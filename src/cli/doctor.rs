@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::ui::{BAD, GOOD, Outcome, Report, Text, Ui, WARN};
+use crate::doctor::{self, Diagnosis, Level, Options};
 use crate::error::Result;
 use crate::git::Repo;
-use crate::setup::doctor::{self, Diagnosis, Level, Options};
 use crate::text::some_of;
 
 /// Check that the set-up works, and find lessons that want attention

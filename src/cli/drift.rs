@@ -11,7 +11,8 @@ use crate::error::Result;
 use crate::finding::{Finding, FindingKind};
 use crate::git::Repo;
 use crate::lesson::LessonId;
-use crate::proof::{self, Prover, Snapshots, State, Subject};
+use crate::proof::{Prover, Snapshots, State, Subject};
+use crate::verdict;
 
 /// Show which lessons are no longer proven by the code as it stands
 #[derive(clap::Args)]
@@ -53,7 +54,7 @@ struct Standing {
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let ledger =
         if args.gate { args.ledger.in_force(repo, ui)? } else { args.ledger.open(repo, ui)? };
-    let mut guards = proof::guards(&ledger, &reading::catalog(&ledger, ui)?)?;
+    let mut guards = verdict::guards(&ledger, &reading::catalog(&ledger, ui)?)?;
     guards.retain(|lesson| !lesson.is_advice());
     let subject = Subject::named(repo, args.rev.as_deref())?;
     let assessments = Prover::open(repo)?.assess(&guards, &subject)?;
@@ -68,7 +69,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
             blocking,
             diff: for_diffs
                 .as_ref()
-                .map(|now| proof::diff_since_proof(repo, now, lesson, &assessment))
+                .map(|now| verdict::diff_since_proof(repo, now, lesson, &assessment))
                 .transpose()?
                 .flatten(),
             finding: assessment

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use super::reading::{self, LedgerArg};
 use super::ui::{Outcome, Report, Text, Ui};
 use crate::error::{Code, Error, Result};
+use crate::export::{self, Bundle, Exported, Tool};
 use crate::git::Repo;
 use crate::ledger::Ledger;
-use crate::setup::export::{self, Bundle, Exported, Tool};
 use crate::text::count;
 
 /// Write the lessons as a folder, as JSON, or as an agent's instruction files

@@ -2,8 +2,8 @@
 
 use super::ui::{BAD, BOLD, DIM, PLAIN, Text, WARN};
 use crate::finding::Finding;
-use crate::gate::Judgement;
 use crate::text::{count, one_line, some_of};
+use crate::verdict::Judgement;
 
 const FILES_NAMED: usize = 8;
 

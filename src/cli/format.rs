@@ -3,7 +3,7 @@
 use super::ui::{Outcome, Report, Ui};
 use crate::error::Result;
 use crate::finding::Finding;
-use crate::github::formats::Format;
+use crate::forge::Format;
 
 #[derive(clap::Args)]
 pub struct FormatArg {

@@ -8,12 +8,12 @@ use super::format::FormatArg;
 use super::reading::{self, LedgerArg};
 use super::ui::{Outcome, Report, Text, Ui, WARN};
 use crate::error::Result;
-use crate::gate::{self, Change, Judgement};
+use crate::forge::placed;
 use crate::git::Repo;
-use crate::github::formats::placed;
-use crate::proof::{self, Attempt};
+use crate::proof::Attempt;
 use crate::sync;
 use crate::text::count;
+use crate::verdict::{self, CodeChange, Judgement};
 
 /// Judge a change: exit 1 if it touches governed code that is not proven
 ///
@@ -60,8 +60,8 @@ struct Gated {
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let ledger = args.ledger.in_force(repo, ui)?;
-    let guards = proof::guards(&ledger, &reading::catalog(&ledger, ui)?)?;
-    let mut change = Change::between(repo, &args.bases, &args.head)?;
+    let guards = verdict::guards(&ledger, &reading::catalog(&ledger, ui)?)?;
+    let mut change = CodeChange::between(repo, &args.bases, &args.head)?;
     if let Some(branch) = args.branch {
         change.targets.push(branch.clone());
         change.branch = Some(branch);
@@ -69,12 +69,12 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     if let Some(into) = args.into {
         change.targets = vec![into];
     }
-    let judge = || gate::judge(repo, &guards, &ledger.settings().docs, &change);
+    let judge = || verdict::judge(repo, &guards, &ledger.settings().docs, &change);
     let mut judgement = sync::with_content(repo, &change, judge)?;
     let mut runs = Vec::new();
     if args.run || args.run_all {
         let lessons = judgement.to_run(&guards, args.run_all);
-        gate::require_checked_out(repo, &change, &lessons)?;
+        verdict::require_checked_out(repo, &change, &lessons)?;
         runs = args.running.verify(
             repo,
             &lessons,
@@ -82,7 +82,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
             ui,
         )?;
         checks::require_verdicts(&runs, ui)?;
-        judgement = gate::judge(repo, &guards, &ledger.settings().docs, &change)?;
+        judgement = verdict::judge(repo, &guards, &ledger.settings().docs, &change)?;
     }
     let lacks_proof = runs.is_empty() && !judgement.to_run(&guards, false).is_empty();
     let gated = Gated { ledger: ledger.commit().to_string(), judgement, runs, lacks_proof };

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::ui::{BOLD, DIM, GOOD, Outcome, PLAIN, Report, Text, Ui, WARN};
 use crate::error::Result;
 use crate::git::Repo;
-use crate::setup::import::{self, Action, Applied, Options};
+use crate::import::{self, Action, Applied, Options};
 use crate::text::count;
 
 /// A dry run lists every lesson; a real one, this many.

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::reading::LedgerArg;
 use super::ui::{DIM, Outcome, Report, Text, Ui, WARN};
 use crate::error::Result;
-use crate::git::{Change, Repo};
+use crate::git::{PathChange, Repo};
 use crate::ledger::{Ledger, Revision, name_at};
 use crate::lesson::{LessonId, MAX_LESSON_BYTES};
 use crate::text::unified_diff;
@@ -50,7 +50,7 @@ struct Logged {
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let ledger = args.ledger.open(repo, ui)?;
-    let is_wanted = |change: &Change| {
+    let is_wanted = |change: &PathChange| {
         let changed = || name_at(&change.path.to_str_lossy())?.parse::<LessonId>().ok();
         args.id.is_none() || changed() == args.id
     };
@@ -85,7 +85,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     ui.show(&Log { commits })
 }
 
-fn diff(ledger: &Ledger, change: &Change) -> Result<String> {
+fn diff(ledger: &Ledger, change: &PathChange) -> Result<String> {
     let repo = ledger.repo();
     for (mode, id) in change.old.into_iter().chain(change.new) {
         if !mode.is_file() || repo.blob_size(id)? > MAX_LESSON_BYTES as u64 {

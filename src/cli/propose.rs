@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::ui::{Outcome, Report, Text, Ui};
 use crate::error::Result;
+use crate::forge::github::{self, Opened, PullRequest};
 use crate::git::Repo;
-use crate::github::{self, Opened, PullRequest};
 use crate::ledger::{Names, Proposal};
 use crate::lesson::LessonId;
 use crate::sync::{self, Ended, Proposed};

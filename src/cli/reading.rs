@@ -1,9 +1,9 @@
 //! What every reading command starts with: the ledger, now or as it was.
 
 use super::ui::Ui;
+use crate::cache::Catalog;
 use crate::error::Result;
 use crate::git::Repo;
-use crate::index::Catalog;
 use crate::ledger::Ledger;
 use crate::proof::has_asked_for_proofs;
 

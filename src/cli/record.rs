@@ -9,8 +9,8 @@ use super::written;
 use crate::author;
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
+use crate::import::commit;
 use crate::lesson::{Document, Lesson, LessonId, MAX_LESSON_BYTES};
-use crate::setup::import::commit;
 use crate::text::shell_word;
 
 const EXAMPLE: &str = "\

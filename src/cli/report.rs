@@ -6,11 +6,11 @@ use serde::Serialize;
 
 use super::reading::{self, LedgerArg};
 use super::ui::{Outcome, Report, Text, Ui};
+use crate::disk::write_file;
 use crate::error::Result;
 use crate::git::Repo;
 use crate::proof::Subject;
 use crate::report::{self, Figures};
-use crate::setup::write_file;
 use crate::text::count;
 
 /// Write one HTML page on the lessons, what they govern, and what they caught

@@ -10,8 +10,9 @@ use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::lesson::{Lesson, LessonId};
 use crate::proof::trust::Trusted;
-use crate::proof::{self, Attempt, State};
+use crate::proof::{Attempt, State};
 use crate::text::one_line;
+use crate::verdict;
 
 /// Run the checks of the lessons that are not proven on the work tree
 ///
@@ -61,7 +62,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         guards.extend(reviewed);
     }
     reading::warn_if_proofs_unfetched(repo, ui)?;
-    let chosen = proof::to_reverify(repo, guards, args.all)?;
+    let chosen = verdict::to_reverify(repo, guards, args.all)?;
     if args.dry_run {
         let trusted = Trusted::load(repo)?;
         let planned = |(lesson, state): (Lesson, State)| {

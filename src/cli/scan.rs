@@ -9,8 +9,9 @@ use super::ui::{Outcome, Report, Text, Ui};
 use crate::error::Result;
 use crate::finding::{Finding, any_blocks};
 use crate::git::Repo;
-use crate::proof::{Subject, whole_guards};
-use crate::scan::Scan;
+use crate::guard::Scan;
+use crate::proof::Subject;
+use crate::verdict::whole_guards;
 
 /// Look for retired names, withdrawn sentences and broken docs in the whole tree
 ///

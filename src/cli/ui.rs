@@ -9,7 +9,7 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
 use crate::error::{Code, Context, Error, Result};
-use crate::github::log;
+use crate::forge::github::log;
 use crate::proof::State;
 use crate::text::inert;
 

@@ -10,7 +10,7 @@ use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::lesson::{Lesson, LessonId};
-use crate::proof::{Attempt, Bug, Demonstration, Verdict};
+use crate::proof::{Attempt, Bug, CheckResult, Demonstration};
 use crate::text::some_of;
 
 /// Run a lesson's check, and record the result against the code that it tested
@@ -94,7 +94,7 @@ impl Report for Verified {
 impl Report for Demonstration {
     fn render(&self, out: &mut Text) {
         let Self { attempt, fails_at, put_back, kept } = self;
-        if let Verdict::Fail { reason } = &attempt.verdict {
+        if let CheckResult::Fail { reason } = &attempt.verdict {
             out.put(BAD, "no proof  ").put(BOLD, &attempt.id).line(format_args!("  {reason}"));
         } else {
             checks::render(out, std::slice::from_ref(attempt));

@@ -18,7 +18,7 @@ pub enum Source {
 }
 
 /// A path that may hold a file. In the work tree, finding out costs a `stat` or a hash.
-pub struct Candidate {
+pub struct ListedPath {
     pub path: BString,
     pub is_submodule: bool,
     found: OnceCell<Option<(Mode, Oid)>>,
@@ -27,11 +27,11 @@ pub struct Candidate {
 pub struct Files<'r> {
     repo: &'r Repo,
     /// Sorted by path.
-    candidates: Vec<Candidate>,
+    candidates: Vec<ListedPath>,
     work_tree: Option<WorkTree<'r>>,
 }
 
-impl Candidate {
+impl ListedPath {
     pub(super) fn unknown(path: BString, is_submodule: bool) -> Self {
         Self { path, is_submodule, found: OnceCell::new() }
     }
@@ -46,7 +46,7 @@ impl Repo {
     pub fn files(&self, source: Source, roots: &[&str]) -> Result<Files<'_>> {
         let (candidates, work_tree) = match source {
             Source::Tree(tree) => {
-                (self.list_tree(tree, roots)?.into_iter().map(Candidate::known).collect(), None)
+                (self.list_tree(tree, roots)?.into_iter().map(ListedPath::known).collect(), None)
             }
             Source::WorkTree => {
                 let work_tree = WorkTree::open(self)?;
@@ -69,7 +69,7 @@ impl Repo {
 
 impl Files<'_> {
     /// The candidates at or below `root`, and a submodule above it.
-    pub fn under<'a>(&'a self, root: &'a str) -> impl Iterator<Item = &'a Candidate> {
+    pub fn under<'a>(&'a self, root: &'a str) -> impl Iterator<Item = &'a ListedPath> {
         let submodule = folders_above(root.into())
             .filter_map(|folder| self.at(folder))
             .filter(|above| above.is_submodule);
@@ -83,7 +83,7 @@ impl Files<'_> {
         submodule.chain(self.at(root.into())).chain(below)
     }
 
-    pub fn at(&self, path: &BStr) -> Option<&Candidate> {
+    pub fn at(&self, path: &BStr) -> Option<&ListedPath> {
         let at = self
             .candidates
             .binary_search_by(|candidate| candidate.path.as_bstr().cmp(path))
@@ -92,7 +92,7 @@ impl Files<'_> {
     }
 
     /// The candidate's mode and id; `None` if the file was deleted from the work tree.
-    pub fn identify(&self, candidate: &Candidate) -> Result<Option<(Mode, Oid)>> {
+    pub fn identify(&self, candidate: &ListedPath) -> Result<Option<(Mode, Oid)>> {
         match (candidate.found.get(), &self.work_tree) {
             (None, Some(work_tree)) => {
                 let found = work_tree.identify(candidate.path.as_bstr())?;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use bstr::ByteVec;
 
-use super::{Change, Repo};
+use super::{PathChange, Repo};
 use crate::error::{Code, Context, Result};
 
 impl Repo {
@@ -32,9 +32,9 @@ impl Repo {
     }
 
     /// Gives each path of the scratch repository `dir` the old side of its change.
-    pub fn undo_in_scratch(&self, dir: &Path, changes: &[Change]) -> Result<()> {
+    pub fn undo_in_scratch(&self, dir: &Path, changes: &[PathChange]) -> Result<()> {
         let (mut index, mut restored) = (Vec::new(), Vec::new());
-        for Change { path, old, .. } in changes {
+        for PathChange { path, old, .. } in changes {
             let (mode, id) =
                 old.map_or(("0", self.gix.object_hash().null()), |(mode, id)| (mode.octal(), id));
             index.push_str(format!("{mode} {id}\t"));

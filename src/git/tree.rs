@@ -31,7 +31,7 @@ pub struct Entry {
 
 /// A path at which two trees differ.
 #[derive(Clone, Debug)]
-pub struct Change {
+pub struct PathChange {
     pub path: BString,
     pub old: Option<(Mode, Oid)>,
     pub new: Option<(Mode, Oid)>,
@@ -73,7 +73,7 @@ impl Mode {
     }
 }
 
-impl Change {
+impl PathChange {
     pub fn is_submodule(&self) -> bool {
         [self.old, self.new].iter().flatten().any(|(mode, _)| *mode == Mode::Submodule)
     }
@@ -145,7 +145,7 @@ impl Repo {
     }
 
     /// The paths at which two trees differ, sorted. Subtrees that they share are not read.
-    pub fn diff_trees(&self, old: Oid, new: Oid) -> Result<Vec<Change>> {
+    pub fn diff_trees(&self, old: Oid, new: Oid) -> Result<Vec<PathChange>> {
         let (before, after) = (self.object(old, Kind::Tree)?, self.object(new, Kind::Tree)?);
         let mut recorder = gix::diff::tree::Recorder::default();
         gix::diff::tree(
@@ -158,15 +158,15 @@ impl Repo {
         .context(Code::Incomplete, format_args!("cannot compare trees {old} and {new}"))?;
 
         let side = |mode, id| Mode::of(mode).map(|mode| (mode, id));
-        let mut changes: Vec<Change> = recorder
+        let mut changes: Vec<PathChange> = recorder
             .records
             .into_iter()
             .map(|record| match record {
                 recorder::Change::Addition { entry_mode, oid, path, .. } => {
-                    Change { path, old: None, new: side(entry_mode, oid) }
+                    PathChange { path, old: None, new: side(entry_mode, oid) }
                 }
                 recorder::Change::Deletion { entry_mode, oid, path, .. } => {
-                    Change { path, old: side(entry_mode, oid), new: None }
+                    PathChange { path, old: side(entry_mode, oid), new: None }
                 }
                 recorder::Change::Modification {
                     previous_entry_mode,
@@ -174,7 +174,7 @@ impl Repo {
                     entry_mode,
                     oid,
                     path,
-                } => Change {
+                } => PathChange {
                     path,
                     old: side(previous_entry_mode, previous_oid),
                     new: side(entry_mode, oid),

@@ -13,7 +13,7 @@ use gix::index::fs::Metadata;
 
 use super::objects::parse_oid;
 use super::tree::folders_above;
-use super::{Candidate, Entry, Mode, Oid, Repo};
+use super::{Entry, ListedPath, Mode, Oid, Repo};
 use crate::error::{Code, Context, Error, Result};
 
 /// Matching each path against more folders than this costs more than walking them all.
@@ -44,7 +44,7 @@ impl<'r> WorkTree<'r> {
     }
 
     /// The tracked files under `roots` and the new ones that are not ignored, sorted by path.
-    pub fn list(&self, roots: &[&str]) -> Result<Vec<Candidate>> {
+    pub fn list(&self, roots: &[&str]) -> Result<Vec<ListedPath>> {
         let mut roots = if roots.contains(&"") { vec![""] } else { roots.to_vec() };
         roots.sort_unstable();
         roots.dedup();
@@ -57,9 +57,9 @@ impl<'r> WorkTree<'r> {
                     path: [path.as_bytes(), &inner.path].concat().into(),
                     ..inner
                 };
-                candidates.extend(inside.map(from_root).map(Candidate::known));
+                candidates.extend(inside.map(from_root).map(ListedPath::known));
             } else {
-                candidates.push(Candidate::unknown(path.into(), entry.mode.is_submodule()));
+                candidates.push(ListedPath::unknown(path.into(), entry.mode.is_submodule()));
             }
         }
         roots.retain(|root| {
@@ -85,7 +85,7 @@ impl<'r> WorkTree<'r> {
         above.chain(at(root.into())).chain(below).collect()
     }
 
-    fn untracked(&self, roots: &[&str]) -> Result<Vec<Candidate>> {
+    fn untracked(&self, roots: &[&str]) -> Result<Vec<ListedPath>> {
         use gix::dir::entry::{Kind, Status};
         use gix::dir::walk::{EmissionMode, delegate::Collect};
 
@@ -118,7 +118,7 @@ impl<'r> WorkTree<'r> {
             .filter(|entry| entry.status == Status::Untracked);
         Ok(new
             .map(|entry| {
-                Candidate::unknown(entry.rela_path, entry.disk_kind == Some(Kind::Repository))
+                ListedPath::unknown(entry.rela_path, entry.disk_kind == Some(Kind::Repository))
             })
             .collect())
     }

@@ -12,7 +12,7 @@ use super::readers::json::Loose;
 use super::readers::side_file;
 use super::scope::Scope;
 use crate::error::{Code, Context, Result};
-use crate::index::fingerprint::digest;
+use crate::fingerprint::digest;
 
 /// A file that may be a transcript.
 pub struct Source {

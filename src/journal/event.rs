@@ -4,7 +4,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::index::fingerprint::{Fingerprint, digest, fingerprints};
+use crate::fingerprint::{Fingerprint, digest, fingerprints};
 
 /// Who wrote a session.
 #[derive(

@@ -6,8 +6,8 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use super::settings::Settings;
 use crate::error::{Code, Context, Result};
+use crate::fingerprint::digest;
 use crate::git::Repo;
-use crate::index::fingerprint::digest;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {

@@ -9,7 +9,7 @@ use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::journal;
 use crate::journal::recall::day;
-use crate::lesson::{Check, Kind, Lesson, secrets};
+use crate::lesson::{Check, Kind, Lesson, hazards};
 use crate::text::{clip, count, inert, one_line, some_of};
 
 pub const LONGEST_TITLE: usize = 120;
@@ -57,7 +57,7 @@ fn validated(part: &str, text: &str, shortest: usize, longest: usize) -> Result<
         format!("is longer than {longest} characters")
     } else if inert(&text) != text {
         "has control characters".to_owned()
-    } else if let Some(hazard) = secrets::hazards(&text)?.first() {
+    } else if let Some(hazard) = hazards(&text)?.first() {
         format!("has {hazard}")
     } else {
         return Ok(text);

@@ -12,12 +12,13 @@ use super::note::{Group, Hinted, Note};
 use super::standing::Learned;
 use super::team::Team;
 use crate::brief;
+use crate::cache::Catalog;
 use crate::error::Result;
+use crate::fingerprint::plain;
 use crate::git::Repo;
-use crate::index::fingerprint::plain;
-use crate::index::{Catalog, Signature};
 use crate::journal::{self, Command, Journal, Session};
 use crate::lesson::{Lesson, LessonId};
+use crate::search::Signature;
 use crate::text::{clip, inert};
 
 const MOST_HINTS: usize = 2;

@@ -9,8 +9,8 @@ use super::note::Group;
 use super::session::Trial;
 use super::store;
 use crate::error::{Code, Error, Result};
+use crate::fingerprint::digest;
 use crate::git::Repo;
-use crate::index::fingerprint::digest;
 use crate::journal::{Journal, Session};
 
 const SETTING: &str = "lessons.holdout";

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::index::fingerprint::{Fingerprint, Levels, Print, Tool};
+use super::signature::signature_of;
+use crate::fingerprint::{Fingerprint, Levels, Print, Tool};
 use crate::journal::{Command, Outcome};
 use crate::text::clip;
 
@@ -40,7 +41,7 @@ impl KnownError {
         if errors.is_empty() && command.outcome == Outcome::Failed {
             return vec![Self::silent(&command.command)];
         }
-        errors.iter().map(|error| Self::new(error, Some(error.signature()))).collect()
+        errors.iter().map(|error| Self::new(error, Some(signature_of(error)))).collect()
     }
 
     /// A failure with no output is like only another of the same command.

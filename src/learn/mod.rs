@@ -17,6 +17,7 @@ pub mod model;
 mod note;
 pub mod run;
 mod session;
+mod signature;
 mod standing;
 mod store;
 pub mod team;

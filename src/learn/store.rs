@@ -9,9 +9,9 @@ use serde::de::DeserializeOwned;
 use super::candidate;
 use super::known_error::KnownError;
 use super::session::{self, Facts};
+use crate::cache::{Cache, Part, from_json, to_json};
 use crate::error::Result;
 use crate::git::Repo;
-use crate::index::{Cache, Part, from_json, to_json};
 use crate::journal::Journal;
 
 /// The journal's session that holds what people decided about candidates.

@@ -17,13 +17,13 @@ use super::known_error::KnownError;
 use super::note::unique;
 use super::standing::Learned;
 use crate::error::{Code, Context, Result};
+use crate::fingerprint::Print;
 use crate::git::Repo;
-use crate::index::Signature;
-use crate::index::fingerprint::Print;
 use crate::journal::recall::Query;
 use crate::journal::{self, Command, Outcome};
 use crate::lesson::LessonId;
 use crate::proof;
+use crate::search::Signature;
 use crate::text::{clip, count, some_of};
 
 /// The blob that the note is on.

@@ -6,7 +6,7 @@ use super::tips::{View, write_commit};
 use super::{File, Ledger, Names, SETTINGS_FILE};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{Mode, Oid, Repo, WriteLock};
-use crate::lesson::{Document, Lesson, LessonId, secrets};
+use crate::lesson::{Document, Lesson, LessonId, hazards};
 
 /// Changes that become one commit, or nothing if it is dropped. No other writer in this clone
 /// runs while it lives, so do not hold one across anything slow.
@@ -142,7 +142,7 @@ impl Edit {
         let mut warnings = self.ledger.warnings();
         for (path, content) in &self.changes {
             let text = String::from_utf8_lossy(content.as_deref().unwrap_or_default());
-            warnings.extend(secrets::hazards(&text)?.iter().map(|hazard| {
+            warnings.extend(hazards(&text)?.iter().map(|hazard| {
                 format!(
                     "{path}:{} has {hazard}; no lesson is published until that is taken out",
                     hazard.line

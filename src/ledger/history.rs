@@ -6,14 +6,14 @@ use bstr::ByteSlice;
 
 use super::{Edit, Ledger, name_at};
 use crate::error::{Code, Error, Result};
-use crate::git::{Change, Commit, Oid, Repo};
+use crate::git::{Commit, Oid, PathChange, Repo};
 
 const UNDOES: &str = "Undoes: ";
 
 /// A commit, and what it changed.
 pub struct Revision {
     pub commit: Commit,
-    pub changes: Vec<Change>,
+    pub changes: Vec<PathChange>,
 }
 
 impl Ledger {
@@ -77,7 +77,7 @@ impl Ledger {
         let name = |path: &str| name_at(path).map(|name| name.to_lowercase());
         for revision in self.revisions()? {
             let changes = revision?.changes.into_iter();
-            let ours: Vec<Change> =
+            let ours: Vec<PathChange> =
                 changes.filter(|change| name(&change.path.to_str_lossy()) == name(path)).collect();
             let earlier: Vec<Oid> = ours.iter().filter_map(|change| Some(change.old?.1)).collect();
             if let Some(found) = earlier.iter().find_map(|blob| accept(*blob).transpose()) {

@@ -22,7 +22,7 @@ pub struct LessonId(String);
 impl LessonId {
     /// The first words of `title`, as far as they fit. A secret ends them, for an id is forever.
     pub fn from_title(title: &str) -> Self {
-        let secret = super::secrets::find(title).ok().and_then(|found| found.into_iter().next());
+        let secret = crate::secrets::find(title).ok().and_then(|found| found.into_iter().next());
         let title = &title[..secret.map_or(title.len(), |secret| secret.range.start)];
         let title_in_lowercase = title.to_lowercase().replace(['\'', '’'], "");
         let mut id = String::new();

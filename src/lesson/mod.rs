@@ -3,10 +3,10 @@
 mod braces;
 mod document;
 mod front_matter;
+mod hazards;
 mod id;
 mod lenient;
 mod pattern;
-pub mod secrets;
 mod yaml;
 
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,7 @@ use sha2::{Digest, Sha256};
 
 pub use braces::split_list;
 pub use document::{Document, MAX_LESSON_BYTES, ParseError};
+pub use hazards::hazards;
 pub use id::LessonId;
 pub use pattern::{Pattern, Patterns, file_of};
 

@@ -9,14 +9,12 @@ use super::copy::WorkCopy;
 use super::execute::{Execution, Interrupts, execute};
 use super::trust::Trusted;
 use super::verify::{Trial, testable};
-use super::{Attempt, Snapshots, Verdict, Verifier};
+use super::{Attempt, CheckResult, Snapshots, Verifier};
 use crate::error::{Code, Error, Result};
-use crate::git::{Change, Mode, Oid, Source};
+use crate::git::{Mode, Oid, PathChange, Source};
 use crate::lesson::{Check, Lesson, Patterns};
+use crate::path_kind::is_test;
 use crate::text::some_of;
-
-const TEST_FOLDERS: [&str; 5] = ["specs", "e2e", "fixtures", "testdata", "__snapshots__"];
-const TEST_WORDS: [&str; 5] = ["test", "tests", "spec", "conftest", "unittest"];
 
 /// A commit that has the bug.
 pub struct Bug {
@@ -64,7 +62,7 @@ impl Verifier<'_> {
         let short = bug.commit.to_hex_with_len(12);
         let unproven = |reason: String, run: Option<&Execution>| Attempt {
             id: lesson.id.clone(),
-            verdict: Verdict::Fail { reason },
+            verdict: CheckResult::Fail { reason },
             run: check.run.clone(),
             ms: run.map_or(0, Execution::ms),
             uncommitted: Vec::new(),
@@ -101,7 +99,7 @@ impl Verifier<'_> {
             self.settle(&[trial], &fixed, &author)?.remove(0)
         };
         let names =
-            |changes: &[Change]| changes.iter().map(|change| change.path.to_string()).collect();
+            |changes: &[PathChange]| changes.iter().map(|change| change.path.to_string()).collect();
         Ok(Demonstration {
             attempt,
             fails_at: bug.commit.to_string(),
@@ -115,7 +113,7 @@ impl Verifier<'_> {
         &self,
         lesson: &Lesson,
         check: &Check,
-        put_back: &[Change],
+        put_back: &[PathChange],
     ) -> Result<Execution> {
         let interrupts = Interrupts::defer();
         let copy = WorkCopy::of(self.repo, &interrupts)?;
@@ -151,53 +149,28 @@ impl Verifier<'_> {
 }
 
 /// How the governed files differ between `then` and `now`.
-fn changes<'r>(lesson: &Lesson, then: &Snapshots<'r>, now: &Snapshots<'r>) -> Result<Vec<Change>> {
+fn changes<'r>(
+    lesson: &Lesson,
+    then: &Snapshots<'r>,
+    now: &Snapshots<'r>,
+) -> Result<Vec<PathChange>> {
     let mut sides: BTreeMap<BString, [Option<(Mode, Oid)>; 2]> = BTreeMap::new();
     for (side, tree) in [then, now].into_iter().enumerate() {
         for file in tree.governed(&lesson.files) {
             sides.entry(file.path.clone()).or_default()[side] = tree.files().identify(file)?;
         }
     }
-    let all = sides.into_iter().map(|(path, [old, new])| Change { path, old, new });
+    let all = sides.into_iter().map(|(path, [old, new])| PathChange { path, old, new });
     Ok(all.filter(|change| change.old != change.new).collect())
 }
 
 impl Bug {
-    fn keeps(&self, change: &Change, check: &Check) -> bool {
+    fn keeps(&self, change: &PathChange, check: &Check) -> bool {
         let path = change.path.to_str_lossy();
         match &self.keep {
             Some(keep) => keep.covers(&change.path, change.is_submodule()),
             // Without the script that it runs, any check would fail.
             None => is_test(&path) || (change.old.is_none() && check.run.contains(&*path)),
-        }
-    }
-}
-
-fn is_test(path: &str) -> bool {
-    let is_test_part = |part: &str| {
-        let stem = part.split('.').next().unwrap_or_default();
-        let lower = part.to_lowercase();
-        TEST_FOLDERS.contains(&lower.as_str())
-            || lower.split(['.', '_', '-']).any(|word| TEST_WORDS.contains(&word))
-            || ["Test", "Tests", "Spec"].iter().any(|end| stem.ends_with(end))
-    };
-    path.split('/').any(is_test_part)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn tests_are_told_from_code_by_each_languages_habits() {
-        let tests = "tests/a.rs app/test_cart.py cart_test.go src/cart.spec.ts src/__tests__/a.js \
-                     CartTest.java Shop.Tests/Cart.cs spec/cart_spec.rb conftest.py \
-                     src/cart/tests.rs";
-        for path in tests.split(' ') {
-            assert!(is_test(path), "{path}");
-        }
-        for path in ["app/latest.py", "src/contest.rs", "Attestation.java", "inspect/special.go"] {
-            assert!(!is_test(path), "{path}");
         }
     }
 }

@@ -2,27 +2,22 @@
 
 mod asked;
 mod copy;
-mod drift;
 mod execute;
 mod fails_at;
-mod guards;
 mod prover;
 mod run;
 mod runs;
 mod snapshot;
 mod state;
-mod symbols;
 pub mod trust;
 mod verify;
 
 pub use asked::{has_asked_for_proofs, mark_asked_for_proofs};
-pub use drift::{diff_since_proof, to_reverify};
 pub use execute::execute;
 pub use fails_at::{Bug, Demonstration};
-pub use guards::{guards, whole_guards};
 pub use prover::Prover;
 pub use run::{Run, RunResult};
 pub use runs::{append_notes, note_on, union_of_lines};
 pub use snapshot::{Snapshot, Snapshots};
 pub use state::{Assessment, State, Subject};
-pub use verify::{Attempt, Verdict, Verifier};
+pub use verify::{Attempt, CheckResult, Verifier};

@@ -7,9 +7,9 @@ use bstr::ByteSlice;
 use rusqlite::{Connection, Row, params};
 
 use super::{Run, Snapshot, asked};
+use crate::cache::{Cache, Part};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{Mode, Oid, Repo, WriteLock};
-use crate::index::{Cache, Part};
 use crate::ledger::Names;
 use crate::lesson::LessonId;
 

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::{BStr, BString, ByteSlice};
 
-use super::symbols::{Gone, Lookup, Symbols};
 use crate::error::Result;
-use crate::git::{Candidate, Files, Oid, Repo, Source, quote_path, unquote_path};
+use crate::git::{Files, ListedPath, Oid, Repo, Source, quote_path, unquote_path};
 use crate::lesson::{Lesson, Patterns};
+use crate::syntax::{Gone, Lookup, Symbols};
 
 /// Some two million files.
 const MAX_STORED_BYTES: usize = 256 << 20;
@@ -92,7 +92,7 @@ impl<'r> Snapshots<'r> {
     }
 
     /// The paths that `patterns` take in, each once.
-    pub fn governed<'a>(&'a self, patterns: &'a Patterns) -> impl Iterator<Item = &'a Candidate> {
+    pub fn governed<'a>(&'a self, patterns: &'a Patterns) -> impl Iterator<Item = &'a ListedPath> {
         let roots: BTreeSet<&str> = patterns.roots().collect();
         let mut seen = BTreeSet::new();
         roots.into_iter().flat_map(|root| self.files.under(root)).filter(move |candidate| {

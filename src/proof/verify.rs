@@ -28,7 +28,7 @@ pub struct Verifier<'r> {
 pub struct Attempt {
     pub id: LessonId,
     #[serde(flatten)]
-    pub verdict: Verdict,
+    pub verdict: CheckResult,
     pub run: String,
     pub ms: u64,
     /// The governed files in which what was tested differs from HEAD.
@@ -40,7 +40,7 @@ pub struct Attempt {
 
 #[derive(Debug, Serialize)]
 #[serde(tag = "result", rename_all = "lowercase")]
-pub enum Verdict {
+pub enum CheckResult {
     Pass {
         /// Set while the proof holds only on a side branch.
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -133,11 +133,11 @@ impl Verifier<'_> {
             let Trial { lesson, check, tested, fails_at } = trial;
             let verdict = trial
                 .verdict(execution, &after, side.as_ref())
-                .unwrap_or_else(|error| Verdict::Error { error });
+                .unwrap_or_else(|error| CheckResult::Error { error });
             let (result, branch) = match &verdict {
-                Verdict::Pass { branch } => (Some(RunResult::Pass), branch.clone()),
-                Verdict::Fail { .. } => (Some(RunResult::Fail), None),
-                Verdict::Error { .. } => (None, None),
+                CheckResult::Pass { branch } => (Some(RunResult::Pass), branch.clone()),
+                CheckResult::Fail { .. } => (Some(RunResult::Fail), None),
+                CheckResult::Error { .. } => (None, None),
             };
             let mut uncommitted = Vec::new();
             if let (Ok(tested), Some(result)) = (tested, result) {
@@ -207,7 +207,7 @@ impl Trial<'_> {
         execution: &Execution,
         after: &Snapshots<'_>,
         side: Option<&SideBranch<'_>>,
-    ) -> Result<Verdict> {
+    ) -> Result<CheckResult> {
         let tested = self.tested.as_ref().map_err(Error::clone)?;
         let failure = execution.failure(self.check)?;
         let changed = tested.changed_names(&after.take(&self.lesson.files)?);
@@ -222,9 +222,9 @@ impl Trial<'_> {
             ));
         }
         if let Some(reason) = failure {
-            return Ok(Verdict::Fail { reason });
+            return Ok(CheckResult::Fail { reason });
         }
-        Ok(Verdict::Pass {
+        Ok(CheckResult::Pass {
             branch: side.map(|side| side.mark(self.lesson, tested)).transpose()?.flatten(),
         })
     }

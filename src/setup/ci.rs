@@ -5,7 +5,8 @@ use std::str::FromStr;
 
 use regex::Regex;
 
-use super::{Steps, write_file};
+use super::Steps;
+use crate::disk::write_file;
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
 use crate::ledger::{Edit, Ledger, Names};

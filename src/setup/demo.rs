@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use serde::Serialize;
 
-use super::write_file;
+use crate::disk::write_file;
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{shell, without_repository};
 

@@ -94,7 +94,7 @@ pub(super) fn block(repo: &Repo, hook: &Path) -> String {
 }
 
 /// Whether nothing in `hook` runs before the gate, and so nothing at all if the gate refuses.
-pub(super) fn opens_with_gate(hook: &Path) -> bool {
+pub fn opens_with_gate(hook: &Path) -> bool {
     let script = read_script(hook).unwrap_or_default();
     split_shell_script(&script)
         .and_then(|(_, rest)| find_block(rest))
@@ -120,7 +120,7 @@ fn read_script(path: &Path) -> Option<String> {
     fs::read_to_string(path).ok()
 }
 
-pub(super) fn is_executable(path: &Path) -> bool {
+pub fn is_executable(path: &Path) -> bool {
     #[cfg(unix)]
     return path
         .metadata()

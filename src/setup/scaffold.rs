@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use super::{Steps, leads_outside, write_file};
+use super::Steps;
+use crate::disk::{leads_outside, write_file};
 use crate::error::Result;
 use crate::git::Repo;
 

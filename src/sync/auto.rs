@@ -4,9 +4,9 @@ use std::str::FromStr;
 
 use super::{Synced, fetch, lessons, proofs, screen};
 use crate::error::{Code, Error, Result};
-use crate::gate::push::Update;
 use crate::git::{Oid, Repo};
 use crate::ledger::{Names, SETTINGS_FILE};
+use crate::verdict::push::Update;
 
 /// `lessons.autoSync`
 #[derive(Clone, Copy, PartialEq, Eq, strum::EnumString)]

@@ -1,12 +1,16 @@
 //! Fetching the code that a partial clone lacks to judge a change.
 
 use crate::error::{Code, Result};
-use crate::gate::Change;
 use crate::git::{Mode, Repo};
+use crate::verdict::CodeChange;
 
 /// Runs `judge`. If a partial clone lacks something for it, fetches the files that `change`
 /// touches; only if those will not do, as for the docs scanners, the rest of its trees.
-pub fn with_content<T>(repo: &Repo, change: &Change, judge: impl Fn() -> Result<T>) -> Result<T> {
+pub fn with_content<T>(
+    repo: &Repo,
+    change: &CodeChange,
+    judge: impl Fn() -> Result<T>,
+) -> Result<T> {
     let mut outcome = judge();
     for fetch in [fetch_changed_files, fetch_trees] {
         let is_incomplete = outcome.as_ref().is_err_and(|error| error.code == Code::Incomplete);
@@ -17,7 +21,7 @@ pub fn with_content<T>(repo: &Repo, change: &Change, judge: impl Fn() -> Result<
     outcome
 }
 
-fn fetch_changed_files(repo: &Repo, remote: &str, change: &Change) -> Result<()> {
+fn fetch_changed_files(repo: &Repo, remote: &str, change: &CodeChange) -> Result<()> {
     let head = repo.tree_of(change.head)?;
     let mut blobs = Vec::new();
     for base in &change.bases {
@@ -28,7 +32,7 @@ fn fetch_changed_files(repo: &Repo, remote: &str, change: &Change) -> Result<()>
     repo.fetch_objects(remote, &blobs)
 }
 
-fn fetch_trees(repo: &Repo, remote: &str, change: &Change) -> Result<()> {
+fn fetch_trees(repo: &Repo, remote: &str, change: &CodeChange) -> Result<()> {
     let trees = change.bases.iter().copied().chain([repo.tree_of(change.head)?]);
     let (here, absent): (Vec<_>, Vec<_>) = trees.partition(|tree| repo.has_object(*tree));
     repo.fetch_objects(remote, &absent)?;

@@ -7,12 +7,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use toml_edit::{DocumentMut, Item, Table};
 
+use crate::cache::{Catalog, Deviation};
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
-use crate::index::{Catalog, Deviation};
 use crate::ledger::merge::merge_documents;
 use crate::ledger::{Edit, File, Ledger, Pack};
-use crate::lesson::{Document, Lesson, LessonId, secrets};
+use crate::lesson::{Document, Lesson, LessonId, hazards};
 use crate::text;
 use upstream::{Lessons, Offer};
 
@@ -58,7 +58,7 @@ pub struct Listed {
 
 /// Subscribes to `pack`, whose commit is not known yet.
 pub fn add(repo: &Repo, name: Option<&str>, mut pack: Pack) -> Result<Changed> {
-    if !secrets::hazards(&pack.url)?.is_empty() {
+    if !hazards(&pack.url)?.is_empty() {
         return Err(Error::new(
             Code::Hazard,
             "the address holds a secret, and the team would see it",

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use crate::error::{Code, Error, Result};
-use crate::git::{Change, Mode, Oid, Repo};
-use crate::lesson::secrets::{self, Hazard, NOT_A_SECRET};
+use crate::git::{Mode, Oid, PathChange, Repo};
+use crate::lesson::hazards;
+use crate::secrets::{Hazard, NOT_A_SECRET};
 use crate::text;
 
 /// Refuses a tree that holds a hazard which the `published` one does not.
@@ -31,7 +32,7 @@ pub(super) fn check_tree(repo: &Repo, published: Oid, tree: Oid) -> Result<()> {
 pub(super) fn history_has_hazard(repo: &Repo, published: Option<Oid>, tip: Oid) -> Result<bool> {
     let mut read = HashSet::new();
     for commit in repo.commits_since(tip, published)? {
-        if !secrets::hazards(&commit.message)?.is_empty() {
+        if !hazards(&commit.message)?.is_empty() {
             return Ok(true);
         }
         let parents = commit.parents.iter().map(|parent| repo.tree_of(*parent));
@@ -47,7 +48,7 @@ pub(super) fn history_has_hazard(repo: &Repo, published: Option<Oid>, tip: Oid) 
 }
 
 /// The hazards in a changed file that it has in none of the trees `earlier`.
-fn new_hazards(repo: &Repo, change: &Change, earlier: &[Oid]) -> Result<Vec<Hazard>> {
+fn new_hazards(repo: &Repo, change: &PathChange, earlier: &[Oid]) -> Result<Vec<Hazard>> {
     let mut hazards = match change.new {
         Some((Mode::Submodule, _)) | None => return Ok(Vec::new()),
         Some((Mode::File | Mode::Executable | Mode::Symlink, blob)) => {
@@ -67,7 +68,7 @@ fn new_hazards(repo: &Repo, change: &Change, earlier: &[Oid]) -> Result<Vec<Haza
 
 /// In a file that is not text, such as a picture, only secrets count.
 fn hazards_in(bytes: &[u8]) -> Result<Vec<Hazard>> {
-    let mut hazards = secrets::hazards(&String::from_utf8_lossy(bytes))?;
+    let mut hazards = hazards(&String::from_utf8_lossy(bytes))?;
     if str::from_utf8(bytes).is_err() {
         hazards.retain(Hazard::is_secret);
     }

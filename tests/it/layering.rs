@@ -3,8 +3,9 @@
 use std::path::Path;
 
 /// From the bottom up. A module uses only those before it.
-const LAYERS: &str = "fuzz error text disk markdown git lesson finding ledger index proof author \
-    scan brief gate sync journal learn report setup github agents cli main";
+const LAYERS: &str = "fuzz error text disk path_kind markdown git fingerprint secrets lesson \
+    finding ledger cache search syntax proof guard verdict author brief sync journal learn repair \
+    export import report setup doctor forge agents cli main";
 
 /// Each source file's top-level module, its path, and its text without comments.
 fn sources() -> Vec<(String, String, String)> {
@@ -58,7 +59,7 @@ fn a_module_uses_only_those_below_it() {
 fn only_git_talks_to_git_and_only_the_front_doors_print() {
     let rules = [
         (r#"\bgix::|Command::new\("git"\)"#, &["git"][..]),
-        (r"\be?print(ln)?!|io::stdout\(\)|io::stderr\(\)", &["cli", "agents", "github"]),
+        (r"\be?print(ln)?!|io::stdout\(\)|io::stderr\(\)", &["cli", "agents", "forge"]),
     ]
     .map(|(pattern, owners)| (regex::Regex::new(pattern).unwrap(), owners));
     let mut strays = Vec::new();

@@ -9,9 +9,9 @@ use super::event::Edit;
 use super::turn::Turn;
 use crate::agents::activity::{self, Deed};
 use crate::agents::frame;
+use crate::cache::Catalog;
 use crate::error::Result;
-use crate::index::Catalog;
-use crate::scan::{Hit, Scanner};
+use crate::guard::{Hit, Scanner};
 use crate::text::some_of;
 
 /// The gate reads larger files; a hook has no time to.

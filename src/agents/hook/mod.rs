@@ -85,14 +85,20 @@ pub fn answer(call: &Call<'_>, input: Result<Vec<u8>>) -> Output {
             .unwrap_or_else(|_| Err(Error::new(Code::Damaged, "git-lessons crashed")))
     });
     if let Err(error) = acted {
-        own_up(&error, mode, &event, &mut session, &mut reply);
+        report_hook_failure(&error, mode, &event, &mut session, &mut reply);
     }
     session.save();
     reply.written_for(&event)
 }
 
 /// Silence would look like "no lesson applies".
-fn own_up(error: &Error, mode: Mode, event: &Event, session: &mut Session, reply: &mut Reply) {
+fn report_hook_failure(
+    error: &Error,
+    mode: Mode,
+    event: &Event,
+    session: &mut Session,
+    reply: &mut Reply,
+) {
     let cause = format!(
         "{error}. {}",
         error.hint.as_deref().unwrap_or("`git lessons doctor` may tell more.")

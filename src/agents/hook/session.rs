@@ -10,8 +10,8 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use crate::fingerprint::digest;
 use crate::git::Repo;
-use crate::index::fingerprint::digest;
 use crate::lesson::LessonId;
 
 /// Without an id, an event that is the same as one this recent is taken for its second delivery.

@@ -6,12 +6,13 @@ use serde::{Deserialize, Serialize};
 use crate::agents::frame;
 use crate::agents::requests::Keys;
 use crate::brief::{self, Backlog, Request};
+use crate::cache::Catalog;
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
-use crate::index::Catalog;
 use crate::ledger::Ledger;
 use crate::lesson::Lesson;
-use crate::proof::{self, Assessment, Prover, State, Subject};
+use crate::proof::{Assessment, Prover, State, Subject};
+use crate::verdict;
 
 /// Agents cut a result at 10,000 to 25,000 tokens.
 const MOST_LISTED: usize = 50;
@@ -158,7 +159,7 @@ pub fn get(repo: &Repo, input: Get) -> Result<Got> {
 pub fn drift(repo: &Repo) -> Result<Drift> {
     let ledger = Ledger::in_force(repo)?;
     let catalog = Catalog::open(&ledger)?;
-    let mut guards = proof::guards(&ledger, &catalog)?;
+    let mut guards = verdict::guards(&ledger, &catalog)?;
     let broken = catalog.broken()?.iter().map(|broken| broken.warning()).collect();
     drop(catalog);
     guards.retain(|lesson| !lesson.is_advice());

@@ -6,12 +6,13 @@ use rayon::prelude::*;
 
 use super::{Backlog, Closeness};
 use crate::brief::shelf::Shelf;
+use crate::cache::Version;
 use crate::error::Result;
 use crate::git::Repo;
-use crate::index::model::Model;
-use crate::index::{Doc, Vector, Vectors, Version};
 use crate::ledger::Ledger;
 use crate::lesson::Lesson;
+use crate::search::model::Model;
+use crate::search::{Doc, Vector, Vectors};
 use crate::text::count;
 
 /// Each token costs time, and a prompt's start shows its subject. Words match in all of it.

@@ -10,12 +10,12 @@ use crate::cli::args::read_stdin;
 use crate::cli::ui::{Outcome, PLAIN, Report, Text, Ui};
 use crate::cli::{findings, reading};
 use crate::error::{Code, Error, Result};
-use crate::gate::push::{self, Push, Remedy};
-use crate::gate::{self, Change, Judgement};
 use crate::git::Repo;
 use crate::ledger::{Ledger, Names};
+use crate::sync;
 use crate::text::shell_word;
-use crate::{proof, sync};
+use crate::verdict::push::{self, Push, Remedy};
+use crate::verdict::{self, CodeChange, Judgement};
 
 /// Room for a mirror push of 200,000 refs.
 const MAX_INPUT_BYTES: usize = 64 << 20;
@@ -63,7 +63,7 @@ fn read(arguments: &[String]) -> Result<(Repo, Push)> {
         Some(Some(push)) => push,
         Some(None) | None => Push::parse(&remote, &read_stdin(MAX_INPUT_BYTES)?)?,
     };
-    crate::setup::doctor::answer_probe(&push)?;
+    crate::doctor::answer_probe(&push)?;
     Ok((repo, push))
 }
 
@@ -94,16 +94,16 @@ fn note_refusals(repo: &Repo, verdicts: &Verdicts) {
     }
 }
 
-fn judge(repo: &Repo, changes: &[Change], ui: &mut Ui) -> Result<Verdicts> {
+fn judge(repo: &Repo, changes: &[CodeChange], ui: &mut Ui) -> Result<Verdicts> {
     let mut verdicts = Verdicts::default();
     if changes.is_empty() {
         return Ok(verdicts);
     }
     let ledger = Ledger::in_force(repo)?;
     ui.warn_all(ledger.warnings());
-    let guards = proof::guards(&ledger, &reading::catalog(&ledger, ui)?)?;
+    let guards = verdict::guards(&ledger, &reading::catalog(&ledger, ui)?)?;
     for change in changes {
-        let judge = || gate::judge(repo, &guards, &ledger.settings().docs, change);
+        let judge = || verdict::judge(repo, &guards, &ledger.settings().docs, change);
         let judgement = sync::with_content(repo, change, judge)?;
         let remedy = push::remedy(repo, &guards, change, &judgement)?;
         verdicts.branches.push(BranchVerdict {

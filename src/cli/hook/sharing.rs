@@ -2,10 +2,10 @@
 
 use crate::cli::ui::{PLAIN, Ui};
 use crate::error::{Code, Error, Result};
-use crate::gate::push::Push;
 use crate::git::Repo;
 use crate::ledger::Names;
 use crate::sync::{self, Parts};
+use crate::verdict::push::Push;
 
 /// Why the push must not go on, if it carries lessons with something that may not be shared.
 pub fn refusal(repo: &Repo, push: &Push) -> Result<Option<Error>> {

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::command_end::codex_header;
 use super::json::{self, Loose, Unread};
 use super::{Call, End, Resume, Transcript, inside, lines};
-use crate::index::fingerprint::digest;
+use crate::fingerprint::digest;
 use crate::journal::event::Tokens;
 
 const UNREAD: Unread = &[

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::json::{Loose, Unread};
 use super::{Call, End, Transcript, database, inside, lines, stem};
-use crate::index::fingerprint::digest;
+use crate::fingerprint::digest;
 use crate::journal::event::Tokens;
 
 const UNREAD: Unread =

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::Transcript;
 use super::json::{self, Unread};
-use crate::index::fingerprint::digest;
+use crate::fingerprint::digest;
 
 /// A longer record is counted and skipped, which bounds the memory of an import.
 pub const LONGEST_RECORD: u64 = 16 << 20;

@@ -8,7 +8,7 @@ use rusqlite::{Params, Row, params};
 
 use super::Query;
 use crate::error::Result;
-use crate::index::fingerprint::{Fingerprint, Print, without_variables};
+use crate::fingerprint::{Fingerprint, Print, without_variables};
 use crate::journal::event::{Body, Event};
 use crate::journal::store::{COMMAND_TAG, Derived, FAILURE_TAG, Journal, Recorded, command_id};
 

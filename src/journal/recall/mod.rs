@@ -17,8 +17,8 @@ use super::redact::Redactor;
 use super::settings::Settings;
 use super::store::{Journal, seconds};
 use crate::error::{Code, Error, Result};
+use crate::fingerprint::{Fingerprint, fingerprints};
 use crate::git::Repo;
-use crate::index::fingerprint::{Fingerprint, fingerprints};
 use crate::text::clip;
 use find::Hit;
 
@@ -48,7 +48,7 @@ pub struct Recall {
     pub partial: bool,
     /// The error that was looked for.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub fingerprint: Option<crate::index::fingerprint::Levels>,
+    pub fingerprint: Option<crate::fingerprint::Levels>,
     /// The latest first.
     pub matches: Vec<Match>,
     /// Matches beyond the limit.

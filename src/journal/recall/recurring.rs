@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Match, Query, describe, find, latest_fixed};
 use crate::error::Result;
-use crate::index::fingerprint::{Print, fingerprints};
+use crate::fingerprint::{Print, fingerprints};
 use crate::journal::event::Body;
 use crate::journal::store::{Journal, seconds};
 

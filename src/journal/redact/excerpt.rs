@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::index::fingerprint::{fingerprints, mentions_failure};
+use crate::fingerprint::{fingerprints, mentions_failure};
 
 pub(super) const CUT: &str = "\n[…]\n";
 /// Lines kept before one that reports a failure: the failing source, or a traceback's last frame.

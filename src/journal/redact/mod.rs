@@ -14,9 +14,9 @@ use serde_json::Value;
 
 use super::event::{Body, Command, Event, Outcome, Session};
 use super::settings::Settings;
+use crate::fingerprint::{digest, plain};
 use crate::git::Repo;
-use crate::index::fingerprint::{digest, plain};
-use crate::lesson::secrets;
+use crate::secrets;
 use excerpt::{CUT, Keep, excerpt};
 
 const SECRET: &str = "[secret]";

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::index::fingerprint::fingerprints;
+use crate::fingerprint::fingerprints;
 
 fn redacted(text: &str) -> String {
     Redactor::new(&["Corp.Test".to_owned()]).text(text)

@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, OptionalExtension, params};
 
-use crate::index::fingerprint::{Print, digest, fingerprints};
+use crate::fingerprint::{Print, digest, fingerprints};
 use crate::journal::event::{Body, Command, Event, Outcome};
 
 /// Words that no text has, indexed with each command and each failure so that a search can ask for

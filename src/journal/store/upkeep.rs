@@ -9,7 +9,7 @@ use super::derive::{self, Derived, Stored};
 use super::write::{first_link, link};
 use super::{Journal, Recorded};
 use crate::error::{Code, Error, Result};
-use crate::index::fingerprint::digest;
+use crate::fingerprint::digest;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Verified {

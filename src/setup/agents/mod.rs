@@ -14,8 +14,9 @@ use strum::IntoEnumIterator;
 pub use agent::{Agent, MODE_VARIABLE};
 pub use wiring::wiring;
 
-use super::{Steps, leads_outside};
+use super::Steps;
 use crate::disk;
+use crate::disk::leads_outside;
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
 use part::{Kept, Part};
@@ -153,7 +154,7 @@ impl Rewrite {
         let text = format!("{}{}", if self.has_bom { BOM } else { "" }, self.text);
         match fs::canonicalize(&self.path) {
             Ok(target) => replace_file(&target, &text).context(Code::Io, failed),
-            Err(_) => super::write_file(&self.path, &text),
+            Err(_) => crate::disk::write_file(&self.path, &text),
         }
     }
 }

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::{add_gate, read, remove_gate};
+use crate::disk::write_file;
 use crate::error::Result;
 use crate::git::Repo;
-use crate::setup::{Steps, write_file};
+use crate::setup::Steps;
 
 const STEMS: [&str; 3] = ["lefthook", ".lefthook", ".config/lefthook"];
 const SYNTAXES: [(&str, Syntax); 5] = [

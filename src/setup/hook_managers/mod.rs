@@ -8,8 +8,9 @@ mod lefthook;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::Steps;
 use super::pre_push::{self, SHEBANG};
-use super::{Steps, write_file};
+use crate::disk::write_file;
 use crate::error::{Code, Context, Result};
 use crate::git::Repo;
 use lefthook::Lefthook;
@@ -19,7 +20,7 @@ const PRE_COMMIT_CHAINED: &str = "pre-push.legacy";
 /// Where lefthook moves a hook that it finds in its way.
 const LEFTHOOK_DISPLACED: &str = "pre-push.old";
 
-pub(super) fn install(repo: &Repo, steps: &mut Steps) -> Result<()> {
+pub fn install(repo: &Repo, steps: &mut Steps) -> Result<()> {
     let hook = repo.hooks_dir()?.join("pre-push");
     let current = fs::read_to_string(&hook).unwrap_or_default();
     // A manager that is configured, but does not run this hook yet, gets the gate for later.

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use crate::error::Result;
 use crate::git::{Repo, Source};
-use crate::setup::is_vendored;
+use crate::path_kind::is_vendored;
 
 /// A language with no manifest counts once it has this share of the source files: one helper
 /// script does not make a Python project.

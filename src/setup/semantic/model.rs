@@ -12,7 +12,7 @@ use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
 use super::{Progress, Step};
 use crate::error::{Code, Context, Error, Result};
-use crate::index::model::{CONFIG, Model, TOKENIZER, WEIGHTS};
+use crate::search::model::{CONFIG, Model, TOKENIZER, WEIGHTS};
 use crate::setup::Steps;
 
 const HUB: &str = "https://huggingface.co";

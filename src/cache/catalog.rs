@@ -1,0 +1,190 @@
+//! Every lesson, already parsed. Only the files that changed since the last command are read.
+
+use std::collections::HashMap;
+
+use rusqlite::{Connection, Params, Row, params};
+
+use super::database::{Cache, Part, from_json, to_json};
+use crate::error::{Code, Context, Result};
+use crate::ledger::{File, Ledger, Reading};
+use crate::lesson::{Lesson, LessonId, ParseError};
+
+const PART: Part = Part {
+    name: "lessons-2",
+    schema: "
+        CREATE TABLE files (
+            path TEXT PRIMARY KEY, blob BLOB NOT NULL,
+            key TEXT, id TEXT, guards INTEGER NOT NULL, problem TEXT, front TEXT, body TEXT
+        );
+        CREATE INDEX by_key ON files (key);
+        CREATE INDEX superseding ON files (key) WHERE instr(front, '\"supersedes\"');
+        CREATE INDEX with_terms ON files (key)
+            WHERE instr(front, '\"names\":') OR instr(front, '\"quotes\":');
+        CREATE INDEX broken ON files (path) WHERE problem IS NOT NULL;",
+};
+
+/// Enough files to share among the cores, and few enough to hold in memory.
+const READ_AT_ONCE: usize = 128;
+
+/// Tells one text of a lesson from another: its blob's id, or else the text that stands in.
+pub type Version = Vec<u8>;
+
+pub struct Catalog {
+    cache: Cache,
+}
+
+/// A lesson file that does not parse.
+pub struct Broken {
+    pub path: String,
+    pub problem: ParseError,
+    /// Whether an earlier version stands in for it.
+    pub has_stand_in: bool,
+}
+
+/// A lesson of this repository that takes the place of one of a pack's.
+#[derive(Clone, serde::Serialize)]
+pub struct Deviation {
+    pub lesson: LessonId,
+    pub supersedes: LessonId,
+}
+
+impl Catalog {
+    pub fn open(ledger: &Ledger) -> Result<Self> {
+        Ok(Self { cache: Cache::of_ledger(ledger, &PART, |db| refresh(db, ledger))? })
+    }
+
+    /// Every lesson, retired ones too, sorted by id.
+    pub fn all(&self) -> Result<Vec<Lesson>> {
+        self.select("SELECT id, front, body FROM files WHERE front IS NOT NULL", [])
+    }
+
+    /// The lessons that can be findings, sorted by id, without their bodies: those that are not
+    /// retired and have files, a check, names or quotes.
+    pub fn guards(&self) -> Result<Vec<Lesson>> {
+        self.guards_where("TRUE")
+    }
+
+    fn guards_where(&self, condition: &str) -> Result<Vec<Lesson>> {
+        let sql = format!("SELECT id, front, '' FROM files WHERE guards AND ({condition})");
+        let mut guards = self.select(&sql, [])?;
+        if guards.iter().any(|lesson| lesson.id.pack().is_some()) {
+            let deviations = self.deviations()?;
+            guards.retain(|lesson| deviations.iter().all(|it| it.supersedes != lesson.id));
+        }
+        Ok(guards)
+    }
+
+    /// The lessons of packs that this repository has set aside.
+    pub fn deviations(&self) -> Result<Vec<Deviation>> {
+        let sql = "SELECT id, front, '' FROM files WHERE instr(front, '\"supersedes\"')";
+        let mut found = Vec::new();
+        for Lesson { id, supersedes, retired, .. } in self.select(sql, [])? {
+            if retired.is_none() && id.pack().is_none() {
+                let of_packs = supersedes.into_iter().filter(|id| id.pack().is_some());
+                found.extend(
+                    of_packs.map(|supersedes| Deviation { lesson: id.clone(), supersedes }),
+                );
+            }
+        }
+        Ok(found)
+    }
+
+    /// Those of the [`Self::guards`] that have names or quotes. The others are not parsed.
+    pub fn tombstones_and_retractions(&self) -> Result<Vec<Lesson>> {
+        self.guards_where(r#"instr(front, '"names":') OR instr(front, '"quotes":')"#)
+    }
+
+    /// Of two files with one id, which `lint` refuses, the first by path counts.
+    pub fn get(&self, id: &LessonId) -> Result<Option<Lesson>> {
+        let found = self.select(
+            "SELECT id, front, body FROM files WHERE key = ? AND front IS NOT NULL ORDER BY path",
+            [id.key()],
+        )?;
+        Ok(found.into_iter().next())
+    }
+
+    /// Every lesson's id and version. No lesson is read.
+    pub fn versions(&self) -> Result<Vec<(String, Version)>> {
+        let sql = "
+            SELECT id, iif(problem IS NULL, blob, CAST(front || body AS BLOB)), min(path)
+            FROM files WHERE front IS NOT NULL GROUP BY key";
+        let entry = |row: &Row<'_>| Ok((row.get(0)?, row.get(1)?));
+        self.cache.read(|db| db.prepare(sql)?.query_and_then([], entry)?.collect())
+    }
+
+    pub fn broken(&self) -> Result<Vec<Broken>> {
+        self.cache.read(|db| {
+            let mut query = db.prepare(
+                "SELECT path, problem, front IS NOT NULL FROM \
+                 files WHERE problem IS NOT NULL ORDER BY path",
+            )?;
+            let broken = |row: &Row<'_>| {
+                Ok(Broken {
+                    path: row.get(0)?,
+                    problem: from_json(row, 1)?,
+                    has_stand_in: row.get(2)?,
+                })
+            };
+            query.query_and_then([], broken)?.collect()
+        })
+    }
+
+    fn select(&self, sql: &str, params: impl Params) -> Result<Vec<Lesson>> {
+        let lesson = |row: &Row<'_>| {
+            let id = row.get::<_, String>(0)?.parse().context(Code::Damaged, "unreadable row")?;
+            Ok(Lesson { id, body: row.get(2)?, ..from_json(row, 1)? })
+        };
+        let mut lessons: Vec<Lesson> = self
+            .cache
+            .read(|db| db.prepare_cached(sql)?.query_and_then(params, lesson)?.collect())?;
+        lessons.sort_by_cached_key(|lesson| lesson.id.key());
+        Ok(lessons)
+    }
+}
+
+impl Broken {
+    /// The line that every reader prints about it.
+    pub fn warning(&self) -> String {
+        let effect =
+            if self.has_stand_in { "its last good version stands in" } else { "it is left out" };
+        format!("{}; {effect}", self.problem.clone().at(&self.path))
+    }
+}
+
+fn refresh(db: &Connection, ledger: &Ledger) -> Result<()> {
+    db.execute("DELETE FROM files WHERE problem IS NOT NULL", [])?;
+    let mut stored: HashMap<String, Vec<u8>> = db
+        .prepare("SELECT path, blob FROM files")?
+        .query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?
+        .collect::<Result<_, _>>()?;
+    let is_new = |file: &&File| stored.remove(&file.path).as_deref() != Some(file.blob.as_bytes());
+    let new: Vec<&File> = ledger.files()?.iter().filter(is_new).collect();
+    for files in new.chunks(READ_AT_ONCE) {
+        for (file, reading) in files.iter().zip(ledger.read_each(files)?) {
+            store(db, file, &reading)?;
+        }
+    }
+    for path in stored.keys() {
+        db.prepare_cached("DELETE FROM files WHERE path = ?")?.execute([path])?;
+    }
+    Ok(())
+}
+
+fn store(db: &Connection, file: &File, reading: &Reading) -> Result<()> {
+    let lesson = reading.document.as_ref().map(|document| document.lesson());
+    let guards = |lesson: &Lesson| {
+        lesson.retired.is_none()
+            && !(lesson.is_advice() && lesson.names.is_empty() && lesson.quotes.is_empty())
+    };
+    db.prepare_cached("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?.execute(params![
+        file.path,
+        file.blob.as_bytes(),
+        lesson.map(|lesson| lesson.id.key()),
+        lesson.map(|lesson| lesson.id.as_str()),
+        lesson.is_some_and(guards),
+        reading.problem.as_ref().map(to_json).transpose()?,
+        lesson.map(to_json).transpose()?,
+        lesson.map(|lesson| &lesson.body),
+    ])?;
+    Ok(())
+}

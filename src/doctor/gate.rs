@@ -1,0 +1,115 @@
+//! Whether the gate fires: the real pre-push hook is handed a push that it must refuse.
+
+use std::io::{Seek, Write};
+use std::path::Path;
+use std::process::Output;
+
+use bstr::ByteSlice;
+
+use super::{Diagnosis, Topic};
+use crate::error::{Code, Context, Error, Result};
+use crate::git::{self, Oid, Repo};
+use crate::ledger::Names;
+use crate::setup::{Steps, hook_managers, pre_push};
+use crate::verdict::push::Push;
+
+const PROBE_VARIABLE: &str = "GIT_LESSONS_PROBE";
+const ARRIVED: &str = "doctor-probe-arrived";
+const ARRIVED_EMPTY: &str = "doctor-probe-has-no-refs";
+
+/// The gate's side of the probe: it refuses, and says what it was given.
+pub fn answer_probe(push: &Push) -> Result<()> {
+    if std::env::var_os(PROBE_VARIABLE).is_none() {
+        return Ok(());
+    }
+    let answer = if push.updates.is_empty() { ARRIVED_EMPTY } else { ARRIVED };
+    Err(Error::new(Code::Usage, answer)
+        .hint(format!("unset {PROBE_VARIABLE}, which is for `git lessons doctor`.")))
+}
+
+pub(super) fn check(repo: &Repo, run_hook: bool) -> Result<Diagnosis> {
+    if !repo.has_work_tree() {
+        return Ok(Topic::Gate.ok("a bare repository needs no pre-push hook"));
+    }
+    let found =
+        git::shell("command -v git-lessons").output().context(Code::Io, "cannot start a shell")?;
+    if !found.status.success() {
+        let message = "git-lessons is not on PATH, so hooks let every push through";
+        return Ok(Topic::Gate.problem(message, "add the folder that it is in to PATH."));
+    }
+    let mut missing = Steps::new(true);
+    hook_managers::install(repo, &mut missing)?;
+    let hook = repo.hooks_dir()?.join("pre-push");
+    let not_installed = || {
+        Topic::Gate.problem(
+            "git has no pre-push hook to run, so no push is checked",
+            "run `git lessons init`.",
+        )
+    };
+
+    if !pre_push::is_executable(&hook) {
+        let fix = missing.warnings.first().cloned();
+        return Ok(Diagnosis { fix: fix.or(not_installed().fix), ..not_installed() });
+    }
+    if run_hook || pre_push::opens_with_gate(&hook) {
+        return probe(repo, &hook);
+    }
+    Ok(if missing.steps.is_empty() {
+        Topic::Gate.warning(
+            "the gate is set up, but was not tried, because the hook runs other things too",
+            "`git lessons doctor --run-hook` runs the whole hook, and pushes nothing.",
+        )
+    } else {
+        Topic::Gate.problem(
+            format!("the gate is not in {}", hook.display()),
+            "run `git lessons init`; if you call the gate yourself, \
+             try it with `git lessons doctor --run-hook`.",
+        )
+    })
+}
+
+fn probe(repo: &Repo, hook: &Path) -> Result<Diagnosis> {
+    let output = run(repo, hook)?;
+    let says = |text| output.stdout.contains_str(text) || output.stderr.contains_str(text);
+    let problem =
+        |what: &str, fix: &str| Topic::Gate.problem(format!("{} {what}", hook.display()), fix);
+    Ok(if says(ARRIVED_EMPTY) {
+        problem(
+            "calls the gate without git's list of refs",
+            "pass the hook's standard input on to `git-lessons hook pre-push`.",
+        )
+    } else if !says(ARRIVED) {
+        problem(
+            &format!("ended ({}) without an answer from the gate", output.status),
+            "run `git lessons init`, and see that no \
+             earlier step ends the hook or hides its output.",
+        )
+    } else if output.status.success() {
+        problem(
+            "ignores the gate's refusal",
+            "put `|| exit` after `git-lessons hook pre-push \"$@\"`.",
+        )
+    } else {
+        Topic::Gate.ok("the pre-push hook reached the gate, and refused a trial push")
+    })
+}
+
+/// Runs the hook as git would for a push of the last commit.
+fn run(repo: &Repo, hook: &Path) -> Result<Output> {
+    let head = repo.resolve("HEAD")?;
+    let parent = head
+        .map(|head| repo.commit(head))
+        .transpose()?
+        .and_then(|commit| commit.parents.first().copied());
+    let [new, old] = [head, parent].map(|id| id.unwrap_or(Oid::null(repo.empty_tree().kind())));
+    let remote = Names::of(repo).remote;
+    let url = repo.remote_url(&remote).unwrap_or_else(|| remote.clone());
+    let mut command = git::shell("\"$0\" \"$@\"");
+    command.arg(hook).args([remote, url]).current_dir(repo.root()?).env(PROBE_VARIABLE, "1");
+    let output = tempfile::tempfile().and_then(|mut input| {
+        writeln!(input, "HEAD {new} refs/heads/git-lessons-doctor {old}")?;
+        input.rewind()?;
+        command.stdin(input).output()
+    });
+    output.context(Code::Io, format_args!("cannot run {}", hook.display()))
+}

@@ -1,0 +1,13 @@
+//! GitHub: pull requests, comments and the Action.
+
+pub mod action;
+#[cfg_attr(not(feature = "github"), path = "no_api.rs")]
+mod api;
+mod comment;
+mod failure;
+mod host;
+pub mod log;
+mod markdown;
+mod pull_request;
+
+pub use pull_request::{Opened, PullRequest, closed_pull_request, open_pull_request, page_to_open};

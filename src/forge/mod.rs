@@ -1,0 +1,11 @@
+//! The front door for forges: GitHub, GitLab, and findings in the forms that they show.
+
+mod format;
+pub mod github;
+mod gitlab;
+mod place;
+mod sarif;
+mod wording;
+
+pub use format::Format;
+pub use place::placed;

@@ -1,0 +1,71 @@
+//! Scanners: retired names, withdrawn sentences, and docs that have fallen behind.
+
+mod added;
+mod docs;
+mod lines;
+mod name;
+mod quote;
+mod scanner;
+mod sieve;
+mod walk;
+
+pub use scanner::{Hit, Scanner};
+
+use crate::error::Result;
+use crate::finding::Finding;
+use crate::git::{Oid, PathChange, Repo, Source};
+use crate::ledger::DocsSettings;
+use crate::lesson::Lesson;
+
+/// What to look for.
+pub struct Scan<'a> {
+    pub repo: &'a Repo,
+    pub scanner: Scanner<'a>,
+    pub docs: &'a DocsSettings,
+}
+
+/// A tree that a change starts from, and how the change's head differs from it.
+pub struct Base<'a> {
+    pub tree: Oid,
+    pub changes: &'a [PathChange],
+}
+
+impl<'a> Scan<'a> {
+    pub fn new(
+        repo: &'a Repo,
+        lessons: impl IntoIterator<Item = &'a Lesson>,
+        docs: &'a DocsSettings,
+    ) -> Result<Self> {
+        Ok(Self { repo, scanner: Scanner::of(lessons)?, docs })
+    }
+
+    /// Whether there is nothing to look for.
+    pub fn is_idle(&self) -> bool {
+        self.scanner.is_empty() && !self.docs.is_on()
+    }
+
+    /// Every finding in a whole tree, in the order of their places.
+    pub fn all(&self, source: Source) -> Result<Vec<Finding>> {
+        if self.is_idle() {
+            return Ok(Vec::new());
+        }
+        let files = self.repo.files(source, &[""])?;
+        let hits = self.scanner.all(self.repo, source, &files)?;
+        let mut findings: Vec<Finding> = hits.into_iter().map(Finding::from).collect();
+        findings.extend(docs::all(self.repo, &files, self.docs)?);
+        findings.sort_by(|a, b| (&a.path, a.line, a.column).cmp(&(&b.path, b.line, b.column)));
+        Ok(findings)
+    }
+
+    /// The findings that the tree `head` has and no base does. Those about docs only warn.
+    pub fn added(&self, head: Oid, bases: &[Base<'_>]) -> Result<Vec<Finding>> {
+        if self.is_idle() {
+            return Ok(Vec::new());
+        }
+        let changed = added::changed_from_all(bases);
+        let hits = self.scanner.added(self.repo, &changed, bases)?;
+        let flaws = docs::added(self.repo, self.docs, head, &changed, bases)?;
+        let warnings = flaws.into_iter().map(Finding::warning);
+        Ok(hits.into_iter().map(Finding::from).chain(warnings).collect())
+    }
+}

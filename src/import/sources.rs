@@ -1,0 +1,247 @@
+//! Finding the files to import, and telling which reader each needs.
+
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use serde_json::Value;
+use walkdir::WalkDir;
+
+use super::markdown::Page;
+use super::{Batch, adr, decode, okl, read_bytes, rules};
+use crate::error::{Code, Context, Error, Result};
+use crate::export::Bundle;
+use crate::git::{Repo, Source};
+use crate::ledger::{SETTINGS_FILE, Settings};
+use crate::lesson::Document;
+use crate::path_kind::is_vendored;
+use crate::text::one_line;
+
+const WHAT_IS_READ: &str = "import reads an export, lesson files, \
+ an okl pack or store, agents' instruction files and ADRs.";
+
+struct Reader<'r> {
+    repo: &'r Repo,
+    batch: Batch,
+    /// Read last, because they refer to each other.
+    decisions: Vec<adr::Record>,
+}
+
+/// Reads these files and folders.
+pub fn from_paths(repo: &Repo, paths: &[PathBuf]) -> Result<Batch> {
+    let mut reader = Reader::new(repo);
+    for path in paths {
+        if path.is_dir() { reader.folder(path)? } else { reader.file(path, None)? }
+    }
+    reader.finish()
+}
+
+/// Reads every source that the work tree has in its usual place.
+pub fn from_repository(repo: &Repo) -> Result<Batch> {
+    let mut reader = Reader::new(repo);
+    reader.work_tree()?;
+    reader.finish()
+}
+
+impl<'r> Reader<'r> {
+    fn new(repo: &'r Repo) -> Self {
+        Self { repo, batch: Batch::default(), decisions: Vec::new() }
+    }
+
+    fn finish(mut self) -> Result<Batch> {
+        adr::add(&mut self.batch, &self.decisions)?;
+        if self.batch.lessons.is_empty()
+            && self.batch.vocabulary.is_empty()
+            && self.batch.notes.is_empty()
+        {
+            return Err(
+                Error::new(Code::InvalidInput, "found nothing to import").hint(WHAT_IS_READ)
+            );
+        }
+        Ok(self.batch)
+    }
+
+    fn work_tree(&mut self) -> Result<()> {
+        let root = self.repo.root()?;
+        for candidate in self.repo.files(Source::WorkTree, &[""])?.under("") {
+            let name = candidate.path.to_str_lossy();
+            let is_source = rules::is_instructions(&name)
+                || (adr::is_in_log(&name) && is_markdown(Path::new(&*name)));
+            let path = root.join(&*name);
+            // A link could lead to a private file, whose text would then be published.
+            if is_source && !is_vendored(&name) && path.is_file() && !path.is_symlink() {
+                self.file(&path, None)?;
+            }
+        }
+        match okl::store_in(root) {
+            Some(store) => self.store(&store),
+            None => Ok(()),
+        }
+    }
+
+    fn folder(&mut self, folder: &Path) -> Result<()> {
+        if folder.join(SETTINGS_FILE).is_file() {
+            return self.exported_folder(folder);
+        }
+        if self.repo.path_from_root(&folder.to_string_lossy()).is_ok_and(|path| path.is_empty()) {
+            return self.work_tree();
+        }
+        match okl::store_in(folder) {
+            Some(store) => self.store(&store),
+            None => self.files_below(folder),
+        }
+    }
+
+    fn exported_folder(&mut self, folder: &Path) -> Result<()> {
+        let file = folder.join(SETTINGS_FILE);
+        let bytes = read_bytes(&file)?;
+        crate::ledger::check_format(&bytes)?;
+        let settings = Settings::parse(&bytes).map_err(|problem| problem.at(file.display()))?;
+        self.batch.vocabulary.extend(settings.tags.unwrap_or_default());
+        if folder.join("packs").is_dir() {
+            self.batch.note(
+                folder.join("packs").display(),
+                "left out; subscribe to them with `git lessons pack add`",
+            );
+        }
+        let lessons = folder.join("lessons");
+        if !lessons.is_dir() {
+            self.batch.note(folder.display(), "has no lessons");
+            return Ok(());
+        }
+        for path in self.walk(&lessons)? {
+            if is_markdown(&path) {
+                self.lesson(&path, &read_bytes(&path)?, area_of(&path, &lessons).as_deref())?;
+            } else {
+                self.batch.note(path.display(), "left out: not a lesson");
+            }
+        }
+        Ok(())
+    }
+
+    fn files_below(&mut self, folder: &Path) -> Result<()> {
+        for path in self.walk(folder)? {
+            let name = self.name_of(&path);
+            let is_read = is_markdown(&path)
+                || has_extension(&path, "json")
+                || rules::is_instructions(&name)
+                || okl::is_registry(&path);
+            if is_read && !path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"))
+            {
+                self.file(&path, area_of(&path, folder).as_deref())?;
+            } else {
+                self.batch.note(name, "left out: not a source of lessons");
+            }
+        }
+        Ok(())
+    }
+
+    fn walk(&mut self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let mut files = Vec::new();
+        for entry in WalkDir::new(folder)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(|entry| entry.file_name() != ".git")
+        {
+            let entry =
+                entry.context(Code::Io, format_args!("cannot read {}", folder.display()))?;
+            if entry.file_type().is_file() {
+                files.push(entry.into_path());
+            } else if !entry.path().is_dir() || (entry.path_is_symlink() && entry.depth() > 0) {
+                self.batch.note(entry.path().display(), "left out: not a plain file");
+            }
+        }
+        Ok(files)
+    }
+
+    fn file(&mut self, path: &Path, area: Option<&str>) -> Result<()> {
+        let name = self.name_of(path);
+        let bytes = read_bytes(path)?;
+        if bytes.starts_with(b"SQLite format 3\0") {
+            return self.store(path);
+        }
+        let text = decode(&bytes, &name)?;
+        if okl::is_registry(path) {
+            return okl::add_registry(&mut self.batch, &text, &name);
+        }
+        let is_instructions = rules::is_instructions(&name);
+        if has_extension(path, "json") || (!is_instructions && text.trim_start().starts_with('{')) {
+            return self.json(&text, &name);
+        }
+        if !is_instructions && !is_markdown(path) {
+            return Err(Error::new(Code::InvalidInput, format!("cannot tell what {name} is"))
+                .hint(WHAT_IS_READ));
+        }
+        // Text that was pasted from a web page has these after its list markers.
+        let text = text.replace('\u{a0}', " ");
+        let page = Page::parse(&text).map_err(|error| error.about(&name))?;
+        if is_instructions {
+            rules::add(&mut self.batch, &page, &name)
+        } else if page.has("type") && page.has("title") && !adr::is_in_log(&name) {
+            self.lesson(path, &bytes, area)
+        } else if adr::is_in_log(&name) || adr::looks_like_one(&page) {
+            self.decisions.extend(adr::read(&mut self.batch, &page, &name));
+            Ok(())
+        } else {
+            rules::add(&mut self.batch, &page, &name)
+        }
+    }
+
+    fn store(&mut self, path: &Path) -> Result<()> {
+        let name = self.name_of(path);
+        okl::add_store(&mut self.batch, path, &name)
+    }
+
+    fn json(&mut self, text: &str, name: &str) -> Result<()> {
+        let value: Value = serde_json::from_str(text)
+            .context(Code::InvalidInput, format_args!("{name} is not valid JSON"))?;
+        if okl::is_pack(&value) {
+            return okl::add_pack(&mut self.batch, value, name);
+        }
+        if value.get("lessons").is_none() {
+            let message = format!(
+                "{name} has neither `lessons`, as an export does, nor `nodes`, as an okl pack does"
+            );
+            return Err(Error::new(Code::InvalidInput, message).hint(WHAT_IS_READ));
+        }
+        let bundle = Bundle::from_json(value).map_err(|error| error.about(name))?;
+        self.batch.vocabulary.extend(bundle.tags.unwrap_or_default());
+        for entry in bundle.lessons {
+            self.batch.add(name, entry.document, entry.area.as_deref());
+        }
+        Ok(())
+    }
+
+    fn lesson(&mut self, path: &Path, bytes: &[u8], area: Option<&str>) -> Result<()> {
+        let id = path
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .parse()
+            .map_err(|error: Error| error.about(path.display()))?;
+        let document = Document::parse(id, bytes).map_err(|problem| problem.at(path.display()))?;
+        self.batch.add(&self.name_of(path), document, area);
+        Ok(())
+    }
+
+    /// The path from the root or, for a file elsewhere, its name: where a person keeps their
+    /// files does not belong in a shared ledger.
+    fn name_of(&self, path: &Path) -> String {
+        let outside = || path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let name = self.repo.path_from_root(&path.to_string_lossy()).unwrap_or_else(|_| outside());
+        if name.contains('\n') { one_line(&name) } else { name }
+    }
+}
+
+/// The folders between `top` and the file.
+fn area_of(path: &Path, top: &Path) -> Option<String> {
+    let folders = path.strip_prefix(top).ok()?.parent()?.iter();
+    Some(folders.map(|folder| folder.to_string_lossy()).collect::<Vec<_>>().join("/"))
+}
+
+fn is_markdown(path: &Path) -> bool {
+    has_extension(path, "md") || has_extension(path, "markdown")
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
