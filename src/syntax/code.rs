@@ -1,5 +1,6 @@
 //! The definitions in a source file, found with tree-sitter.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -7,17 +8,19 @@ use bstr::ByteSlice;
 use tree_sitter::{Node, Parser};
 
 use super::grammar::{Grammar, Named, Role};
-use super::{Lookup, Syntax};
+use super::outline::LineStarts;
+use super::titles::{self, Titled};
+use super::{Definition, DefinitionKind, Lookup, Syntax};
 use crate::error::{Code, Context, Error, Result};
 use crate::text::nearest;
 
 /// Definitions inside more than this many others are not looked for.
-const MAX_NESTING: usize = 32;
+pub(super) const MAX_NESTING: usize = 32;
 /// A longer "name" is a pattern or an expression.
-const MAX_NAME_BYTES: usize = 512;
+pub(super) const MAX_NAME_BYTES: usize = 512;
 const MOST_SUGGESTED: usize = 3;
 
-struct Definition<'t> {
+struct Declared<'t> {
     /// Its name, after those of the definitions around it.
     path: Vec<String>,
     role: Role,
@@ -30,37 +33,144 @@ struct Scope {
     in_function: bool,
 }
 
+/// A parsed file.
+struct Module<'t> {
+    grammar: &'t Grammar,
+    source: &'t [u8],
+    declared: Vec<Declared<'t>>,
+    tests: Vec<Titled>,
+}
+
 pub(super) fn look_up(syntax: Syntax, source: &[u8], symbol: &str) -> Result<Lookup> {
+    with_module(syntax, source, |module| match module.extents(symbol) {
+        extents if extents.is_empty() => Lookup::Gone { near: module.near(symbol) },
+        extents => Lookup::found(source, extents.into_iter(), module.grammar.last_wins),
+    })
+}
+
+pub(super) fn extents(syntax: Syntax, source: &[u8], symbol: &str) -> Result<Vec<Range<usize>>> {
+    with_module(syntax, source, |module| module.extents(symbol))
+}
+
+pub(super) fn outline(syntax: Syntax, source: &[u8]) -> Result<Vec<Definition>> {
+    let lines = LineStarts::of(source);
+    let separator = if matches!(syntax, Syntax::Rust | Syntax::Cpp) { "::" } else { "." };
+    with_module(syntax, source, |module| {
+        let declared = module.declared.iter().filter_map(|each| {
+            let kind = match each.role {
+                Role::Function | Role::Prototype => DefinitionKind::Function,
+                Role::Type => DefinitionKind::Type,
+                Role::Value => DefinitionKind::Value,
+                Role::Scope | Role::Header => return None,
+            };
+            let lines = lines.around(&extent(module.grammar, each.node, source));
+            Some(Definition {
+                name: each.path.join(separator),
+                parts: each.path.clone(),
+                kind,
+                lines,
+            })
+        });
+        let taken: BTreeSet<_> =
+            module.declared.iter().filter_map(|each| each.path.last()).collect();
+        let tests = module.tests.iter().map(|test| {
+            let name = test.name();
+            let is_taken = path_of(&name).last().is_some_and(|last| taken.contains(last));
+            Definition {
+                name: if is_taken { format!("> {name}") } else { name },
+                parts: test.titles.clone(),
+                kind: test.kind,
+                lines: lines.around(&test.extent),
+            }
+        });
+        let mut all: Vec<_> = declared.chain(tests).collect();
+        all.sort_by_key(|each| (each.lines.start, Reverse(each.lines.end)));
+        all
+    })
+}
+
+fn with_module<T>(syntax: Syntax, source: &[u8], read: impl Fn(&Module<'_>) -> T) -> Result<T> {
     let grammar = Grammar::of(syntax);
     let mut parser = Parser::new();
     parser.set_language(&grammar.language).context(Code::Unsupported, "cannot load the grammar")?;
     let tree = parser.parse(source, None);
     let tree = tree.ok_or_else(|| Error::new(Code::InvalidInput, "cannot parse the file"))?;
-    let all = definitions(&grammar, tree.root_node(), source);
+    let has_titles = matches!(syntax, Syntax::JavaScript | Syntax::TypeScript | Syntax::Tsx);
+    Ok(read(&Module {
+        grammar: &grammar,
+        source,
+        declared: declarations(&grammar, tree.root_node(), source),
+        tests: if has_titles { titles::all(tree.root_node(), source) } else { Vec::new() },
+    }))
+}
 
-    let wanted = path_of(symbol);
-    let mut found: Vec<_> = all.iter().filter(|each| each.path.ends_with(&wanted)).collect();
-    prefer(&mut found, |each| each.path == wanted);
-    prefer(&mut found, |each| each.role != Role::Prototype);
-    // In Java, `Cart` is the class and not also its constructors.
-    found.dedup_by(|inner, outer| inner.node.end_byte() <= outer.node.end_byte());
-    if found.is_empty() || wanted.is_empty() {
-        return Ok(Lookup::Gone { near: near(&wanted, &all) });
+impl Module<'_> {
+    /// A name means a declaration if there is one; Ruby has a method `*`.
+    fn extents(&self, symbol: &str) -> Vec<Range<usize>> {
+        let wanted = path_of(symbol);
+        let mut found = self.named(&wanted);
+        if let Some((_, owner)) = wanted.split_last().filter(|(last, _)| *last == "*")
+            && found.is_empty()
+        {
+            found = self.with_members(owner);
+        }
+        if found.is_empty() || symbol.starts_with('>') {
+            return self.titled(symbol);
+        }
+        // In Java, `Cart` is the class and not also its constructors.
+        found.dedup_by(|inner, outer| inner.node.end_byte() <= outer.node.end_byte());
+        found.iter().map(|each| extent(self.grammar, each.node, self.source)).collect()
     }
-    let extents = found.iter().map(|each| extent(&grammar, each.node, source));
-    Ok(Lookup::found(source, extents, grammar.last_wins))
+
+    fn named(&self, wanted: &[String]) -> Vec<&Declared<'_>> {
+        let is_named = |each: &&Declared<'_>| {
+            each.role != Role::Scope && !wanted.is_empty() && each.path.ends_with(wanted)
+        };
+        let mut found: Vec<_> = self.declared.iter().filter(is_named).collect();
+        prefer(&mut found, |each| each.path == wanted);
+        prefer(&mut found, |each| each.role != Role::Prototype);
+        found
+    }
+
+    /// A type, its `impl` blocks, and the methods that stand outside it.
+    fn with_members(&self, owner: &[String]) -> Vec<&Declared<'_>> {
+        let belongs = |each: &&Declared<'_>| {
+            !owner.is_empty() && each.path.windows(owner.len()).any(|names| names == owner)
+        };
+        let mut found: Vec<_> = self.declared.iter().filter(belongs).collect();
+        prefer(&mut found, |each| each.path.starts_with(owner));
+        found
+    }
+
+    fn titled(&self, name: &str) -> Vec<Range<usize>> {
+        let tests = self.tests.iter().filter(|test| test.answers_to(name));
+        let extents = tests.flat_map(|test| {
+            test.suites.iter().map(|start| *start..start + 1).chain([test.extent.clone()])
+        });
+        extents.collect()
+    }
+
+    fn near(&self, symbol: &str) -> Vec<String> {
+        let mut names = near(&path_of(symbol), &self.declared);
+        if names.is_empty() {
+            let tests: Vec<_> = self.tests.iter().map(Titled::name).collect();
+            let alike = nearest(symbol, tests.iter().map(String::as_str));
+            names.extend(alike.into_iter().map(String::from));
+        }
+        names
+    }
 }
 
 /// The names most like `wanted`, to as many parts. Only the last part is compared, or every method
 /// of a class would resemble every other.
-fn near(wanted: &[String], all: &[Definition<'_>]) -> Vec<String> {
-    let names: BTreeSet<&String> = all.iter().filter_map(|each| each.path.last()).collect();
+fn near(wanted: &[String], all: &[Declared<'_>]) -> Vec<String> {
+    let all = || all.iter().filter(|each| each.role != Role::Scope);
+    let names: BTreeSet<&String> = all().filter_map(|each| each.path.last()).collect();
     let alike =
         nearest(wanted.last().map_or("", String::as_str), names.into_iter().map(String::as_str));
     let mut near = Vec::new();
     for name in alike {
-        let paths = all
-            .iter()
+        let paths = all()
             .map(|each| &each.path)
             .filter(|path| path.last().is_some_and(|last| last == name));
         let tails = paths.map(|path| path[path.len().saturating_sub(wanted.len())..].join("."));
@@ -78,7 +188,7 @@ fn prefer<T>(items: &mut Vec<T>, test: impl Fn(&T) -> bool) {
 }
 
 /// In the order of the file. The walk has its own stack, as syntax trees can be very deep.
-fn definitions<'t>(grammar: &Grammar, root: Node<'t>, source: &[u8]) -> Vec<Definition<'t>> {
+fn declarations<'t>(grammar: &Grammar, root: Node<'t>, source: &[u8]) -> Vec<Declared<'t>> {
     let mut found = Vec::new();
     let mut scopes = vec![Scope::default()];
     let mut todo = vec![(root, 0)];
@@ -105,8 +215,8 @@ fn definitions<'t>(grammar: &Grammar, root: Node<'t>, source: &[u8]) -> Vec<Defi
                 scope = scopes.len();
                 scopes.push(inside);
             }
-            if !matches!(role, Role::Scope | Role::Header) {
-                found.extend(paths.into_iter().map(|path| Definition { path, role, node }));
+            if role != Role::Header {
+                found.extend(paths.into_iter().map(|path| Declared { path, role, node }));
             }
         }
         let first_child = todo.len();

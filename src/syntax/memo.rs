@@ -11,7 +11,7 @@ use crate::error::{Code, Context, Result};
 use crate::git::{Files, Mode, Oid, Repo};
 
 const PART: Part = Part {
-    name: "symbols-1",
+    name: "symbols-2",
     schema: "CREATE TABLE seen (question TEXT NOT NULL UNIQUE, answer TEXT NOT NULL);",
 };
 /// Another version may have other grammars.

@@ -5,6 +5,9 @@ mod code;
 #[cfg(feature = "symbols")]
 mod grammar;
 mod memo;
+mod outline;
+#[cfg(feature = "symbols")]
+mod titles;
 
 use std::fmt;
 use std::ops::Range;
@@ -18,6 +21,7 @@ use crate::lesson::{Pattern, Patterns};
 use crate::markdown::{self, Page};
 use crate::text::{extension, lines_around, nearest};
 pub use memo::Symbols;
+pub use outline::{Definition, DefinitionKind, definitions, governed_lines};
 
 const LANGUAGES: &str =
     "Rust, Python, JavaScript, TypeScript, Go, Java, C, C++, C#, Ruby and Markdown";
@@ -123,7 +127,7 @@ impl Format {
                 format!("symbols are found only in files up to {} MiB", MAX_SOURCE_BYTES >> 20);
             return Ok(Lookup::Unsupported { why });
         }
-        let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
+        let source = without_bom(source);
         match self {
             Self::Markdown => Ok(section(&source.to_str_lossy(), symbol)),
             #[cfg(feature = "symbols")]
@@ -158,19 +162,27 @@ impl Lookup {
     }
 }
 
-/// A heading may be named by its words or by its anchor.
+fn without_bom(source: &[u8]) -> &[u8] {
+    source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source)
+}
+
 fn section(source: &str, name: &str) -> Lookup {
     let page = Page::parse(source);
+    let sections = sections(&page, name);
+    if sections.is_empty() {
+        let near = nearest(name, page.headings.iter().map(|heading| heading.text.as_str()));
+        return Lookup::Gone { near: near.into_iter().map(String::from).collect() };
+    }
+    Lookup::found(source.as_bytes(), sections.into_iter(), false)
+}
+
+/// A heading may be named by its words or by its anchor.
+fn sections(page: &Page, name: &str) -> Vec<Range<usize>> {
     let wanted = markdown::slug(name);
     let is_named = |heading: &&markdown::Heading| {
         heading.slug == wanted || markdown::slug(&heading.text) == wanted
     };
-    let mut sections = page.headings.iter().filter(is_named).peekable();
-    if sections.peek().is_none() {
-        let near = nearest(name, page.headings.iter().map(|heading| heading.text.as_str()));
-        return Lookup::Gone { near: near.into_iter().map(String::from).collect() };
-    }
-    Lookup::found(source.as_bytes(), sections.map(|heading| heading.section.clone()), false)
+    page.headings.iter().filter(is_named).map(|heading| heading.section.clone()).collect()
 }
 
 #[cfg(all(test, feature = "symbols"))]

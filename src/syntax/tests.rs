@@ -137,3 +137,45 @@ fn very_deep_nesting_does_not_overflow_the_stack() {
     let source = format!("const a = {}1{};", "{a:".repeat(5000), "}".repeat(5000));
     assert!(matches!(look_up("a.js", &source, "a"), Lookup::Found { .. }));
 }
+
+#[test]
+fn a_star_takes_in_the_methods_that_stand_outside_a_type() {
+    governs(
+        "a.rs#Cart::*",
+        ">impl Cart {\n>  fn total() {}\n>}\nfn f() {}\n>impl Eq for Cart {}\n>struct Cart;\nstruct Box;\n",
+    );
+    governs("a.go#Cart.*", "package a\n>func (c Cart) Total() {}\nfunc F() {}\n>type Cart int\n");
+    governs("a.rb#Cart.*", "class Cart\n>  def *(n); end\n  def total; end\nend\n");
+}
+
+#[test]
+fn a_javascript_test_is_named_by_its_title_and_includes_the_line_that_could_skip_it() {
+    let file = ">describe('Cart', () => {\n  it('is empty', () => {});\n\
+                >  it.each([1, 2])(\"adds tax, at %d\", () => {\n>  });\n});\n";
+    governs("a.test.js#Cart > adds tax at %d", file);
+    governs("a.test.ts#adds tax, at %d", file);
+    governs("a.js#total", ">const total = 1;\ntest('total', () => {});\n");
+    governs("a.js#> total", "const total = 1;\n>test('total', () => {});\n");
+}
+
+#[test]
+fn each_listed_definition_is_found_by_its_name_on_its_lines() {
+    let listed = |path: &str, source: &str| {
+        let all = definitions(path, source.as_bytes()).unwrap().unwrap();
+        for each in &all {
+            let found = governed_lines(path, source.as_bytes(), &each.name).unwrap().unwrap();
+            assert_eq!(found.last(), Some(&each.lines), "{}", each.name);
+        }
+        Vec::from_iter(all.iter().map(|each| format!("{} {:?}", each.name, each.lines)))
+    };
+    assert_eq!(
+        listed("a.rs", "\u{feff}struct Cart;\nimpl Cart {\n  #[inline]\n  fn total() {}\n}\n"),
+        ["Cart 0..1", "Cart::total 2..4"]
+    );
+    assert_eq!(
+        listed("a.js", "let Cart;\ndescribe('Cart', () => {\n  it('isn\\'t, {a}', f);\n});\n"),
+        ["Cart 0..1", "> Cart 1..4", "Cart > isn't a 2..3"]
+    );
+    assert_eq!(listed("a.md", "# A b\n## C\ntext\n\n# D\n"), ["a-b 0..3", "c 1..3", "d 4..5"]);
+    assert_eq!(definitions("a.lua", b"").unwrap(), None);
+}

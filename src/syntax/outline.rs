@@ -1,0 +1,110 @@
+//! All that a file defines, and on which lines.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+
+#[cfg(feature = "symbols")]
+use super::code;
+use super::{Format, MAX_SOURCE_BYTES, sections, without_bom};
+use crate::error::Result;
+use crate::markdown::Page;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Definition {
+    /// As an anchor has it after the `#`.
+    pub name: String,
+    /// Its own name or title, after those of the definitions around it.
+    pub parts: Vec<String>,
+    pub kind: DefinitionKind,
+    /// Counted from 0, with its decorators and attributes.
+    pub lines: Range<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "symbols"), expect(dead_code))]
+pub enum DefinitionKind {
+    Function,
+    /// A class, a module or another type.
+    Type,
+    /// A constant, variable or field.
+    Value,
+    /// JavaScript's `it("…")`. In other languages a test is a function.
+    Test,
+    /// JavaScript's `describe("…")`.
+    Suite,
+    /// A heading, and the text below it.
+    Section,
+}
+
+/// The definitions of the file at `path`, outer before inner. `None` if anchors cannot take it
+/// apart.
+pub fn definitions(path: &str, source: &[u8]) -> Result<Option<Vec<Definition>>> {
+    let Some(format) = readable(path, source) else { return Ok(None) };
+    let source = without_bom(source);
+    match format {
+        Format::Markdown => {
+            let text = source.to_str_lossy();
+            let lines = LineStarts::of(text.as_bytes());
+            let headings = Page::parse(&text).headings.into_iter().map(|heading| Definition {
+                name: heading.slug,
+                parts: vec![heading.text],
+                kind: DefinitionKind::Section,
+                lines: lines.around(&heading.section),
+            });
+            Ok(Some(headings.collect()))
+        }
+        #[cfg(feature = "symbols")]
+        Format::Code(syntax) => code::outline(syntax, source).map(Some),
+        #[cfg(not(feature = "symbols"))]
+        Format::Code(_) => Ok(None),
+    }
+}
+
+/// The lines, counted from 0, that the anchor `path#symbol` governs: none if the symbol is gone.
+/// `None` if anchors cannot take the file apart.
+pub fn governed_lines(
+    path: &str,
+    source: &[u8],
+    symbol: &str,
+) -> Result<Option<Vec<Range<usize>>>> {
+    let Some(format) = readable(path, source) else { return Ok(None) };
+    let source = without_bom(source);
+    let in_lines = |text: &[u8], extents: Vec<Range<usize>>| {
+        let lines = LineStarts::of(text);
+        Some(extents.iter().map(|extent| lines.around(extent)).collect())
+    };
+    match format {
+        Format::Markdown => {
+            let text = source.to_str_lossy();
+            Ok(in_lines(text.as_bytes(), sections(&Page::parse(&text), symbol)))
+        }
+        #[cfg(feature = "symbols")]
+        Format::Code(syntax) => Ok(in_lines(source, code::extents(syntax, source, symbol)?)),
+        #[cfg(not(feature = "symbols"))]
+        Format::Code(_) => Ok(None),
+    }
+}
+
+fn readable(path: &str, source: &[u8]) -> Option<Format> {
+    Format::of(path).filter(|_| source.len() <= MAX_SOURCE_BYTES)
+}
+
+/// Turns places in a text into line numbers.
+pub(super) struct LineStarts<'t> {
+    text: &'t [u8],
+    breaks: Vec<usize>,
+}
+
+impl<'t> LineStarts<'t> {
+    pub fn of(text: &'t [u8]) -> Self {
+        Self { text, breaks: memchr::memchr_iter(b'\n', text).collect() }
+    }
+
+    /// The lines that `extent` touches, without blank ones at its end.
+    pub fn around(&self, extent: &Range<usize>) -> Range<usize> {
+        let line_of = |place: usize| self.breaks.partition_point(|at| *at < place);
+        let end = extent.start + self.text[extent.clone()].trim_ascii_end().len();
+        line_of(extent.start)..line_of(end) + 1
+    }
+}
