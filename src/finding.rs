@@ -18,6 +18,12 @@ pub struct Finding {
     pub blocking: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
+    /// The lines that a guard found, as they stand in the file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub excerpt: Option<String>,
+    /// What the lesson's fix put in the place of such lines.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replacement: Option<String>,
     /// The governed files that changed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changed: Vec<String>,
@@ -43,9 +49,19 @@ pub enum FindingKind {
     /// A governed file moved to where the lesson does not reach.
     Renamed,
 
-    // What the scanners find
+    // What guards find
     Tombstone,
     Retraction,
+    /// Code that a lesson's `bug` once was.
+    Recurrence,
+    Forbidden,
+    /// One of the things that change `together` was left behind.
+    Together,
+    Unacknowledged,
+    /// A file that guards could not look into.
+    Unchecked,
+
+    // Docs that have fallen behind
     BrokenLink,
     /// A page or image that the README does not lead to.
     Unlinked,
@@ -80,6 +96,8 @@ impl Finding {
             message: message.into(),
             blocking: true,
             title: None,
+            excerpt: None,
+            replacement: None,
             changed: Vec::new(),
             check: None,
             hint: None,
@@ -98,9 +116,19 @@ impl Finding {
         Self { hint: Some(hint.into()), ..self }
     }
 
-    /// Whether it is a retired name or a withdrawn sentence.
+    /// Whether it is a known mistake in a file's text, which `lessons:allow` can excuse.
     pub fn is_hit(&self) -> bool {
-        matches!(self.kind, FindingKind::Tombstone | FindingKind::Retraction)
+        use FindingKind::{Forbidden, Recurrence, Retraction, Tombstone};
+        matches!(self.kind, Tombstone | Retraction | Recurrence | Forbidden)
+    }
+
+    /// The excerpt's lines after `-`, then the replacement's after `+`.
+    pub fn diff(&self) -> Option<String> {
+        let sides = [('-', &self.excerpt), ('+', &self.replacement)];
+        let lines = sides.into_iter().flat_map(|(sign, text)| {
+            text.iter().flat_map(|text| text.lines()).map(move |line| format!("{sign} {line}"))
+        });
+        Some(lines.collect::<Vec<_>>().join("\n")).filter(|diff| !diff.is_empty())
     }
 
     /// `path:line:column`, as far as they are known.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::error::Result;
 use crate::finding::{Finding, FindingKind};
 use crate::ledger::{Ledger, SETTINGS_FILE};
-use crate::lesson::{Document, KEYS, Kind, LessonId, ParseError};
+use crate::lesson::{Document, KEYS, Kind, LessonId, ParseError, Unread};
 use crate::secrets::{Hazard, NOT_A_SECRET};
 use crate::text::nearest;
 
@@ -91,6 +91,7 @@ impl<'l> Linter<'l> {
             self.unknown_tags(document),
             misspelt_keys(document),
             missing_keys(document),
+            unread_guards(document),
         ];
         let locate = |(key, finding): (String, Finding)| {
             finding.of(document.lesson()).at(path, document.line_of(&key))
@@ -167,6 +168,23 @@ fn misspelt_keys(document: &Document) -> Vec<(String, Finding)> {
         .filter(|key| !KEYS.contains(&key.as_str()))
         .filter_map(fault)
         .collect()
+}
+
+fn unread_guards(document: &Document) -> Vec<(String, Finding)> {
+    let fault = |(key, why): (&str, &Unread)| {
+        let finding = match why {
+            Unread::Foreign { expected } => {
+                Finding::new(FindingKind::UnknownKey, format!("this `{key}` has no effect"))
+                    .hint(format!("as a guard, `{key}` takes {expected}."))
+                    .warning()
+            }
+            Unread::Broken(fault) => {
+                Finding::new(FindingKind::Invalid, format!("`{key}`, {fault}"))
+            }
+        };
+        (key.to_owned(), finding)
+    };
+    document.lesson().unread_guards().map(fault).collect()
 }
 
 fn missing_keys(document: &Document) -> Vec<(String, Finding)> {

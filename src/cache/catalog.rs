@@ -10,16 +10,18 @@ use crate::ledger::{File, Ledger, Reading};
 use crate::lesson::{Lesson, LessonId, ParseError};
 
 const PART: Part = Part {
-    name: "lessons-2",
+    name: "lessons-3",
     schema: "
         CREATE TABLE files (
-            path TEXT PRIMARY KEY, blob BLOB NOT NULL,
-            key TEXT, id TEXT, guards INTEGER NOT NULL, problem TEXT, front TEXT, body TEXT
+            path TEXT PRIMARY KEY, blob BLOB NOT NULL, key TEXT, id TEXT,
+            is_enforced INTEGER NOT NULL, has_text_guards INTEGER NOT NULL,
+            has_commands INTEGER NOT NULL, deviates INTEGER NOT NULL,
+            problem TEXT, front TEXT, body TEXT
         );
         CREATE INDEX by_key ON files (key);
-        CREATE INDEX superseding ON files (key) WHERE instr(front, '\"supersedes\"');
-        CREATE INDEX with_terms ON files (key)
-            WHERE instr(front, '\"names\":') OR instr(front, '\"quotes\":');
+        CREATE INDEX with_text_guards ON files (key) WHERE has_text_guards;
+        CREATE INDEX with_commands ON files (key) WHERE has_commands;
+        CREATE INDEX deviating ON files (key) WHERE deviates;
         CREATE INDEX broken ON files (path) WHERE problem IS NOT NULL;",
 };
 
@@ -58,40 +60,37 @@ impl Catalog {
         self.select("SELECT id, front, body FROM files WHERE front IS NOT NULL", [])
     }
 
-    /// The lessons that can be findings, sorted by id, without their bodies: those that are not
-    /// retired and have files, a check, names or quotes.
-    pub fn guards(&self) -> Result<Vec<Lesson>> {
-        self.guards_where("TRUE")
+    /// The lessons that a gate looks at, sorted by id, without their bodies.
+    pub fn enforced(&self) -> Result<Vec<Lesson>> {
+        self.standing("is_enforced")
     }
 
-    fn guards_where(&self, condition: &str) -> Result<Vec<Lesson>> {
-        let sql = format!("SELECT id, front, '' FROM files WHERE guards AND ({condition})");
-        let mut guards = self.select(&sql, [])?;
-        if guards.iter().any(|lesson| lesson.id.pack().is_some()) {
+    /// Those of the [`Self::enforced`] that look at the text of files. The others are not parsed.
+    pub fn with_text_guards(&self) -> Result<Vec<Lesson>> {
+        self.standing("has_text_guards")
+    }
+
+    /// The lessons that rule out shell commands, sorted by id, without their bodies.
+    #[allow(dead_code)]
+    pub fn with_commands(&self) -> Result<Vec<Lesson>> {
+        self.standing("has_commands")
+    }
+
+    /// The lessons for which `column` is true, but for those that were set aside.
+    fn standing(&self, column: &str) -> Result<Vec<Lesson>> {
+        let sql = format!("SELECT id, front, '' FROM files WHERE {column}");
+        let mut lessons = self.select(&sql, [])?;
+        if lessons.iter().any(|lesson| lesson.id.pack().is_some()) {
             let deviations = self.deviations()?;
-            guards.retain(|lesson| deviations.iter().all(|it| it.supersedes != lesson.id));
+            lessons.retain(|lesson| deviations.iter().all(|it| it.supersedes != lesson.id));
         }
-        Ok(guards)
+        Ok(lessons)
     }
 
     /// The lessons of packs that this repository has set aside.
     pub fn deviations(&self) -> Result<Vec<Deviation>> {
-        let sql = "SELECT id, front, '' FROM files WHERE instr(front, '\"supersedes\"')";
-        let mut found = Vec::new();
-        for Lesson { id, supersedes, retired, .. } in self.select(sql, [])? {
-            if retired.is_none() && id.pack().is_none() {
-                let of_packs = supersedes.into_iter().filter(|id| id.pack().is_some());
-                found.extend(
-                    of_packs.map(|supersedes| Deviation { lesson: id.clone(), supersedes }),
-                );
-            }
-        }
-        Ok(found)
-    }
-
-    /// Those of the [`Self::guards`] that have names or quotes. The others are not parsed.
-    pub fn tombstones_and_retractions(&self) -> Result<Vec<Lesson>> {
-        self.guards_where(r#"instr(front, '"names":') OR instr(front, '"quotes":')"#)
+        let lessons = self.select("SELECT id, front, '' FROM files WHERE deviates", [])?;
+        Ok(lessons.iter().flat_map(deviations_of).collect())
     }
 
     /// Of two files with one id, which `lint` refuses, the first by path counts.
@@ -151,6 +150,12 @@ impl Broken {
     }
 }
 
+fn deviations_of(lesson: &Lesson) -> impl Iterator<Item = Deviation> {
+    let set_aside = |id: &&LessonId| lesson.id.pack().is_none() && id.pack().is_some();
+    let deviation = |id: &LessonId| Deviation { lesson: lesson.id.clone(), supersedes: id.clone() };
+    lesson.supersedes.iter().filter(set_aside).map(deviation)
+}
+
 fn refresh(db: &Connection, ledger: &Ledger) -> Result<()> {
     db.execute("DELETE FROM files WHERE problem IS NOT NULL", [])?;
     let mut stored: HashMap<String, Vec<u8>> = db
@@ -172,16 +177,17 @@ fn refresh(db: &Connection, ledger: &Ledger) -> Result<()> {
 
 fn store(db: &Connection, file: &File, reading: &Reading) -> Result<()> {
     let lesson = reading.document.as_ref().map(|document| document.lesson());
-    let guards = |lesson: &Lesson| {
-        lesson.retired.is_none()
-            && !(lesson.is_advice() && lesson.names.is_empty() && lesson.quotes.is_empty())
-    };
-    db.prepare_cached("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?.execute(params![
+    let live = lesson.filter(|lesson| lesson.retired.is_none());
+    let sql = "REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    db.prepare_cached(sql)?.execute(params![
         file.path,
         file.blob.as_bytes(),
         lesson.map(|lesson| lesson.id.key()),
         lesson.map(|lesson| lesson.id.as_str()),
-        lesson.is_some_and(guards),
+        live.is_some_and(Lesson::is_enforced),
+        live.is_some_and(Lesson::has_text_guards),
+        live.is_some_and(|lesson| !lesson.commands.is_empty()),
+        live.is_some_and(|lesson| deviations_of(lesson).next().is_some()),
         reading.problem.as_ref().map(to_json).transpose()?,
         lesson.map(to_json).transpose()?,
         lesson.map(|lesson| &lesson.body),

@@ -1,6 +1,6 @@
 //! How findings look in a terminal.
 
-use super::ui::{BAD, BOLD, DIM, PLAIN, Text, WARN};
+use super::ui::{BAD, BOLD, DIM, GOOD, PLAIN, Text, WARN};
 use crate::finding::Finding;
 use crate::text::{count, one_line, some_of};
 use crate::verdict::Judgement;
@@ -16,6 +16,7 @@ pub fn located(out: &mut Text, finding: &Finding) {
         out.put(DIM, format_args!(" [{lesson}]"));
     }
     out.line("");
+    diff(out, finding, 2);
     if let Some(hint) = &finding.hint {
         out.put(PLAIN, "  ").hint(hint);
     }
@@ -37,11 +38,20 @@ pub fn block(out: &mut Text, finding: &Finding) {
     if finding.kind != crate::finding::FindingKind::Stale {
         out.field(indent, "why", &finding.message);
     }
+    diff(out, finding, indent);
     if !finding.changed.is_empty() {
         out.field(indent, "changed", some_of(&finding.changed, FILES_NAMED));
     }
     finding.check.iter().for_each(|check| out.field(indent, "check", check));
     finding.hint.iter().for_each(|hint| out.field(indent, "hint", hint));
+}
+
+/// The offending lines, and what the fix made of such lines.
+fn diff(out: &mut Text, finding: &Finding, indent: usize) {
+    for line in finding.diff().iter().flat_map(|diff| diff.lines()) {
+        let style = if line.starts_with('-') { BAD } else { GOOD };
+        out.put(style, format_args!("{:indent$}{line}", "")).line("");
+    }
 }
 
 /// Why `what` ("this push") is refused.

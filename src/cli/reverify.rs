@@ -52,10 +52,10 @@ struct Planned {
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let ledger = Ledger::open(repo)?;
     ui.warn_all(ledger.warnings());
-    let mut guards = reading::catalog(&ledger, ui)?.guards()?;
+    let mut guards = reading::catalog(&ledger, ui)?.enforced()?;
     if !ledger.drafts()?.is_empty() {
         // Gates ask for proof of a lesson as it was reviewed, whatever a draft makes of it.
-        let mut reviewed = reading::catalog(&Ledger::in_force(repo)?, ui)?.guards()?;
+        let mut reviewed = reading::catalog(&Ledger::in_force(repo)?, ui)?.enforced()?;
         let is_same =
             |a: &Lesson, b: &Lesson| (&a.id, &a.check, &a.files) == (&b.id, &b.check, &b.files);
         reviewed.retain(|lesson| !guards.iter().any(|draft| is_same(draft, lesson)));

@@ -52,13 +52,17 @@ fn result(finding: &Finding, path: &str) -> Value {
     let (line, column) = (finding.line.unwrap_or(1), finding.column.unwrap_or(1));
     // In a message, `[text](target)` is a link.
     let message = description(finding).replace("](", "\\](");
+    let mut region = json!({ "startLine": line, "endLine": line, "startColumn": column });
+    if let Some(first) = finding.excerpt.as_ref().and_then(|excerpt| excerpt.lines().next()) {
+        region["snippet"] = json!({ "text": first });
+    }
     json!({
         "ruleId": rule(finding),
         "level": if finding.blocking { "error" } else { "warning" },
         "message": { "text": message },
         "locations": [{ "physicalLocation": {
             "artifactLocation": { "uri": utf8_percent_encode(path, NOT_IN_A_PATH).to_string() },
-            "region": { "startLine": line, "endLine": line, "startColumn": column },
+            "region": region,
         } }],
         "properties": { "kind": finding.kind },
     })

@@ -15,6 +15,7 @@ pub fn description(finding: &Finding) -> String {
             Some(title) => format!("{title}: {}", finding.message),
             None => finding.message.clone(),
         }),
+        finding.diff(),
         (!finding.changed.is_empty()).then(|| format!("changed: {}", some_of(&finding.changed, 8))),
         finding.check.as_ref().map(|check| format!("check: {check}")),
         finding.hint.as_ref().map(|hint| format!("hint: {hint}")),

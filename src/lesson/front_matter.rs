@@ -116,8 +116,11 @@ impl Entry {
 /// Rewrites a block list, keeping the lines of the items that stay.
 fn patch_list(text: &str, new: &[Value]) -> String {
     let (old, below) = split(text, true);
-    let meaning =
-        |entry: &Entry| yaml::parse::<Vec<String>>(&entry.text).ok()?.pop().map(Value::from);
+    // As text if it can be, so that `- 1.10` stays what it says.
+    let meaning = |entry: &Entry| match yaml::parse::<Vec<String>>(&entry.text) {
+        Ok(mut texts) => texts.pop().map(Value::from),
+        Err(_) => yaml::parse::<Vec<Value>>(&entry.text).ok()?.pop(),
+    };
     let mut old: Vec<(Option<Value>, Entry)> =
         old.into_iter().map(|entry| (meaning(&entry), entry)).collect();
     let mut entries = Vec::new();

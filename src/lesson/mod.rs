@@ -3,6 +3,7 @@
 mod braces;
 mod document;
 mod front_matter;
+mod guards;
 mod hazards;
 mod id;
 mod lenient;
@@ -14,12 +15,13 @@ use sha2::{Digest, Sha256};
 
 pub use braces::split_list;
 pub use document::{Document, MAX_LESSON_BYTES, ParseError};
+pub use guards::{BugHunk, Forbid, GuardKey, Severity, Together, Unread};
 pub use hazards::hazards;
 pub use id::LessonId;
 pub use pattern::{Pattern, Patterns, file_of};
 
 /// The front matter's keys, in the order in which they are written.
-pub const KEYS: [&str; 22] = [
+pub const KEYS: [&str; 28] = [
     "type",
     "title",
     "symptom",
@@ -35,6 +37,12 @@ pub const KEYS: [&str; 22] = [
     "scope",
     "names",
     "quotes",
+    "bug",
+    "forbid",
+    "together",
+    "acknowledge",
+    "commands",
+    "severity",
     "allow",
     "skip_branches",
     "catches",
@@ -95,6 +103,20 @@ pub struct Lesson {
         deserialize_with = "lenient::sentences"
     )]
     pub quotes: Vec<String>,
+    #[serde(default, skip_serializing_if = "GuardKey::is_unset")]
+    pub bug: GuardKey<Vec<BugHunk>>,
+    #[serde(default, skip_serializing_if = "GuardKey::is_unset")]
+    pub forbid: GuardKey<Vec<Forbid>>,
+    #[serde(default, skip_serializing_if = "GuardKey::is_unset")]
+    pub together: GuardKey<Vec<Together>>,
+    /// Whether a change to `files` must say that it is meant.
+    #[serde(default, skip_serializing_if = "GuardKey::is_unset")]
+    pub acknowledge: GuardKey<bool>,
+    /// Shell commands that an agent must not run.
+    #[serde(default, skip_serializing_if = "GuardKey::is_unset")]
+    pub commands: GuardKey<Vec<String>>,
+    #[serde(default, skip_serializing_if = "GuardKey::is_unset")]
+    pub severity: GuardKey<Severity>,
     #[serde(default, skip_serializing_if = "Patterns::is_empty")]
     pub allow: Patterns,
     #[serde(default, skip_serializing_if = "Patterns::is_empty")]
@@ -196,6 +218,12 @@ impl Lesson {
             scope: Scope::Repo,
             names: Vec::new(),
             quotes: Vec::new(),
+            bug: GuardKey::default(),
+            forbid: GuardKey::default(),
+            together: GuardKey::default(),
+            acknowledge: GuardKey::default(),
+            commands: GuardKey::default(),
+            severity: GuardKey::default(),
             allow: Patterns::default(),
             skip_branches: Patterns::default(),
             catches: Vec::new(),
@@ -215,6 +243,32 @@ impl Lesson {
     /// Whether there is nothing to prove.
     pub fn is_advice(&self) -> bool {
         self.files.is_empty() && self.check.is_none()
+    }
+
+    /// Whether it has a guard that looks at the text of files, or a broken one that may.
+    pub fn has_text_guards(&self) -> bool {
+        !(self.names.is_empty() && self.quotes.is_empty())
+            || !(self.bug.is_empty() && self.forbid.is_empty())
+            || self.unread_guards().any(|(_, why)| matches!(why, Unread::Broken(_)))
+    }
+
+    /// Whether a gate looks at it.
+    pub fn is_enforced(&self) -> bool {
+        self.retired.is_none()
+            && (!self.is_advice() || self.has_text_guards() || !self.together.is_empty())
+    }
+
+    /// The guards' keys whose values could not be read.
+    pub fn unread_guards(&self) -> impl Iterator<Item = (&'static str, &Unread)> {
+        let keys = [
+            ("bug", self.bug.unread()),
+            ("forbid", self.forbid.unread()),
+            ("together", self.together.unread()),
+            ("acknowledge", self.acknowledge.unread()),
+            ("commands", self.commands.unread()),
+            ("severity", self.severity.unread()),
+        ];
+        keys.into_iter().filter_map(|(key, why)| Some((key, why?)))
     }
 
     /// Whether gates leave the lesson out on `branch`.

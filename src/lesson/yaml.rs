@@ -1,7 +1,7 @@
 //! Reading YAML within limits, and spelling values so that they read back the same.
 
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 /// Longer lists are written one item to a line, which reviews and merges better.
 const WIDTH: usize = 100;
@@ -23,19 +23,44 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, serde_saphyr::Error> 
 pub fn entry(key: &str, value: &Value) -> String {
     let key = scalar(key, false);
     let one_line = format!("{key}: {}\n", inline(value, false));
+    let needs_lines =
+        |item: &Value| item.is_object() || item.as_str().is_some_and(|text| text.contains('\n'));
     let nested: String = match value {
-        Value::Object(keys) if !keys.is_empty() => {
-            keys.iter().map(|(key, value)| entry(key, value)).collect()
+        Value::Object(keys) if !keys.is_empty() => entries(keys),
+        Value::Array(items)
+            if one_line.chars().count() > WIDTH || items.iter().any(needs_lines) =>
+        {
+            items.iter().map(item).collect()
         }
-        Value::Array(items) if one_line.chars().count() > WIDTH => items.iter().map(item).collect(),
-        _ => return one_line,
+        _ => return literal_block(value).map_or(one_line, |block| format!("{key}: {block}")),
     };
     format!("{key}:\n{}", indented(&nested, "  "))
 }
 
-/// One line of a block list.
+/// One item of a block list, as whole lines.
 pub fn item(value: &Value) -> String {
-    format!("- {}\n", inline(value, false))
+    match value {
+        Value::Object(keys) if !keys.is_empty() => {
+            indented(&entries(keys), "  ").replacen(' ', "-", 1)
+        }
+        _ => format!("- {}", literal_block(value).unwrap_or_else(|| inline(value, false) + "\n")),
+    }
+}
+
+fn entries(keys: &Map<String, Value>) -> String {
+    keys.iter().map(|(key, value)| entry(key, value)).collect()
+}
+
+/// Text of several lines as `|` and those lines, if it reads back the same from that.
+fn literal_block(value: &Value) -> Option<String> {
+    let text = value.as_str().filter(|text| text.contains('\n'))?;
+    let (lines, chomp) = text.strip_suffix('\n').map_or((text, "-"), |lines| (lines, ""));
+    let indent = if text.starts_with(char::is_whitespace) { "2" } else { "" };
+    let block = format!("|{indent}{chomp}\n{}\n", indented(lines, "  "));
+    let is_plain = !text.contains(|c| needs_escape(c) && !matches!(c, '\n' | '\t'))
+        && lines.split('\n').all(|line| line.is_empty() || !line.trim().is_empty());
+    let reads_back = || parse::<[String; 1]>(&format!("- {block}")).is_ok_and(|[it]| it == text);
+    (is_plain && !text.trim().is_empty() && reads_back()).then_some(block)
 }
 
 pub fn indented(text: &str, indent: &str) -> String {
@@ -56,10 +81,6 @@ fn inline(value: &Value, in_brackets: bool) -> String {
 
 /// `text` bare if even a parser that takes `no` for false reads it back unchanged, else quoted.
 fn scalar(text: &str, in_brackets: bool) -> String {
-    let needs_escape = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
-    };
     let list = if in_brackets { format!("[{text}]") } else { format!("- {text}") };
     let is_bare = text.starts_with(|c: char| !"&*!|>[{\"'".contains(c))
         && !text.contains(needs_escape)
@@ -77,4 +98,8 @@ fn scalar(text: &str, in_brackets: bool) -> String {
         }
     }
     quoted
+}
+
+fn needs_escape(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }

@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use tree_sitter::{Node, Parser};
+use tree_sitter::Node;
 
 use super::grammar::{Grammar, Named, Role};
 use super::outline::LineStarts;
 use super::titles::{self, Titled};
-use super::{Definition, DefinitionKind, Lookup, Syntax};
-use crate::error::{Code, Context, Error, Result};
+use super::{Definition, DefinitionKind, Language, Lookup};
+use crate::error::Result;
 use crate::text::nearest;
 
 /// Definitions inside more than this many others are not looked for.
@@ -41,21 +41,25 @@ struct Module<'t> {
     tests: Vec<Titled>,
 }
 
-pub(super) fn look_up(syntax: Syntax, source: &[u8], symbol: &str) -> Result<Lookup> {
-    with_module(syntax, source, |module| match module.extents(symbol) {
+pub(super) fn look_up(language: Language, source: &[u8], symbol: &str) -> Result<Lookup> {
+    with_module(language, source, |module| match module.extents(symbol) {
         extents if extents.is_empty() => Lookup::Gone { near: module.near(symbol) },
         extents => Lookup::found(source, extents.into_iter(), module.grammar.last_wins),
     })
 }
 
-pub(super) fn extents(syntax: Syntax, source: &[u8], symbol: &str) -> Result<Vec<Range<usize>>> {
-    with_module(syntax, source, |module| module.extents(symbol))
+pub(super) fn extents(
+    language: Language,
+    source: &[u8],
+    symbol: &str,
+) -> Result<Vec<Range<usize>>> {
+    with_module(language, source, |module| module.extents(symbol))
 }
 
-pub(super) fn outline(syntax: Syntax, source: &[u8]) -> Result<Vec<Definition>> {
+pub(super) fn outline(language: Language, source: &[u8]) -> Result<Vec<Definition>> {
     let lines = LineStarts::of(source);
-    let separator = if matches!(syntax, Syntax::Rust | Syntax::Cpp) { "::" } else { "." };
-    with_module(syntax, source, |module| {
+    let separator = if matches!(language, Language::Rust | Language::Cpp) { "::" } else { "." };
+    with_module(language, source, |module| {
         let declared = module.declared.iter().filter_map(|each| {
             let kind = match each.role {
                 Role::Function | Role::Prototype => DefinitionKind::Function,
@@ -89,13 +93,11 @@ pub(super) fn outline(syntax: Syntax, source: &[u8]) -> Result<Vec<Definition>> 
     })
 }
 
-fn with_module<T>(syntax: Syntax, source: &[u8], read: impl Fn(&Module<'_>) -> T) -> Result<T> {
-    let grammar = Grammar::of(syntax);
-    let mut parser = Parser::new();
-    parser.set_language(&grammar.language).context(Code::Unsupported, "cannot load the grammar")?;
-    let tree = parser.parse(source, None);
-    let tree = tree.ok_or_else(|| Error::new(Code::InvalidInput, "cannot parse the file"))?;
-    let has_titles = matches!(syntax, Syntax::JavaScript | Syntax::TypeScript | Syntax::Tsx);
+fn with_module<T>(language: Language, source: &[u8], read: impl Fn(&Module<'_>) -> T) -> Result<T> {
+    let grammar = Grammar::of(language);
+    let tree = language.parse(source)?;
+    let has_titles =
+        matches!(language, Language::JavaScript | Language::TypeScript | Language::Tsx);
     Ok(read(&Module {
         grammar: &grammar,
         source,

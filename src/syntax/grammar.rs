@@ -3,12 +3,11 @@
 //! The grammars' own tag queries would do for navigation, but they leave out constants and
 //! decorators, and C's stop short of the body. Compiling one also takes longer than parsing a file.
 
-use tree_sitter::{Language, Node};
+use tree_sitter::Node;
 
-use super::Syntax;
+use super::Language;
 
 pub struct Grammar {
-    pub language: Language,
     /// What a node defines, if anything.
     pub read: for<'t> fn(Node<'t>) -> Option<Named<'t>>,
     /// Kinds of parent that belong to the definition inside them.
@@ -41,7 +40,7 @@ pub enum Role {
 }
 
 impl Grammar {
-    pub(super) fn of(syntax: Syntax) -> Self {
+    pub(super) fn of(language: Language) -> Self {
         const SCRIPT: &[&str] = &[
             "export_statement",
             "lexical_declaration",
@@ -53,28 +52,22 @@ impl Grammar {
             &["variable_declaration", "field_declaration", "constant_declaration"];
 
         let last_wins = matches!(
-            syntax,
-            Syntax::Python | Syntax::JavaScript | Syntax::Ruby | Syntax::Tsx | Syntax::TypeScript
+            language,
+            Language::Python
+                | Language::JavaScript
+                | Language::Ruby
+                | Language::Tsx
+                | Language::TypeScript
         );
-        let grammar = |language, read, wrappers| Self { language, read, wrappers, last_wins };
-        match syntax {
-            Syntax::Rust => grammar(tree_sitter_rust::LANGUAGE.into(), rust, &[]),
-            Syntax::Python => {
-                grammar(tree_sitter_python::LANGUAGE.into(), python, &["decorated_definition"])
-            }
-            Syntax::JavaScript => grammar(tree_sitter_javascript::LANGUAGE.into(), script, SCRIPT),
-            Syntax::TypeScript => {
-                grammar(tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), script, SCRIPT)
-            }
-            Syntax::Tsx => grammar(tree_sitter_typescript::LANGUAGE_TSX.into(), script, SCRIPT),
-            Syntax::Go => grammar(tree_sitter_go::LANGUAGE.into(), go, &[]),
-            Syntax::Java => grammar(tree_sitter_java::LANGUAGE.into(), java_or_c_sharp, FIELDS),
-            Syntax::CSharp => {
-                grammar(tree_sitter_c_sharp::LANGUAGE.into(), java_or_c_sharp, FIELDS)
-            }
-            Syntax::C => grammar(tree_sitter_c::LANGUAGE.into(), c, C),
-            Syntax::Cpp => grammar(tree_sitter_cpp::LANGUAGE.into(), c, C),
-            Syntax::Ruby => grammar(tree_sitter_ruby::LANGUAGE.into(), ruby, &[]),
+        let grammar = |read, wrappers| Self { read, wrappers, last_wins };
+        match language {
+            Language::Rust => grammar(rust, &[]),
+            Language::Python => grammar(python, &["decorated_definition"]),
+            Language::JavaScript | Language::TypeScript | Language::Tsx => grammar(script, SCRIPT),
+            Language::Go => grammar(go, &[]),
+            Language::Java | Language::CSharp => grammar(java_or_c_sharp, FIELDS),
+            Language::C | Language::Cpp => grammar(c, C),
+            Language::Ruby => grammar(ruby, &[]),
         }
     }
 }

@@ -1,9 +1,10 @@
-//! Symbol anchors: the lines that `cart.py#Cart.total` or `api.md#Errors` governs.
+//! Languages, and symbol anchors: the lines that `cart.py#Cart.total` or `api.md#Errors` governs.
 
 #[cfg(feature = "symbols")]
 mod code;
 #[cfg(feature = "symbols")]
 mod grammar;
+mod language;
 mod memo;
 mod outline;
 #[cfg(feature = "symbols")]
@@ -19,35 +20,19 @@ use sha2::{Digest, Sha256};
 use crate::error::Result;
 use crate::lesson::{Pattern, Patterns};
 use crate::markdown::{self, Page};
-use crate::text::{extension, lines_around, nearest};
+use crate::text::{lines_around, nearest};
+pub use language::Language;
+use language::MAX_SOURCE_BYTES;
 pub use memo::Symbols;
 pub use outline::{Definition, DefinitionKind, definitions, governed_lines};
 
 const LANGUAGES: &str =
     "Rust, Python, JavaScript, TypeScript, Go, Java, C, C++, C#, Ruby and Markdown";
 
-/// A syntax tree takes some thirty times the size of its source.
-const MAX_SOURCE_BYTES: usize = 8 << 20;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Format {
     Markdown,
-    Code(Syntax),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Syntax {
-    Rust,
-    Python,
-    JavaScript,
-    TypeScript,
-    Tsx,
-    Go,
-    Java,
-    C,
-    Cpp,
-    CSharp,
-    Ruby,
+    Code(Language),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -103,22 +88,11 @@ impl fmt::Display for Gone {
 impl Format {
     /// The language of the file at `path`, if it is one of [`LANGUAGES`].
     fn of(path: &str) -> Option<Self> {
-        let syntax = match extension(path).as_str() {
-            _ if markdown::is_page(path) => return Some(Self::Markdown),
-            "rs" => Syntax::Rust,
-            "py" | "pyi" => Syntax::Python,
-            "js" | "jsx" | "mjs" | "cjs" => Syntax::JavaScript,
-            "ts" | "mts" | "cts" => Syntax::TypeScript,
-            "tsx" => Syntax::Tsx,
-            "go" => Syntax::Go,
-            "java" => Syntax::Java,
-            "c" => Syntax::C,
-            "h" | "cc" | "cpp" | "cxx" | "c++" | "hh" | "hpp" | "hxx" => Syntax::Cpp,
-            "cs" => Syntax::CSharp,
-            "rb" | "rake" => Syntax::Ruby,
-            _ => return None,
-        };
-        Some(Self::Code(syntax))
+        if markdown::is_page(path) {
+            Some(Self::Markdown)
+        } else {
+            Language::of(path).map(Self::Code)
+        }
     }
 
     fn look_up(self, source: &[u8], symbol: &str) -> Result<Lookup> {
@@ -131,7 +105,7 @@ impl Format {
         match self {
             Self::Markdown => Ok(section(&source.to_str_lossy(), symbol)),
             #[cfg(feature = "symbols")]
-            Self::Code(syntax) => code::look_up(syntax, source, symbol),
+            Self::Code(language) => code::look_up(language, source, symbol),
             #[cfg(not(feature = "symbols"))]
             Self::Code(_) => {
                 use crate::error::{Code, Error};

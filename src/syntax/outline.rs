@@ -55,7 +55,7 @@ pub fn definitions(path: &str, source: &[u8]) -> Result<Option<Vec<Definition>>>
             Ok(Some(headings.collect()))
         }
         #[cfg(feature = "symbols")]
-        Format::Code(syntax) => code::outline(syntax, source).map(Some),
+        Format::Code(language) => code::outline(language, source).map(Some),
         #[cfg(not(feature = "symbols"))]
         Format::Code(_) => Ok(None),
     }
@@ -80,7 +80,7 @@ pub fn governed_lines(
             Ok(in_lines(text.as_bytes(), sections(&Page::parse(&text), symbol)))
         }
         #[cfg(feature = "symbols")]
-        Format::Code(syntax) => Ok(in_lines(source, code::extents(syntax, source, symbol)?)),
+        Format::Code(language) => Ok(in_lines(source, code::extents(language, source, symbol)?)),
         #[cfg(not(feature = "symbols"))]
         Format::Code(_) => Ok(None),
     }

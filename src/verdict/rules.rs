@@ -33,5 +33,5 @@ pub fn whole_guards(ledger: &Ledger, catalog: &Catalog) -> Result<Vec<Lesson>> {
         return Err(Error::new(Code::Incomplete, message)
             .hint("mend the file, or fetch the ledger's history with `git lessons sync`."));
     }
-    catalog.guards()
+    catalog.enforced()
 }

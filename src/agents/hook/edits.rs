@@ -52,7 +52,7 @@ impl Turn<'_> {
         if edits.is_empty() || !self.event.reaches_model() {
             return Ok(());
         }
-        let guards = Catalog::open(self.ledger)?.tombstones_and_retractions()?;
+        let guards = Catalog::open(self.ledger)?.with_text_guards()?;
         let scanner = Scanner::new(&guards, Some(&self.repo.head_name()?))?;
         if scanner.is_empty() {
             return Ok(());

@@ -107,7 +107,7 @@ impl Turn<'_> {
 
     /// The lessons with a check that govern any of `changed`, and are not proven now.
     fn to_reverify(&self, changed: &[String]) -> Result<Vec<String>> {
-        let mut lessons = Catalog::open(self.ledger)?.guards()?;
+        let mut lessons = Catalog::open(self.ledger)?.enforced()?;
         let branch = self.repo.head_name()?;
         lessons.retain(|lesson| {
             lesson.check.is_some()

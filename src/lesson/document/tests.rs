@@ -2,7 +2,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::fuzz;
-use crate::lesson::{Check, Kind, Retired};
+use crate::lesson::{BugHunk, Check, Forbid, Kind, Retired, Severity, Unread};
 
 const EXAMPLE: &str = "\
 ---
@@ -139,6 +139,67 @@ fn an_unquoted_exclusion_is_an_error_and_not_a_tag() {
     }
 }
 
+const GUARDED: &str = r#"---
+type: defect
+title: Guarded
+bug:
+  - path: app/orders.py
+    was: |
+      # by id
+      order = session.get(Order, order_id)
+
+      return order
+    now: |2
+          order = owned_by(user).get(order_id)
+      return order
+forbid:
+  - language: python
+    rule:
+      pattern: requests.get($$$ARGS)
+      not:
+        any:
+          - kind: keyword_argument
+    in: [src, "!src/scripts"]
+    bad: [requests.get(url)]
+    owner: platform
+  - regex: (?i)drop\s+table
+together:
+  - when: [app/options.py#Options]
+    then: [docs/options.md, CHANGES.md]
+acknowledge: true
+commands: [npm install, git push --force]
+severity: warn
+---
+"#;
+
+#[test]
+fn guards_are_written_as_people_would_and_outlast_an_update() {
+    let lesson = parse(GUARDED).unwrap().into_lesson();
+    assert_eq!(lesson.unread_guards().count(), 0);
+    assert_eq!((*lesson.acknowledge, *lesson.severity), (true, Severity::Warn));
+    assert_eq!(Document::new(&lesson).unwrap().text(), GUARDED);
+
+    let commented = GUARDED.replace("language: python", "language: python # only");
+    let after = changed(&commented, |lesson| lesson.forbid = lesson.forbid[..1].to_vec().into());
+    assert_eq!(after, commented.replace("  - regex: (?i)drop\\s+table\n", ""));
+}
+
+#[test]
+fn a_guards_key_that_holds_something_else_is_kept_and_a_broken_guard_is_told_from_it() {
+    let with = |line: &str| parse(&format!("---\ntype: rule\ntitle: T\n{line}\n---\n")).unwrap();
+    for line in ["severity: high", "bug: JIRA-12", "bug: [{id: 7}]", "commands: {build: make}"] {
+        let lesson = with(line).into_lesson();
+        assert!(matches!(lesson.unread_guards().next(), Some((_, Unread::Foreign { .. }))));
+        assert!(!lesson.is_enforced(), "{line}");
+        assert_eq!(Document::new(&lesson).unwrap().keys(), with(line).keys());
+    }
+    for line in ["bug: [{was: a}]", "forbid: [{regex: a}, b]", "together: {When: a}"] {
+        let lesson = with(line).into_lesson();
+        assert!(matches!(lesson.unread_guards().next(), Some((_, Unread::Broken(_)))));
+        assert!(lesson.is_enforced(), "{line}");
+    }
+}
+
 proptest! {
     #![proptest_config(crate::fuzz::config())]
 
@@ -147,6 +208,9 @@ proptest! {
         prop_assume!(!text.trim().is_empty());
         let mut lesson = Lesson::new(LessonId::default(), Kind::Defect, &text);
         lesson.triggers = vec![text.clone(), "other".into()];
+        let hunk = BugHunk { path: "a.go".into(), was: format!("{text}\n"), now: format!("\t{text}\n x") };
+        lesson.bug = vec![hunk].into();
+        lesson.forbid = vec![Forbid { bad: vec![text.clone()], ..Forbid::default() }].into();
         lesson.check = Some(Check { run: text.clone(), expect: Some(text) });
         prop_assert_eq!(&Document::new(&lesson).unwrap().into_lesson(), &lesson);
         prop_assert_eq!(&parse(EXAMPLE).unwrap().with(&lesson).unwrap().into_lesson(), &lesson);
@@ -160,7 +224,7 @@ proptest! {
     #![proptest_config(fuzz::config())]
 
     #[test]
-    fn a_mangled_file_is_refused_at_one_of_its_lines_or_updates_cleanly(text in fuzz::mutated(&[EXAMPLE, BY_HAND])) {
+    fn a_mangled_file_is_refused_at_one_of_its_lines_or_updates_cleanly(text in fuzz::mutated(&[EXAMPLE, BY_HAND, GUARDED])) {
         match parse(&text) {
             Err(error) => prop_assert!((1..=text.split(['\n', '\r']).count()).contains(&error.line)),
             Ok(document) => {

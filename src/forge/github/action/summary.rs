@@ -65,6 +65,7 @@ fn finding(finding: &Finding) -> String {
         let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
         lines.push(format!("At: {}", code(&format!("{path}{line}"))));
     }
+    lines.extend(finding.diff().iter().flat_map(|diff| diff.lines()).map(code));
     lines.extend(finding.check.iter().map(|check| format!("Check: {}", code(check))));
     lines.extend(finding.hint.iter().map(|hint| format!("Hint: {}", plain(hint))));
     lines.join("<br>")
