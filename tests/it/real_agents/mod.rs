@@ -1,0 +1,75 @@
+//! The agents themselves, wired by `init`, against a scripted model. Starting one is slow, so one
+//! session shows all that its hooks do.
+
+mod agent;
+mod model;
+
+pub use agent::{Agent, Step};
+
+use crate::hooks::{TASK, shop};
+use crate::sandbox::Sandbox;
+
+const QUESTION: &str = "what did this work teach";
+const FROM_MCP: &str = "it has no files and no check";
+
+fn wired(agent: Agent) -> Sandbox {
+    let repo = shop();
+    repo.lessons(["init", "--agent", &agent.to_string()]).succeeds();
+    repo.commit_all("Wire the agent");
+    repo
+}
+
+fn is_briefed_warned_and_asked(agent: Agent) {
+    let Some(isolated) = agent.isolated() else { return };
+    let repo = wired(agent);
+    repo.git(["config", "lessons.askAtStop", "true"]);
+    let steps = [
+        Step::Read("billing/tax.py"),
+        Step::Shell("false --on-purpose"),
+        Step::Create("new.py", "legacy_fetch()"),
+        Step::Get("cents"),
+        Step::Finish,
+    ];
+
+    let model = isolated.work(&repo, TASK, &steps);
+
+    let heard = [
+        "wait a random time",
+        "use integers",
+        "new.py:1 [no-legacy]",
+        FROM_MCP,
+        QUESTION,
+        "failed: false --on-purpose",
+    ];
+    assert_eq!(heard.map(|text| model.first_saw(text)), [0, 1, 3, 4, 5, 5].map(Some));
+    assert_eq!(model.steps_played(), 6);
+}
+
+#[test]
+fn claude_code_shows_its_model_what_the_hooks_say() {
+    is_briefed_warned_and_asked(Agent::Claude);
+}
+
+#[test]
+fn codex_shows_its_model_what_the_hooks_say() {
+    is_briefed_warned_and_asked(Agent::Codex);
+}
+
+#[test]
+fn copilot_cli_shows_its_model_what_the_hooks_say() {
+    is_briefed_warned_and_asked(Agent::Copilot);
+}
+
+#[test]
+fn gemini_cli_shows_its_model_what_the_hooks_say() {
+    is_briefed_warned_and_asked(Agent::Gemini);
+}
+
+#[test]
+fn opencode_shows_its_model_the_pointer_and_the_server() {
+    let Some(isolated) = Agent::Opencode.isolated() else { return };
+
+    let model = isolated.work(&wired(Agent::Opencode), TASK, &[Step::Get("cents")]);
+
+    assert_eq!(["git lessons brief", FROM_MCP].map(|text| model.first_saw(text)), [0, 1].map(Some));
+}
