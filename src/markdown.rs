@@ -13,9 +13,9 @@ pub struct Page {
     /// The anchors that are not made from a heading's words.
     pub ids: Vec<String>,
     /// The targets of links and images.
-    pub links: Vec<Span>,
+    pub links: Vec<TextSpan>,
     /// The `code` within lines.
-    pub code: Vec<Span>,
+    pub code: Vec<TextSpan>,
     /// All other text outside links, code blocks included.
     pub prose: Vec<Range<usize>>,
 }
@@ -29,7 +29,7 @@ pub struct Heading {
     level: HeadingLevel,
 }
 
-pub struct Span {
+pub struct TextSpan {
     pub text: String,
     pub offset: usize,
 }
@@ -51,7 +51,7 @@ impl Page {
             if let (Some(heading), Event::Text(text) | Event::Code(text)) = (&mut heading, &event) {
                 heading.push_str(text);
             }
-            let span = |text: &str| Span { text: text.to_owned(), offset: range.start };
+            let span = |text: &str| TextSpan { text: text.to_owned(), offset: range.start };
             match event {
                 Event::Start(Tag::Heading { .. }) => heading = Some(String::new()),
                 Event::End(TagEnd::Heading(level)) => {
@@ -116,7 +116,8 @@ impl Page {
         for found in ATTRIBUTE.captures_iter(html) {
             let mut groups = found.iter().skip(1).flatten();
             let (Some(name), Some(value)) = (groups.next(), groups.next()) else { continue };
-            let span = |text: &str| Span { text: text.to_owned(), offset: offset + value.start() };
+            let span =
+                |text: &str| TextSpan { text: text.to_owned(), offset: offset + value.start() };
             match name.as_str().to_ascii_lowercase().as_str() {
                 "id" | "name" => self.ids.push(value.as_str().to_owned()),
                 "srcset" => {

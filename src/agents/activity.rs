@@ -1,5 +1,5 @@
 //! What the hooks did in this clone, kept for `recap`: a file for each month, a JSON line for each
-//! deed. It holds ids and paths, never a prompt or code. Lines that are not understood are ignored.
+//! activity. It holds ids and paths, never a prompt or code. Lines that make no sense are ignored.
 
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
@@ -13,15 +13,15 @@ use crate::git::Repo;
 use crate::lesson::LessonId;
 
 #[derive(Serialize, Deserialize)]
-pub struct Entry {
+pub struct TimedActivity {
     pub time: Timestamp,
     #[serde(flatten)]
-    pub deed: Deed,
+    pub activity: Activity,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "what", rename_all = "snake_case")]
-pub enum Deed {
+pub enum Activity {
     Briefed {
         agent: String,
         lessons: Vec<LessonId>,
@@ -39,10 +39,10 @@ pub enum Deed {
     },
 }
 
-/// Notes a deed if it can. A read-only `.git` is no reason to fail a hook.
-pub fn note(repo: &Repo, deed: Deed) {
+/// Notes an activity if it can. A read-only `.git` is no reason to fail a hook.
+pub fn note(repo: &Repo, activity: Activity) {
     let time = Timestamp::now();
-    let Ok(line) = serde_json::to_string(&Entry { time, deed }) else { return };
+    let Ok(line) = serde_json::to_string(&TimedActivity { time, activity }) else { return };
     let path = folder(repo).join(file_name(time));
     // Each line starts with its break, so that one cut short by a crash spoils no other.
     let _ = fs::create_dir_all(folder(repo))
@@ -51,13 +51,13 @@ pub fn note(repo: &Repo, deed: Deed) {
 }
 
 /// Oldest first.
-pub fn since(repo: &Repo, start: Timestamp) -> Result<Vec<Entry>> {
+pub fn since(repo: &Repo, start: Timestamp) -> Result<Vec<TimedActivity>> {
     let failed = format!("cannot read {}", folder(repo).display());
     let files = match fs::read_dir(folder(repo)) {
         Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
         listed => listed.context(Code::Io, &failed)?,
     };
-    let mut entries: Vec<Entry> = Vec::new();
+    let mut entries: Vec<TimedActivity> = Vec::new();
     for file in files.flatten().filter(|file| file.file_name() >= *file_name(start)) {
         let bytes = fs::read(file.path()).context(Code::Io, &failed)?;
         let lines = bytes.split(|byte| *byte == b'\n');

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::activity::{self, Deed, Entry};
+use super::activity::{self, Activity, TimedActivity};
 use super::requests;
 use crate::cache::Catalog;
 use crate::error::Result;
@@ -20,11 +20,11 @@ use crate::lesson::LessonId;
 pub struct Recap {
     pub since: Timestamp,
     /// By this clone's hooks; the most often first.
-    pub briefed: Vec<Briefed>,
+    pub briefed: Vec<BriefedLesson>,
     /// By anyone; newest first.
-    pub recorded: Vec<Recorded>,
+    pub recorded: Vec<LedgerWrite>,
     /// Edits and pushes in this clone; newest first.
-    pub caught: Vec<Entry>,
+    pub caught: Vec<TimedActivity>,
     /// Agents' requests that wait for a person.
     pub waiting: usize,
     /// Whether hints on failures help, over the whole holdout, if there has been one.
@@ -32,14 +32,14 @@ pub struct Recap {
 }
 
 #[derive(Serialize)]
-pub struct Briefed {
+pub struct BriefedLesson {
     pub id: LessonId,
     pub title: Option<String>,
     pub times: usize,
 }
 
 #[derive(Serialize)]
-pub struct Recorded {
+pub struct LedgerWrite {
     pub time: Timestamp,
     pub subject: String,
     pub author: String,
@@ -51,16 +51,20 @@ pub fn recap(repo: &Repo, ledger: &Ledger, catalog: &Catalog, since: Timestamp) 
     let mut times: HashMap<LessonId, usize> = HashMap::new();
     let mut caught = Vec::new();
     for entry in activity::since(repo, since)?.into_iter().rev() {
-        match entry.deed {
-            Deed::Briefed { lessons, .. } => {
+        match entry.activity {
+            Activity::Briefed { lessons, .. } => {
                 lessons.into_iter().for_each(|id| *times.entry(id).or_default() += 1);
             }
-            Deed::Edit { .. } | Deed::Push { .. } => caught.push(entry),
+            Activity::Edit { .. } | Activity::Push { .. } => caught.push(entry),
         }
     }
     let mut briefed = Vec::new();
     for (id, times) in times {
-        briefed.push(Briefed { title: catalog.get(&id)?.map(|lesson| lesson.title), id, times });
+        briefed.push(BriefedLesson {
+            title: catalog.get(&id)?.map(|lesson| lesson.title),
+            id,
+            times,
+        });
     }
     briefed.sort_by_cached_key(|briefed| (Reverse(briefed.times), briefed.id.key()));
     let recorded = recorded(ledger, since)?;
@@ -74,7 +78,7 @@ pub fn recap(repo: &Repo, ledger: &Ledger, catalog: &Catalog, since: Timestamp) 
     })
 }
 
-fn recorded(ledger: &Ledger, since: Timestamp) -> Result<Vec<Recorded>> {
+fn recorded(ledger: &Ledger, since: Timestamp) -> Result<Vec<LedgerWrite>> {
     let mut recorded = Vec::new();
     for revision in ledger.revisions()? {
         let Revision { commit, changes } = revision?;
@@ -84,7 +88,7 @@ fn recorded(ledger: &Ledger, since: Timestamp) -> Result<Vec<Recorded>> {
         let lessons: Vec<_> =
             changes.iter().filter_map(|change| name_at(&change.path.to_str_lossy())).collect();
         if !lessons.is_empty() {
-            recorded.push(Recorded {
+            recorded.push(LedgerWrite {
                 time: commit.time,
                 subject: commit.subject().to_owned(),
                 agent: commit.agent().map(String::from),

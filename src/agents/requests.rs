@@ -18,19 +18,19 @@ use crate::text::unified_diff;
 const FORMAT: u32 = 1;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Request {
+pub struct AgentRequest {
     format: u32,
     pub id: String,
     pub lesson: LessonId,
     pub agent: String,
     pub time: Timestamp,
     #[serde(flatten)]
-    pub change: Change,
+    pub change: RequestedChange,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Change {
+pub enum RequestedChange {
     Retire(Retired),
     Update(Keys),
 }
@@ -38,15 +38,20 @@ pub enum Change {
 /// New values for keys of a lesson, `body` among them. A null clears its key.
 pub type Keys = Map<String, Value>;
 
-impl Request {
+impl AgentRequest {
     /// Checks a change and leaves it waiting. Asking twice makes one request.
     #[cfg(feature = "mcp")]
-    pub fn submit(repo: &Repo, lesson: &LessonId, agent: &str, change: Change) -> Result<Self> {
+    pub fn submit(
+        repo: &Repo,
+        lesson: &LessonId,
+        agent: &str,
+        change: RequestedChange,
+    ) -> Result<Self> {
         let ledger = Ledger::open(repo)?;
         let before = ledger.document(lesson)?;
         let (lesson, after) = (before.lesson().id.clone(), change.applied_to(&before)?);
         author::require_matches(repo, after.lesson(), &before.lesson().files)?;
-        if let Change::Retire(Retired::Replaced { by }) = &change {
+        if let RequestedChange::Retire(Retired::Replaced { by }) = &change {
             author::other(&ledger, &lesson, by)?;
         }
         let digest = crate::fingerprint::digest(&[&lesson.key(), &format!("{change:?}")]);
@@ -79,8 +84,8 @@ impl Request {
     pub fn confirm(&self, repo: &Repo) -> Result<Written> {
         let for_agent = repo.for_agent(&self.agent);
         let written = match &self.change {
-            Change::Retire(why) => author::retire(&for_agent, &self.lesson, why.clone()),
-            Change::Update(keys) => update(&for_agent, &self.lesson, keys),
+            RequestedChange::Retire(why) => author::retire(&for_agent, &self.lesson, why.clone()),
+            RequestedChange::Update(keys) => update(&for_agent, &self.lesson, keys),
         }?;
         self.discard(repo).map(|()| written)
     }
@@ -94,7 +99,7 @@ impl Request {
     }
 }
 
-impl Change {
+impl RequestedChange {
     fn applied_to(&self, document: &Document) -> Result<Document> {
         match self {
             Self::Update(keys) => with_keys(document, keys),
@@ -108,11 +113,11 @@ impl Change {
 }
 
 /// Every waiting request, oldest first, and a warning for each that cannot be read.
-pub fn waiting(repo: &Repo) -> (Vec<Request>, Vec<String>) {
+pub fn waiting(repo: &Repo) -> (Vec<AgentRequest>, Vec<String>) {
     let (mut requests, mut warnings) = (Vec::new(), Vec::new());
     for path in files(repo) {
         let read = fs::read(&path).context(Code::Io, "it cannot be read").and_then(|bytes| {
-            match serde_json::from_slice::<Request>(&bytes)
+            match serde_json::from_slice::<AgentRequest>(&bytes)
                 .context(Code::Damaged, "it is damaged")?
             {
                 request if request.format <= FORMAT => Ok(request),

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::likeness::Wording;
+use super::likeness::ComparedText;
 use serde_json::{Map, Value};
 
 use super::lint::Linter;
@@ -31,8 +31,8 @@ pub(super) fn near_duplicates(ledger: &Ledger, lesson: &Lesson) -> Result<Vec<St
             other.id, other.title
         )
     };
-    let wording = Wording::of(lesson);
-    let is_alike = |other: &&Lesson| wording.is_like(&Wording::of(other));
+    let wording = ComparedText::of(lesson);
+    let is_alike = |other: &&Lesson| wording.is_like(&ComparedText::of(other));
     let alike: Vec<&Lesson> = known.par_iter().filter(is_alike).collect();
     Ok(alike.into_iter().take(3).map(warning).collect())
 }

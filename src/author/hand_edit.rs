@@ -7,7 +7,7 @@ use super::{Written, revise};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
 use crate::ledger::merge::merge_documents;
-use crate::ledger::{Edit, File, Ledger};
+use crate::ledger::{File, Ledger, LedgerEdit};
 use crate::lesson::{Document, LessonId};
 
 pub fn edit_by_hand(repo: &Repo, id: &LessonId) -> Result<Written> {
@@ -47,7 +47,7 @@ fn save(repo: &Repo, file: &File, draft: &Path) -> Result<Written> {
     let text =
         fs::read(draft).context(Code::Io, format_args!("cannot read {}", draft.display()))?;
     let mut after = Document::parse(id.clone(), &text).map_err(|error| error.at(&file.path))?;
-    let mut edit = Edit::begin(repo)?;
+    let mut edit = LedgerEdit::begin(repo)?;
     let now = edit.ledger().require(&id)?.clone();
     let before = edit.ledger().read(&now)?.document;
     if now.blob != file.blob {

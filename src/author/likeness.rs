@@ -11,19 +11,19 @@ const ALIKE_TITLES: f64 = 0.7;
 const ALIKE_ADVICE: f64 = 0.8;
 
 /// What is compared of a lesson. Make it once, and compare it with many.
-pub struct Wording {
-    title: Pairs,
-    advice: Option<Pairs>,
+pub struct ComparedText {
+    title: LetterPairs,
+    advice: Option<LetterPairs>,
 }
 
 /// A text's neighbouring letters, sorted, without regard to case or spaces.
-struct Pairs(Vec<u64>);
+struct LetterPairs(Vec<u64>);
 
-impl Wording {
+impl ComparedText {
     pub fn of(lesson: &Lesson) -> Self {
         let advice = lesson.symptom.as_ref().zip(lesson.fix.as_ref());
-        let advice = advice.map(|(symptom, fix)| Pairs::of(&format!("{symptom} {fix}")));
-        Self { title: Pairs::of(&lesson.title), advice }
+        let advice = advice.map(|(symptom, fix)| LetterPairs::of(&format!("{symptom} {fix}")));
+        Self { title: LetterPairs::of(&lesson.title), advice }
     }
 
     pub fn is_like(&self, other: &Self) -> bool {
@@ -33,7 +33,7 @@ impl Wording {
     }
 }
 
-impl Pairs {
+impl LetterPairs {
     fn of(text: &str) -> Self {
         let text = text.to_lowercase();
         let mut letters = Vec::with_capacity(text.len());
@@ -67,7 +67,7 @@ mod tests {
 
         #[test]
         fn the_share_is_the_dice_coefficient(one in "[ab]{2}[abc ]{0,20}", other in "[ab]{2}[abc ]{0,20}") {
-            let share = Pairs::of(&one).share(&Pairs::of(&other));
+            let share = LetterPairs::of(&one).share(&LetterPairs::of(&other));
             prop_assert!((share - strsim::sorensen_dice(&one, &other)).abs() < 1e-9);
         }
     }
@@ -75,7 +75,7 @@ mod tests {
     #[test]
     fn chinese_titles_can_be_alike_too() {
         assert!(
-            Pairs::of("订单查询要限定客户").share(&Pairs::of("订单查询要限定客户范围"))
+            LetterPairs::of("订单查询要限定客户").share(&LetterPairs::of("订单查询要限定客户范围"))
                 > ALIKE_TITLES
         );
     }

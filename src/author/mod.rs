@@ -11,11 +11,11 @@ use serde::Serialize;
 pub use advice::ungoverned_in_check;
 pub use hand_edit::edit_by_hand;
 pub use input::from_input;
-pub use likeness::Wording;
+pub use likeness::ComparedText;
 
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
-use crate::ledger::{Edit, Ledger};
+use crate::ledger::{Ledger, LedgerEdit};
 use crate::lesson::{Document, Lesson, LessonId, Patterns, Retired};
 use crate::proof::{Snapshots, Subject};
 use crate::text::one_line;
@@ -46,7 +46,7 @@ pub enum Relation {
 /// Adds a new lesson.
 pub fn record(repo: &Repo, document: &Document, area: Option<&str>) -> Result<Written> {
     let lesson = document.lesson();
-    let mut edit = Edit::begin(repo)?;
+    let mut edit = LedgerEdit::begin(repo)?;
     edit.add(document, area)?;
     require_matches(repo, lesson, &Patterns::default())?;
     let mut warnings = advice::near_duplicates(edit.ledger(), lesson)?;
@@ -65,14 +65,19 @@ pub fn update(
     id: &LessonId,
     change: impl FnOnce(&mut Lesson) -> Result<()>,
 ) -> Result<Written> {
-    let mut edit = Edit::begin(repo)?;
+    let mut edit = LedgerEdit::begin(repo)?;
     let before = edit.ledger().document(id)?;
     let lesson = edit.update(id, change)?;
     revise(repo, edit, Some(&before), &before.with(&lesson)?)
 }
 
 /// Commits `edit`, in which `before` became `after`.
-fn revise(repo: &Repo, edit: Edit, before: Option<&Document>, after: &Document) -> Result<Written> {
+fn revise(
+    repo: &Repo,
+    edit: LedgerEdit,
+    before: Option<&Document>,
+    after: &Document,
+) -> Result<Written> {
     let lesson = after.lesson();
     require_matches(
         repo,
@@ -104,7 +109,7 @@ pub fn link(
     to: &LessonId,
     remove: bool,
 ) -> Result<Written> {
-    let mut edit = Edit::begin(repo)?;
+    let mut edit = LedgerEdit::begin(repo)?;
     // A link may be removed after its target has gone.
     let to = if remove { to.clone() } else { other(edit.ledger(), from, to)? };
     let lesson = edit.update(from, |lesson| {
@@ -123,7 +128,7 @@ pub fn link(
 
 /// Retires a lesson. A successor gains the link back to it.
 pub fn retire(repo: &Repo, id: &LessonId, mut why: Retired) -> Result<Written> {
-    let mut edit = Edit::begin(repo)?;
+    let mut edit = LedgerEdit::begin(repo)?;
     let id = edit.ledger().require(id)?.id()?;
     let reason = match &mut why {
         Retired::Wrong { reason } => one_line(reason),
@@ -148,7 +153,12 @@ pub fn retire(repo: &Repo, id: &LessonId, mut why: Retired) -> Result<Written> {
     finish(edit, lesson, &format!("Retire {id}: {reason}"), Vec::new())
 }
 
-fn finish(edit: Edit, lesson: Lesson, message: &str, mut warnings: Vec<String>) -> Result<Written> {
+fn finish(
+    edit: LedgerEdit,
+    lesson: Lesson,
+    message: &str,
+    mut warnings: Vec<String>,
+) -> Result<Written> {
     warnings.extend(edit.warnings()?);
     let draft = edit.ledger().takes_drafts();
     let commit = edit.commit(message)?.map(|commit| commit.to_string());

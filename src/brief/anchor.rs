@@ -5,13 +5,13 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::query::{Query, Term};
-use super::shelf::Shelf;
+use super::index::LessonIndex;
+use super::query::{QueryTerm, TextQuery};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::lesson::{Lesson, Pattern};
-use crate::search::{Doc, Key, Posting, Signature, words};
+use crate::search::{Doc, IndexKey, Posting, Signature, words};
 
 /// Far more than a briefing holds. The nearest patterns are tried first.
 const MOST_PER_PATH: usize = 48;
@@ -23,13 +23,13 @@ const MOST_NAMESAKES: usize = 5;
 pub enum Anchor {
     Error { signature: String },
     Trigger { trigger: String },
-    Path { path: String, pattern: String, reach: Reach },
+    Path { path: String, pattern: String, reach: PathReach },
 }
 
 /// How a pattern comes to a path, from the weakest way to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Reach {
+pub enum PathReach {
     /// It takes in any file with that extension, and the prompt only mentions one.
     Passing,
     /// It takes in such files anywhere, or is somewhere inside the folder that was given.
@@ -45,11 +45,11 @@ impl Anchor {
     pub fn points(&self) -> f32 {
         match self {
             Self::Error { .. } => 4.0,
-            Self::Path { reach: Reach::File, .. } => 3.0,
-            Self::Path { reach: Reach::Folder, .. } => 2.0,
+            Self::Path { reach: PathReach::File, .. } => 3.0,
+            Self::Path { reach: PathReach::Folder, .. } => 2.0,
             Self::Trigger { .. } => 1.5,
-            Self::Path { reach: Reach::Broad, .. } => 1.0,
-            Self::Path { reach: Reach::Passing, .. } => 0.3,
+            Self::Path { reach: PathReach::Broad, .. } => 1.0,
+            Self::Path { reach: PathReach::Passing, .. } => 0.3,
         }
     }
 }
@@ -68,14 +68,14 @@ impl fmt::Display for Anchor {
 /// The strongest anchor of each lesson that has one. `scores` says which to try first.
 pub fn find(
     repo: &Repo,
-    shelf: &Shelf,
-    query: &Query,
+    index: &LessonIndex,
+    query: &TextQuery,
     paths: &[String],
     scores: &[f32],
 ) -> Result<Anchors> {
-    let mut search = Search { shelf, scores, found: Anchors::new() };
+    let mut search = AnchorSearch { index, scores, found: Anchors::new() };
     for path in paths {
-        search.covering(path, Reach::Broad)?;
+        search.covering(path, PathReach::Broad)?;
         search.inside(path)?;
     }
     for named in query.named_paths() {
@@ -84,7 +84,7 @@ pub fn find(
         } else {
             named
         };
-        search.covering(&path, Reach::Passing)?;
+        search.covering(&path, PathReach::Passing)?;
         search.namesakes(&path)?;
     }
     if !query.text.is_empty() {
@@ -94,22 +94,24 @@ pub fn find(
     Ok(search.found)
 }
 
-struct Search<'a> {
-    shelf: &'a Shelf,
+struct AnchorSearch<'a> {
+    index: &'a LessonIndex,
     scores: &'a [f32],
     found: Anchors,
 }
 
-impl Search<'_> {
-    fn covering(&mut self, path: &str, if_anywhere: Reach) -> Result<()> {
+impl AnchorSearch<'_> {
+    fn covering(&mut self, path: &str, if_anywhere: PathReach) -> Result<()> {
         let extensions: Vec<&str> =
             path.split('/').filter_map(|part| Some(part.rsplit_once('.')?.1)).collect();
         let folders = path.rmatch_indices('/').map(|(end, _)| &path[..end]);
         let mut docs = Vec::new();
         for root in [path].into_iter().chain(folders).chain([""]) {
-            let mut here = self.shelf.postings.under(&Key::root(root))?;
+            let mut here = self.index.postings.under(&IndexKey::root(root))?;
             for extension in &extensions {
-                here.extend(self.shelf.postings.under(&Key::root_and_extension(root, extension))?);
+                here.extend(
+                    self.index.postings.under(&IndexKey::root_and_extension(root, extension))?,
+                );
             }
             docs.extend(self.best_first(here));
         }
@@ -119,13 +121,13 @@ impl Search<'_> {
                 .flat_map(|list| list.covering(path.as_bytes(), false));
             let reaches = covering.map(|pattern| {
                 let reach = if pattern.roots().any(|root| root == path) {
-                    Reach::File
+                    PathReach::File
                 } else if pattern.roots().all(|root| !root.is_empty()) {
-                    Reach::Folder
+                    PathReach::Folder
                 } else if is_by_extension(pattern) {
                     if_anywhere
                 } else {
-                    Reach::Broad
+                    PathReach::Broad
                 };
                 (reach, pattern)
             });
@@ -137,22 +139,22 @@ impl Search<'_> {
     /// Lessons about what is in a folder.
     fn inside(&mut self, path: &str) -> Result<()> {
         let folder = if path.is_empty() { String::new() } else { format!("{path}/") };
-        let lists = self.shelf.postings.starting_with(&Key::root(&folder))?;
-        let mut list = self.shelf.postings.under(&Key::root(path))?;
+        let lists = self.index.postings.starting_with(&IndexKey::root(&folder))?;
+        let mut list = self.index.postings.under(&IndexKey::root(path))?;
         list.extend(lists.into_iter().flat_map(|(_, list)| list));
         self.confirm(self.best_first(list), |lesson| {
             let root = roots(lesson).find(|root| format!("{root}/").starts_with(&folder))?;
             Some(Anchor::Path {
                 path: path.to_owned(),
                 pattern: root.to_owned(),
-                reach: Reach::Broad,
+                reach: PathReach::Broad,
             })
         })
     }
 
     /// Lessons about a file that is named without its folders, or from another machine's root.
     fn namesakes(&mut self, path: &str) -> Result<()> {
-        let list = self.shelf.postings.under(&Key::file_name(path))?;
+        let list = self.index.postings.under(&IndexKey::file_name(path))?;
         let is_ambiguous = list.len() > MOST_NAMESAKES;
         let is_same = |root: &&str| {
             (path.starts_with('/') && path.ends_with(&format!("/{root}")))
@@ -163,13 +165,13 @@ impl Search<'_> {
             Some(Anchor::Path {
                 path: path.to_owned(),
                 pattern: root.to_owned(),
-                reach: Reach::Folder,
+                reach: PathReach::Folder,
             })
         })
     }
 
     fn errors(&mut self, output: &Signature) -> Result<()> {
-        let docs = self.best_first(with_landmark_in(self.shelf, output)?);
+        let docs = self.best_first(with_landmark_in(self.index, output)?);
         self.confirm(docs, |lesson| {
             let signature =
                 lesson.errors.iter().find(|text| Signature::new(text).occurs_in(output))?;
@@ -177,10 +179,10 @@ impl Search<'_> {
         })
     }
 
-    fn triggers(&mut self, query: &Query) -> Result<()> {
+    fn triggers(&mut self, query: &TextQuery) -> Result<()> {
         let mut list = Vec::new();
         for term in &query.terms {
-            list.extend(self.shelf.postings.under(&Key::trigger(&term.stem))?);
+            list.extend(self.index.postings.under(&IndexKey::trigger(&term.stem))?);
         }
         let mut docs = self.best_first(list);
         docs.truncate(MOST_PER_PATH);
@@ -203,7 +205,7 @@ impl Search<'_> {
     ) -> Result<()> {
         let mut confirmed = 0;
         for doc in docs {
-            let Some(anchor) = anchor(&*self.shelf.lesson(doc)?) else { continue };
+            let Some(anchor) = anchor(&*self.index.lesson(doc)?) else { continue };
             if self.found.get(&doc).is_none_or(|known| known.points() < anchor.points()) {
                 self.found.insert(doc, anchor);
             }
@@ -218,12 +220,12 @@ impl Search<'_> {
 
 /// The lessons in force whose `errors` are in `output`, each with its longest such signature.
 pub fn by_error(ledger: &Ledger, output: &str) -> Result<Vec<(Lesson, String)>> {
-    let (shelf, output) = (Shelf::open(ledger)?, Signature::new(output));
+    let (index, output) = (LessonIndex::open(ledger)?, Signature::new(output));
     let docs: BTreeSet<Doc> =
-        with_landmark_in(&shelf, &output)?.into_iter().map(Posting::doc).collect();
+        with_landmark_in(&index, &output)?.into_iter().map(Posting::doc).collect();
     let mut found = Vec::new();
     for doc in docs {
-        let lesson = shelf.lesson(doc)?;
+        let lesson = index.lesson(doc)?;
         let signatures =
             lesson.errors.iter().filter(|text| Signature::new(text).occurs_in(&output));
         let longest = signatures.max_by_key(|text| text.len()).filter(|_| lesson.retired.is_none());
@@ -232,21 +234,21 @@ pub fn by_error(ledger: &Ledger, output: &str) -> Result<Vec<(Lesson, String)>> 
     Ok(found)
 }
 
-fn with_landmark_in(shelf: &Shelf, output: &Signature) -> Result<Vec<Posting>> {
+fn with_landmark_in(index: &LessonIndex, output: &Signature) -> Result<Vec<Posting>> {
     let words: HashSet<&str> = output.words().collect();
-    let mut lists = shelf.postings.starting_with(&Key::error(""))?;
+    let mut lists = index.postings.starting_with(&IndexKey::error(""))?;
     lists.retain(|(landmark, _)| words.contains(landmark.as_str()));
     Ok(lists.into_iter().flat_map(|(_, list)| list).collect())
 }
 
 /// A trigger whose words are all in the query, which says either a good deal or little else.
-fn trigger(lesson: &Lesson, query: &Query) -> Option<Anchor> {
+fn trigger(lesson: &Lesson, query: &TextQuery) -> Option<Anchor> {
     let is_pulled = |trigger: &&String| {
         let stems = words::terms(trigger);
         let shared = || query.terms.iter().filter(|term| stems.contains(&term.stem));
         let has_all = stems.iter().all(|stem| query.terms.iter().any(|term| term.stem == *stem));
-        let is_telling =
-            shared().map(Term::weight).sum::<f32>() >= 1.0 || shared().any(Term::is_foreign_word);
+        let is_telling = shared().map(QueryTerm::weight).sum::<f32>() >= 1.0
+            || shared().any(QueryTerm::is_foreign_word);
         has_all && !stems.is_empty() && (is_telling || 2 * shared().count() >= query.terms.len())
     };
     lesson

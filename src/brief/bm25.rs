@@ -5,10 +5,10 @@
 
 use std::collections::HashSet;
 
-use super::query::{Query, Term};
+use super::query::{QueryTerm, TextQuery};
 use crate::error::Result;
 use crate::search::words::{self, Commonness};
-use crate::search::{Doc, Key, PLAIN_COUNT, Posting, Postings, TITLE_COUNT, Totals};
+use crate::search::{Doc, IndexKey, PLAIN_COUNT, Posting, Postings, TITLE_COUNT, Totals};
 
 /// BM25's `k1`: how soon repeats of a word stop counting.
 const SATURATION: f32 = 1.2;
@@ -27,22 +27,26 @@ pub struct WordScores<'q> {
     pub has_specific_word: bool,
     /// The starter lessons.
     pub starters: HashSet<Doc>,
-    by_term: Vec<(&'q Term, Vec<(Doc, f32)>)>,
+    by_term: Vec<(&'q QueryTerm, Vec<(Doc, f32)>)>,
 }
 
 /// What a term that no lesson has may still match.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Unfinished {
+pub enum UnfinishedTerms {
     Nothing,
     /// Terms that it is the start of, for a person who is searching.
     Completions,
 }
 
 impl<'q> WordScores<'q> {
-    pub fn new(postings: &Postings, query: &'q Query, unfinished: Unfinished) -> Result<Self> {
-        let index = Index::open(postings)?;
+    pub fn new(
+        postings: &Postings,
+        query: &'q TextQuery,
+        unfinished: UnfinishedTerms,
+    ) -> Result<Self> {
+        let index = WordIndex::open(postings)?;
         // A long prompt has more chances of a chance match.
-        let mass: f32 = query.terms.iter().map(Term::weight).sum();
+        let mass: f32 = query.terms.iter().map(QueryTerm::weight).sum();
         let damping = mass.max(2.0).powf(0.25);
 
         let (mut totals, mut by_term) = (vec![0.0; index.totals.docs], Vec::new());
@@ -79,7 +83,7 @@ impl<'q> WordScores<'q> {
     }
 }
 
-struct Index<'a> {
+struct WordIndex<'a> {
     postings: &'a Postings,
     totals: Totals,
     starters: HashSet<Doc>,
@@ -87,9 +91,9 @@ struct Index<'a> {
     team: Totals,
 }
 
-impl<'a> Index<'a> {
+impl<'a> WordIndex<'a> {
     fn open(postings: &'a Postings) -> Result<Self> {
-        let (totals, starters) = (postings.totals()?, postings.under(&Key::starter())?);
+        let (totals, starters) = (postings.totals()?, postings.under(&IndexKey::starter())?);
         let lessons = totals.lessons.saturating_sub(starters.len() as u32);
         let length = totals.mean_length * totals.lessons as f32
             - starters.iter().map(|starter| f32::from(starter.length)).sum::<f32>();
@@ -103,23 +107,23 @@ impl<'a> Index<'a> {
     }
 
     /// Whether a word that we know nothing of counts in some lesson as much as a title's does.
-    fn is_in_title(&self, term: &Term) -> Result<bool> {
+    fn is_in_title(&self, term: &QueryTerm) -> Result<bool> {
         let has_it = |posting: &Posting| posting.count >= TITLE_COUNT;
         Ok(term.is_foreign_word()
-            && self.postings.under(&Key::term(&term.stem))?.iter().any(has_it))
+            && self.postings.under(&IndexKey::term(&term.stem))?.iter().any(has_it))
     }
 
     /// Each lesson's best match for the term, sorted by [`Doc`].
-    fn matches(&self, term: &Term, unfinished: Unfinished) -> Result<Vec<(Doc, f32)>> {
-        let key = Key::term(&term.stem);
+    fn matches(&self, term: &QueryTerm, unfinished: UnfinishedTerms) -> Result<Vec<(Doc, f32)>> {
+        let key = IndexKey::term(&term.stem);
         let mut found: Vec<_> = self.points(self.postings.under(&key)?, 1.0).collect();
-        if found.is_empty() && unfinished == Unfinished::Completions {
+        if found.is_empty() && unfinished == UnfinishedTerms::Completions {
             let completions = self.postings.starting_with(&key)?.into_iter();
             let terms = completions.filter(|(rest, _)| !rest.contains(':'));
             found.extend(terms.flat_map(|(_, list)| self.points(list, STAND_IN)));
         }
         for relative in words::related(&term.stem) {
-            found.extend(self.points(self.postings.under(&Key::term(&relative))?, STAND_IN));
+            found.extend(self.points(self.postings.under(&IndexKey::term(&relative))?, STAND_IN));
         }
         found.retain(|(doc, _)| *doc < self.totals.docs);
         found.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));

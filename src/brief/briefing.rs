@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use serde::Serialize;
 
-use super::evidence::Why;
-use super::judge::Miss;
+use super::evidence::ScoreExplanation;
+use super::select::MissReason;
 use super::wording;
 use crate::error::Result;
 use crate::git::Repo;
@@ -15,7 +15,7 @@ use crate::proof::{Prover, State, Subject, has_asked_for_proofs};
 #[derive(Serialize)]
 pub struct Briefing {
     /// Best first.
-    pub lessons: Vec<Entry>,
+    pub lessons: Vec<BriefingEntry>,
     /// How many lessons that surely apply were left out for lack of room, at least.
     pub more: usize,
     /// An estimate, for the text.
@@ -37,7 +37,7 @@ pub enum Tier {
 }
 
 #[derive(Serialize)]
-pub struct Entry {
+pub struct BriefingEntry {
     pub id: LessonId,
     pub tier: Tier,
     /// In the work tree; `None` if that could not be found out.
@@ -57,7 +57,7 @@ pub struct Entry {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retired: Option<Retired>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub why: Option<Why>,
+    pub why: Option<ScoreExplanation>,
     /// Whether it waits for the team's review.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub draft: bool,
@@ -69,12 +69,12 @@ pub struct Entry {
 pub struct NearMiss {
     pub id: LessonId,
     pub title: String,
-    pub reason: Miss,
-    pub why: Why,
+    pub reason: MissReason,
+    pub why: ScoreExplanation,
 }
 
-impl Entry {
-    pub(super) fn new(lesson: Rc<Lesson>, tier: Tier, why: Option<Why>) -> Self {
+impl BriefingEntry {
+    pub(super) fn new(lesson: Rc<Lesson>, tier: Tier, why: Option<ScoreExplanation>) -> Self {
         Self {
             id: lesson.id.clone(),
             tier,
@@ -134,8 +134,9 @@ impl Briefing {
             entry.changed = assessment.changed;
             entry.fails_at = prover.fails_at(&entry.lesson)?.map(|commit| commit.to_string());
         }
-        let may_have_proof =
-            |entry: &Entry| entry.state == Some(State::Unverified) && entry.lesson.check.is_some();
+        let may_have_proof = |entry: &BriefingEntry| {
+            entry.state == Some(State::Unverified) && entry.lesson.check.is_some()
+        };
         if self.lessons.iter().any(may_have_proof) && !has_asked_for_proofs(repo)? {
             self.warnings
                 .push("this clone has not fetched proofs yet; `git lessons sync` does".to_owned());

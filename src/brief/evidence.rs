@@ -5,11 +5,11 @@ use std::rc::Rc;
 use serde::{Serialize, Serializer};
 
 use super::anchor::{Anchor, Anchors};
-use super::bm25::{Unfinished, WordScores};
-use super::judge::{Bars, FULL, Miss};
+use super::bm25::{UnfinishedTerms, WordScores};
+use super::index::LessonIndex;
 use super::meaning::Closeness;
-use super::query::{Query, Term};
-use super::shelf::Shelf;
+use super::query::{QueryTerm, TextQuery};
+use super::select::{FULL, MissReason, ScoreThresholds};
 use crate::error::Result;
 use crate::lesson::{Lesson, LessonId, Retired};
 use crate::search::Doc;
@@ -28,8 +28,8 @@ const STARTER_STANDING: f32 = 0.85;
 const INTEREST_STANDING: f32 = 1.1;
 
 /// How well each lesson's text answers a query.
-pub struct Scores<'q> {
-    query: &'q Query,
+pub struct TextScores<'q> {
+    query: &'q TextQuery,
     words: WordScores<'q>,
     closeness: Closeness,
     /// By [`Doc`].
@@ -37,7 +37,7 @@ pub struct Scores<'q> {
 }
 
 /// A lesson with something to be said for it.
-pub struct Candidate {
+pub struct ScoredLesson {
     pub lesson: Rc<Lesson>,
     doc: Doc,
     /// For words and meaning.
@@ -46,15 +46,15 @@ pub struct Candidate {
     /// Multiplies its scores: starter lessons count for less, the repository's stacks for more.
     pub standing: f32,
     /// Why it is not briefed, however well it matches.
-    pub barred: Option<Miss>,
+    pub barred: Option<MissReason>,
 }
 
 /// The account that `--explain` gives of a score.
 #[derive(Default, Serialize)]
-pub struct Why {
+pub struct ScoreExplanation {
     #[serde(serialize_with = "rounded")]
     pub score: f32,
-    pub words: Vec<Word>,
+    pub words: Vec<WordPoints>,
     /// The part of the score that closeness of meaning gave.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub meaning: Option<Points>,
@@ -66,7 +66,7 @@ pub struct Why {
 }
 
 #[derive(Serialize)]
-pub struct Word {
+pub struct WordPoints {
     pub word: String,
     pub points: Points,
 }
@@ -74,9 +74,13 @@ pub struct Word {
 #[derive(Clone, Copy, Serialize)]
 pub struct Points(#[serde(serialize_with = "rounded")] pub f32);
 
-impl<'q> Scores<'q> {
-    pub fn by_words(shelf: &Shelf, query: &'q Query, unfinished: Unfinished) -> Result<Self> {
-        let words = WordScores::new(&shelf.postings, query, unfinished)?;
+impl<'q> TextScores<'q> {
+    pub fn by_words(
+        index: &LessonIndex,
+        query: &'q TextQuery,
+        unfinished: UnfinishedTerms,
+    ) -> Result<Self> {
+        let words = WordScores::new(&index.postings, query, unfinished)?;
         Ok(Self { query, combined: words.totals.clone(), words, closeness: Closeness::new() })
     }
 
@@ -92,11 +96,15 @@ impl<'q> Scores<'q> {
 
     /// Conversation in a few everyday words is close in meaning to something in any ledger.
     pub fn is_worth_embedding(&self) -> bool {
-        self.bars().speak.is_some_and(|speak| speak < FULL)
+        self.thresholds().speak.is_some_and(|speak| speak < FULL)
     }
 
-    pub fn bars(&self) -> Bars {
-        Bars::new(self.words.topic, self.words.has_specific_word, !self.closeness.is_empty())
+    pub fn thresholds(&self) -> ScoreThresholds {
+        ScoreThresholds::new(
+            self.words.topic,
+            self.words.has_specific_word,
+            !self.closeness.is_empty(),
+        )
     }
 
     pub fn by_doc(&self) -> &[f32] {
@@ -123,35 +131,35 @@ impl<'q> Scores<'q> {
     /// The lessons whose text matches best, and every one that has an anchor.
     pub fn candidates(
         &self,
-        shelf: &Shelf,
+        index: &LessonIndex,
         mut anchors: Anchors,
         interests: &[String],
-    ) -> Result<Vec<Candidate>> {
+    ) -> Result<Vec<ScoredLesson>> {
         let mut candidates = Vec::new();
         let (mut of_team, mut of_starters) = (0, 0);
         for (doc, _) in self.best(MOST_READ) {
             let judged =
                 if self.words.starters.contains(&doc) { &mut of_starters } else { &mut of_team };
             if *judged < MOST_JUDGED {
-                let candidate = self.candidate(shelf, doc, anchors.remove(&doc), interests)?;
+                let candidate = self.candidate(index, doc, anchors.remove(&doc), interests)?;
                 *judged += usize::from(candidate.barred.is_none());
                 candidates.push(candidate);
             }
         }
         for (doc, anchor) in anchors {
-            candidates.push(self.candidate(shelf, doc, Some(anchor), interests)?);
+            candidates.push(self.candidate(index, doc, Some(anchor), interests)?);
         }
         Ok(candidates)
     }
 
     fn candidate(
         &self,
-        shelf: &Shelf,
+        index: &LessonIndex,
         doc: Doc,
         anchor: Option<Anchor>,
         interests: &[String],
-    ) -> Result<Candidate> {
-        let lesson = shelf.lesson(doc)?;
+    ) -> Result<ScoredLesson> {
+        let lesson = index.lesson(doc)?;
         let is_interest =
             |name: &String| interests.iter().any(|interest| interest.eq_ignore_ascii_case(name));
         let is_in_use = |stack: &String| {
@@ -162,9 +170,9 @@ impl<'q> Scores<'q> {
             || lesson.applies_to.is_empty()
             || lesson.applies_to.iter().any(is_in_use);
         let barred = if lesson.retired == Some(Retired::Obsolete) {
-            Some(Miss::Obsolete)
+            Some(MissReason::Obsolete)
         } else {
-            (!fits && !is_pointed_at).then_some(Miss::OtherStack)
+            (!fits && !is_pointed_at).then_some(MissReason::OtherStack)
         };
 
         let standing = if lesson.is_seed() {
@@ -175,7 +183,7 @@ impl<'q> Scores<'q> {
             1.0
         };
         let text = self.combined.get(doc).copied().unwrap_or_default();
-        Ok(Candidate { lesson, doc, text, anchor, standing, barred })
+        Ok(ScoredLesson { lesson, doc, text, anchor, standing, barred })
     }
 
     /// Whether the query names a stack, as itself or by a relative such as `py` or `cargo`.
@@ -183,20 +191,20 @@ impl<'q> Scores<'q> {
         let mut names = words::terms(stack);
         names.extend(names.first().map(|name| words::related(name)).unwrap_or_default());
         // "go on" does not name a language, but "in Go" does.
-        let is_name = |term: &&Term| {
+        let is_name = |term: &&QueryTerm| {
             term.commonness != Commonness::Talk || term.word.starts_with(char::is_uppercase)
         };
         self.query.terms.iter().filter(is_name).any(|term| names.contains(&term.stem))
     }
 
-    pub fn why(&self, candidate: &Candidate) -> Why {
+    pub fn why(&self, candidate: &ScoredLesson) -> ScoreExplanation {
         let closeness = self.closeness.get(&candidate.doc);
         let scale = candidate.standing / closeness.map_or(1.0, |_| MEANING_SCALE);
-        let word = |(word, points): (&str, f32)| Word {
+        let word = |(word, points): (&str, f32)| WordPoints {
             word: word.to_owned(),
             points: Points(points * scale),
         };
-        Why {
+        ScoreExplanation {
             score: candidate.score(),
             words: self.words.words_of(candidate.doc).into_iter().map(word).collect(),
             meaning: closeness.map(|closeness| Points(MEANING_WEIGHT * closeness * scale)),
@@ -206,13 +214,13 @@ impl<'q> Scores<'q> {
     }
 }
 
-impl Candidate {
+impl ScoredLesson {
     pub fn score(&self) -> f32 {
         (self.text + self.anchor.as_ref().map_or(0.0, Anchor::points)) * self.standing
     }
 }
 
-impl Why {
+impl ScoreExplanation {
     pub fn through(lesson: &Lesson, score: f32) -> Self {
         Self { score, through: Some(lesson.id.clone()), ..Self::default() }
     }

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 #[cfg(feature = "semantic")]
 pub use embedding::embed_all;
 
-use super::shelf::Shelf;
+use super::index::LessonIndex;
 use crate::git::Repo;
 use crate::search::Doc;
 
@@ -31,7 +31,7 @@ pub enum Backlog {
 /// Empty if meaning is turned off. If it fails, words still work, so that is only a warning.
 pub fn closeness(
     repo: &Repo,
-    shelf: &Shelf,
+    index: &LessonIndex,
     query: &str,
     backlog: Backlog,
     warnings: &mut Vec<String>,
@@ -40,13 +40,13 @@ pub fn closeness(
         return Closeness::new();
     };
     #[cfg(feature = "semantic")]
-    let problem = match embedding::closeness(repo, shelf, &source, query, backlog, warnings) {
+    let problem = match embedding::closeness(repo, index, &source, query, backlog, warnings) {
         Ok(closeness) => return closeness,
         Err(error) => format!("{error}; `git lessons init --semantic` sets it up again"),
     };
     #[cfg(not(feature = "semantic"))]
     let problem = {
-        let _ = (shelf, query, backlog);
+        let _ = (index, query, backlog);
         "this build has no `semantic` feature"
     };
     warnings

@@ -4,34 +4,34 @@ mod anchor;
 mod bm25;
 mod briefing;
 mod evidence;
-mod judge;
+mod index;
 mod meaning;
 mod picks;
 mod query;
 mod search;
-mod shelf;
+mod select;
 mod wording;
 
 pub use anchor::by_error;
 pub use briefing::Briefing;
-pub use evidence::Why;
+pub use evidence::ScoreExplanation;
 #[cfg(feature = "semantic")]
 pub use meaning::embed_all;
 pub use meaning::{Backlog, MODEL_SETTING};
-pub use search::{Found, search};
+pub use search::{SearchResults, search};
 
 use crate::error::Result;
 use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::lesson::LessonId;
-use bm25::Unfinished;
-use evidence::Scores;
+use bm25::UnfinishedTerms;
+use evidence::TextScores;
+use index::LessonIndex;
 use picks::Picks;
-use query::Query;
-use shelf::Shelf;
+use query::TextQuery;
 
 #[derive(Default)]
-pub struct Request {
+pub struct BriefRequest {
     pub task: String,
     /// Files or folders, from the repository's root. They need not exist.
     pub paths: Vec<String>,
@@ -48,30 +48,31 @@ pub struct Request {
     pub backlog: Backlog,
 }
 
-pub fn brief(repo: &Repo, ledger: &Ledger, request: &Request) -> Result<Briefing> {
-    let query = Query::new([&request.task].into_iter().chain(&request.errors).map(String::as_str));
-    let shelf = Shelf::open(ledger)?;
-    let mut warnings = shelf.warnings()?;
+pub fn brief(repo: &Repo, ledger: &Ledger, request: &BriefRequest) -> Result<Briefing> {
+    let query =
+        TextQuery::new([&request.task].into_iter().chain(&request.errors).map(String::as_str));
+    let index = LessonIndex::open(ledger)?;
+    let mut warnings = index.warnings()?;
 
-    let mut scores = Scores::by_words(&shelf, &query, Unfinished::Nothing)?;
+    let mut scores = TextScores::by_words(&index, &query, UnfinishedTerms::Nothing)?;
     if scores.is_worth_embedding() {
         scores.add_meaning(meaning::closeness(
             repo,
-            &shelf,
+            &index,
             &query.text,
             request.backlog,
             &mut warnings,
         ));
     }
-    let anchors = anchor::find(repo, &shelf, &query, &request.paths, scores.by_doc())?;
-    let candidates = scores.candidates(&shelf, anchors, &ledger.settings().interests)?;
+    let anchors = anchor::find(repo, &index, &query, &request.paths, scores.by_doc())?;
+    let candidates = scores.candidates(&index, anchors, &ledger.settings().interests)?;
 
     let mut picks = Picks::new(request);
-    for (candidate, verdict) in judge::judge(candidates, &scores.bars()) {
-        picks.offer(&shelf, &candidate, scores.why(&candidate), verdict)?;
+    for (candidate, selection) in select::select(candidates, &scores.thresholds()) {
+        picks.offer(&index, &candidate, scores.why(&candidate), selection)?;
     }
-    picks.bring_linked(&shelf)?;
-    drop(shelf);
+    picks.bring_linked(&index)?;
+    drop(index);
 
     let mut briefing = picks.into_briefing(warnings);
     let drafts = ledger.drafts()?;

@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use super::Request;
-use super::briefing::{Briefing, Entry, NearMiss, Tier};
-use super::evidence::{Candidate, Why};
-use super::judge::{Miss, Verdict};
-use super::shelf::Shelf;
+use super::BriefRequest;
+use super::briefing::{Briefing, BriefingEntry, NearMiss, Tier};
+use super::evidence::{ScoreExplanation, ScoredLesson};
+use super::index::LessonIndex;
+use super::select::{MissReason, Selection};
 use crate::error::Result;
 use crate::lesson::{Kind, Lesson, Retired};
-use crate::search::Key;
+use crate::search::IndexKey;
 
 const MOST_IN_FULL: usize = 5;
 const MOST_LINES: usize = 12;
@@ -19,84 +19,84 @@ const MOST_BACKLINKS: usize = 32;
 
 /// Fills a briefing's places, best lesson first.
 pub struct Picks<'a> {
-    request: &'a Request,
-    entries: Vec<Entry>,
+    request: &'a BriefRequest,
+    entries: Vec<BriefingEntry>,
     near_misses: Vec<NearMiss>,
     /// Lessons that apply, but found no place.
     more: usize,
 }
 
 impl<'a> Picks<'a> {
-    pub fn new(request: &'a Request) -> Self {
+    pub fn new(request: &'a BriefRequest) -> Self {
         Self { request, entries: Vec::new(), near_misses: Vec::new(), more: 0 }
     }
 
     pub fn offer(
         &mut self,
-        shelf: &Shelf,
-        candidate: &Candidate,
-        why: Why,
-        verdict: Verdict,
+        index: &LessonIndex,
+        candidate: &ScoredLesson,
+        why: ScoreExplanation,
+        selection: Selection,
     ) -> Result<()> {
         let lesson = &candidate.lesson;
-        let tier = match verdict {
-            Verdict::Brief(tier) => tier,
-            Verdict::Miss(miss) => {
+        let tier = match selection {
+            Selection::Brief(tier) => tier,
+            Selection::Miss(miss) => {
                 self.miss(lesson, why, miss);
                 return Ok(());
             }
         };
-        if let Some(ours) = deviation_from(shelf, lesson)? {
-            self.place(&Rc::new(ours), tier, Why::through(lesson, why.score));
+        if let Some(ours) = deviation_from(index, lesson)? {
+            self.place(&Rc::new(ours), tier, ScoreExplanation::through(lesson, why.score));
             return Ok(());
         }
-        let Some(successor) = successor(shelf, lesson)? else {
+        let Some(successor) = successor(index, lesson)? else {
             self.place(lesson, tier, why);
             return Ok(());
         };
-        self.place(&Rc::new(successor), tier, Why::through(lesson, why.score));
+        self.place(&Rc::new(successor), tier, ScoreExplanation::through(lesson, why.score));
         self.place(lesson, Tier::Line, why);
         Ok(())
     }
 
     /// Adds a line for each gate and defect that is linked, either way, to a lesson in full.
-    pub fn bring_linked(&mut self, shelf: &Shelf) -> Result<()> {
+    pub fn bring_linked(&mut self, index: &LessonIndex) -> Result<()> {
         let in_full = self.entries.iter().filter(|entry| entry.tier == Tier::Full);
         for lesson in in_full.map(|entry| Rc::clone(&entry.lesson)).collect::<Vec<_>>() {
             let mut linked = Vec::new();
             for id in lesson.catches.iter().chain(&lesson.related) {
-                linked.extend(shelf.catalog.get(id)?.map(Rc::new));
+                linked.extend(index.catalog.get(id)?.map(Rc::new));
             }
             for posting in
-                shelf.postings.under(&Key::link_to(&lesson.id))?.iter().take(MOST_BACKLINKS)
+                index.postings.under(&IndexKey::link_to(&lesson.id))?.iter().take(MOST_BACKLINKS)
             {
-                linked.push(shelf.lesson(posting.doc())?);
+                linked.push(index.lesson(posting.doc())?);
             }
             linked.retain(|other| {
                 other.retired.is_none() && matches!(other.kind, Kind::Gate | Kind::Defect)
             });
             for other in &linked {
-                self.place(other, Tier::Line, Why::through(&lesson, 0.0));
+                self.place(other, Tier::Line, ScoreExplanation::through(&lesson, 0.0));
             }
         }
         Ok(())
     }
 
-    fn place(&mut self, lesson: &Rc<Lesson>, tier: Tier, why: Why) {
+    fn place(&mut self, lesson: &Rc<Lesson>, tier: Tier, why: ScoreExplanation) {
         if self.entries.iter().any(|entry| entry.id == lesson.id) {
             return;
         }
         if self.request.leave_out.contains(&lesson.id) {
-            return self.miss(lesson, why, Miss::AlreadySeen);
+            return self.miss(lesson, why, MissReason::AlreadySeen);
         }
         match self.room_for(tier) {
             Some(tier) => {
                 let why = self.request.explain.then_some(why);
-                self.entries.push(Entry::new(Rc::clone(lesson), tier, why));
+                self.entries.push(BriefingEntry::new(Rc::clone(lesson), tier, why));
             }
             None => {
                 self.more += usize::from(tier == Tier::Full);
-                self.miss(lesson, why, Miss::NoRoom);
+                self.miss(lesson, why, MissReason::NoRoom);
             }
         }
     }
@@ -112,7 +112,7 @@ impl<'a> Picks<'a> {
         }
     }
 
-    fn miss(&mut self, lesson: &Lesson, why: Why, reason: Miss) {
+    fn miss(&mut self, lesson: &Lesson, why: ScoreExplanation, reason: MissReason) {
         if self.request.explain {
             self.near_misses.push(NearMiss {
                 id: lesson.id.clone(),
@@ -139,20 +139,20 @@ impl<'a> Picks<'a> {
 }
 
 /// The lesson of this repository that takes the place of a pack's.
-fn deviation_from(shelf: &Shelf, lesson: &Lesson) -> Result<Option<Lesson>> {
+fn deviation_from(index: &LessonIndex, lesson: &Lesson) -> Result<Option<Lesson>> {
     if lesson.id.pack().is_none() {
         return Ok(None);
     }
-    let found = shelf.catalog.deviations()?.into_iter().find(|it| it.supersedes == lesson.id);
-    found.map_or(Ok(None), |deviation| shelf.catalog.get(&deviation.lesson))
+    let found = index.catalog.deviations()?.into_iter().find(|it| it.supersedes == lesson.id);
+    found.map_or(Ok(None), |deviation| index.catalog.get(&deviation.lesson))
 }
 
 /// The live lesson at the end of a chain of replacements, if the chain has one.
-fn successor(shelf: &Shelf, lesson: &Lesson) -> Result<Option<Lesson>> {
+fn successor(index: &LessonIndex, lesson: &Lesson) -> Result<Option<Lesson>> {
     let mut seen = vec![lesson.id.clone()];
     let mut retired = lesson.retired.clone();
     while let Some(Retired::Replaced { by }) = retired {
-        let Some(next) = shelf.catalog.get(&by)?.filter(|_| !seen.contains(&by)) else { break };
+        let Some(next) = index.catalog.get(&by)?.filter(|_| !seen.contains(&by)) else { break };
         if next.retired.is_none() {
             return Ok(Some(next));
         }

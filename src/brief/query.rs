@@ -13,19 +13,19 @@ const MOST_TERMS_AT_AN_END: usize = 256;
 const MOST_NUMBERS_AT_AN_END: usize = 8;
 const MOST_PATHS_AT_AN_END: usize = 16;
 
-pub struct Query {
+pub struct TextQuery {
     pub text: String,
-    pub terms: Vec<Term>,
+    pub terms: Vec<QueryTerm>,
 }
 
-pub struct Term {
+pub struct QueryTerm {
     /// As it was typed.
     pub word: String,
     pub stem: String,
     pub commonness: Commonness,
 }
 
-impl Query {
+impl TextQuery {
     pub fn new<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
         let text = texts.into_iter().map(both_ends).collect::<Vec<_>>().join("\n");
         let text = plain(&both_ends(text.trim())).into_owned();
@@ -37,8 +37,11 @@ impl Query {
         let stemmed = [(others, MOST_TERMS_AT_AN_END), (numbers, MOST_NUMBERS_AT_AN_END)]
             .into_iter()
             .flat_map(|(words, most)| from_both_ends(words, most, words::term));
-        let term =
-            |(word, stem): (String, String)| Term { word, commonness: Commonness::of(&stem), stem };
+        let term = |(word, stem): (String, String)| QueryTerm {
+            word,
+            commonness: Commonness::of(&stem),
+            stem,
+        };
         Self { terms: stemmed.map(term).collect(), text }
     }
 
@@ -88,7 +91,7 @@ fn from_both_ends(
     first.into_iter().chain(last.into_iter().rev()).collect()
 }
 
-impl Term {
+impl QueryTerm {
     /// Whether it is a word of a language that we have no lists for, and no fragment or particle:
     /// two Han characters, or a long word. It is specific if an author picks it to name a lesson.
     pub fn is_foreign_word(&self) -> bool {
@@ -125,7 +128,7 @@ mod tests {
     fn paths_are_found_in_prose_and_in_traces() {
         let text = "see @src/a.rs:12:3, `./b.py` and File \"app\\c.py\". \
             修改app/[id].tsx吧 at https://example.com/x.";
-        let found = Query::new([text]).named_paths();
+        let found = TextQuery::new([text]).named_paths();
         assert_eq!(found[..4], ["src/a.rs", "b.py", "app/c.py", "app/[id].tsx"]);
         assert!(!found.iter().any(|path| path.contains("example")));
     }
@@ -138,21 +141,21 @@ mod tests {
             ("fix `app/(auth)/page.tsx`.", "app/(auth)/page.tsx"),
             ("update the Dockerfile", "Dockerfile"),
         ] {
-            assert!(Query::new([text]).named_paths().contains(&path.to_owned()), "{text}");
+            assert!(TextQuery::new([text]).named_paths().contains(&path.to_owned()), "{text}");
         }
     }
 
     #[test]
     fn a_question_after_a_long_log_is_read() {
         let log: String = (1000..2000).map(|n| format!("at a.Frame{n}(F{n}.java) {n}\n")).collect();
-        let query = Query::new([format!("{log}add a webhook to app/hooks.py").as_str()]);
+        let query = TextQuery::new([format!("{log}add a webhook to app/hooks.py").as_str()]);
         assert!(query.terms.iter().any(|term| term.stem == "webhook"));
         assert_eq!(query.named_paths().last().unwrap(), "app/hooks.py");
     }
 
     #[test]
     fn a_huge_text_is_read_at_both_ends() {
-        let query = Query::new([format!("webhook {} deadlock", "é ".repeat(1 << 20)).as_str()]);
+        let query = TextQuery::new([format!("webhook {} deadlock", "é ".repeat(1 << 20)).as_str()]);
         assert!(query.text.len() < 70_000);
         assert!(query.text.starts_with("webhook") && query.text.ends_with("deadlock"));
     }

@@ -3,38 +3,38 @@
 
 use serde::Serialize;
 
-use super::bm25::Unfinished;
-use super::evidence::{Points, Scores};
-use super::judge::LINE;
+use super::bm25::UnfinishedTerms;
+use super::evidence::{Points, TextScores};
+use super::index::LessonIndex;
 use super::meaning::{self, Backlog};
-use super::query::Query;
-use super::shelf::Shelf;
+use super::query::TextQuery;
+use super::select::LINE;
 use crate::error::Result;
 use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::lesson::{Lesson, LessonId};
 
 #[derive(Serialize)]
-pub struct Found {
-    pub lessons: Vec<Hit>,
+pub struct SearchResults {
+    pub lessons: Vec<SearchHit>,
     #[serde(skip)]
     pub warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
-pub struct Hit {
+pub struct SearchHit {
     pub id: LessonId,
     #[serde(flatten)]
     pub lesson: Lesson,
     pub score: Points,
 }
 
-pub fn search(repo: &Repo, ledger: &Ledger, query: &str, limit: usize) -> Result<Found> {
-    let query = Query::new([query]);
-    let shelf = Shelf::open(ledger)?;
-    let mut warnings = shelf.warnings()?;
-    let mut scores = Scores::by_words(&shelf, &query, Unfinished::Completions)?;
-    scores.add_meaning(meaning::closeness(repo, &shelf, &query.text, Backlog::Some, &mut warnings));
+pub fn search(repo: &Repo, ledger: &Ledger, query: &str, limit: usize) -> Result<SearchResults> {
+    let query = TextQuery::new([query]);
+    let index = LessonIndex::open(ledger)?;
+    let mut warnings = index.warnings()?;
+    let mut scores = TextScores::by_words(&index, &query, UnfinishedTerms::Completions)?;
+    scores.add_meaning(meaning::closeness(repo, &index, &query.text, Backlog::Some, &mut warnings));
 
     // Everything is a little close in meaning to everything else.
     let matches = scores
@@ -43,8 +43,8 @@ pub fn search(repo: &Repo, ledger: &Ledger, query: &str, limit: usize) -> Result
         .filter(|&(doc, score)| scores.shares_a_word(doc) || score >= LINE);
     let mut lessons = Vec::new();
     for (doc, score) in matches.take(limit) {
-        let lesson = Lesson::clone(&*shelf.lesson(doc)?);
-        lessons.push(Hit { id: lesson.id.clone(), lesson, score: Points(score) });
+        let lesson = Lesson::clone(&*index.lesson(doc)?);
+        lessons.push(SearchHit { id: lesson.id.clone(), lesson, score: Points(score) });
     }
-    Ok(Found { lessons, warnings })
+    Ok(SearchResults { lessons, warnings })
 }

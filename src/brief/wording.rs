@@ -1,7 +1,7 @@
 //! A briefing as plain text. Every line starts with words of ours, so a lesson's text cannot pose
 //! as anything else.
 
-use super::briefing::{Briefing, Entry, Tier};
+use super::briefing::{Briefing, BriefingEntry, Tier};
 use crate::lesson::{Kind, Lesson, Retired};
 use crate::text::{count, inert, some_of};
 
@@ -49,7 +49,7 @@ impl Briefing {
     }
 }
 
-impl Entry {
+impl BriefingEntry {
     fn headline(&self) -> String {
         let label = match (&self.lesson.retired, self.lesson.kind) {
             (Some(Retired::Wrong { .. }), _) => "AVOID".to_owned(),

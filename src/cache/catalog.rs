@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use rusqlite::{Connection, Params, Row, params};
 
-use super::database::{Cache, Part, from_json, to_json};
+use super::database::{Cache, CachePart, from_json, to_json};
 use crate::error::{Code, Context, Result};
 use crate::ledger::{File, Ledger, Reading};
 use crate::lesson::{Lesson, LessonId, ParseError};
 
-const PART: Part = Part {
+const PART: CachePart = CachePart {
     name: "lessons-3",
     schema: "
         CREATE TABLE files (
@@ -36,7 +36,7 @@ pub struct Catalog {
 }
 
 /// A lesson file that does not parse.
-pub struct Broken {
+pub struct BrokenLesson {
     pub path: String,
     pub problem: ParseError,
     /// Whether an earlier version stands in for it.
@@ -111,14 +111,14 @@ impl Catalog {
         self.cache.read(|db| db.prepare(sql)?.query_and_then([], entry)?.collect())
     }
 
-    pub fn broken(&self) -> Result<Vec<Broken>> {
+    pub fn broken(&self) -> Result<Vec<BrokenLesson>> {
         self.cache.read(|db| {
             let mut query = db.prepare(
                 "SELECT path, problem, front IS NOT NULL FROM \
                  files WHERE problem IS NOT NULL ORDER BY path",
             )?;
             let broken = |row: &Row<'_>| {
-                Ok(Broken {
+                Ok(BrokenLesson {
                     path: row.get(0)?,
                     problem: from_json(row, 1)?,
                     has_stand_in: row.get(2)?,
@@ -141,7 +141,7 @@ impl Catalog {
     }
 }
 
-impl Broken {
+impl BrokenLesson {
     /// The line that every reader prints about it.
     pub fn warning(&self) -> String {
         let effect =

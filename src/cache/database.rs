@@ -15,7 +15,7 @@ use crate::ledger::Ledger;
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// One kind of derived data, in a file of its own.
-pub struct Part {
+pub struct CachePart {
     /// The file's stem, ending in a number to raise whenever the schema or the derivation changes.
     pub name: &'static str,
     pub schema: &'static str,
@@ -33,7 +33,7 @@ impl Cache {
     /// date, in a transaction; it may be called more than once.
     pub fn open(
         repo: &Repo,
-        part: &Part,
+        part: &CachePart,
         stamp: &str,
         refresh: impl Fn(&Connection) -> Result<()>,
     ) -> Result<Self> {
@@ -51,7 +51,7 @@ impl Cache {
     /// Opens a part that is derived from the ledger's lessons.
     pub fn of_ledger(
         ledger: &Ledger,
-        part: &Part,
+        part: &CachePart,
         refresh: impl Fn(&Connection) -> Result<()>,
     ) -> Result<Self> {
         // What stands in for a broken file depends on how much history there is.
@@ -66,7 +66,7 @@ impl Cache {
     /// As [`Self::open`], but the file is only read: for a stamp that is not worth keeping.
     pub fn in_memory(
         repo: &Repo,
-        part: &Part,
+        part: &CachePart,
         stamp: &str,
         refresh: impl Fn(&Connection) -> Result<()>,
     ) -> Result<Self> {
@@ -99,7 +99,7 @@ impl Cache {
     }
 
     /// Deletes a part's file, if it has one.
-    pub fn discard(repo: &Repo, part: &Part) -> Result<()> {
+    pub fn discard(repo: &Repo, part: &CachePart) -> Result<()> {
         let path = path_of(repo, part);
         match fs::remove_file(&path) {
             Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(()),
@@ -132,13 +132,13 @@ pub fn from_json<T: serde::de::DeserializeOwned>(row: &Row<'_>, column: usize) -
     serde_json::from_str(text).context(Code::Damaged, "unreadable row")
 }
 
-fn path_of(repo: &Repo, part: &Part) -> PathBuf {
+fn path_of(repo: &Repo, part: &CachePart) -> PathBuf {
     repo.state_dir().join("index").join(part.name).with_extension("db")
 }
 
 fn on_disk(
     path: &Path,
-    part: &Part,
+    part: &CachePart,
     stamp: &str,
     refresh: &impl Fn(&Connection) -> Result<()>,
 ) -> Result<Connection> {
@@ -161,7 +161,7 @@ fn on_disk(
 
 fn bring_up_to(
     db: &Connection,
-    part: &Part,
+    part: &CachePart,
     stamp: &str,
     refresh: &impl Fn(&Connection) -> Result<()>,
 ) -> Result<()> {

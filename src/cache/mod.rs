@@ -4,4 +4,4 @@ mod catalog;
 mod database;
 
 pub use catalog::{Catalog, Deviation, Version};
-pub use database::{Cache, Part, from_json, to_json};
+pub use database::{Cache, CachePart, from_json, to_json};

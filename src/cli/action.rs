@@ -6,9 +6,9 @@ use super::checks::{self, RunArgs};
 use super::findings;
 use super::ui::{Outcome, Report, Text, Ui};
 use crate::error::{Error, Result};
-use crate::forge::Format;
-use crate::forge::github::action::{self, Commented, Conclusion, Job, Verdict};
-use crate::forge::github::log::{self, Level};
+use crate::forge::ForgeFormat;
+use crate::forge::github::action::{self, CommentOutcome, Conclusion, Job, Verdict};
+use crate::forge::github::log::{self, AnnotationLevel};
 use crate::git::Repo;
 use crate::proof::Attempt;
 
@@ -37,7 +37,7 @@ struct Ran {
 struct Reported {
     #[serde(flatten)]
     verdict: Verdict,
-    comment: Option<Commented>,
+    comment: Option<CommentOutcome>,
     published: bool,
 }
 
@@ -49,7 +49,7 @@ pub fn run(args: Args, repo: Result<Repo>, ui: &mut Ui) -> Result<Outcome> {
         Step::Report => report(&job, ui),
     });
     if let Err(error) = &done {
-        annotate(Level::Error, error, ui)?;
+        annotate(AnnotationLevel::Error, error, ui)?;
     }
     done
 }
@@ -72,7 +72,7 @@ fn report(job: &Job, ui: &mut Ui) -> Result<Outcome> {
     let wants_comment = action::switch("comment")?;
     let verdict = Verdict { checks_broke: action::switch("checks-broke")?, ..job.judge()? };
     ui.warn_all(&verdict.warnings);
-    ui.show_verbatim(&Format::Github.render(&verdict.findings))?;
+    ui.show_verbatim(&ForgeFormat::Github.render(&verdict.findings))?;
     job.write_results(&verdict)?;
 
     // Neither of these has a say in whether the change may pass.
@@ -80,20 +80,22 @@ fn report(job: &Job, ui: &mut Ui) -> Result<Outcome> {
     if wants_comment {
         match job.comment(&reported.verdict) {
             Ok(comment) => reported.comment = comment,
-            Err(error) => annotate(Level::Warning, &error.about("no comment was posted"), ui)?,
+            Err(error) => {
+                annotate(AnnotationLevel::Warning, &error.about("no comment was posted"), ui)?
+            }
         }
     }
     match job.publish_runs() {
         Ok(published) => reported.published = published,
         Err(error) => {
             let error = error.hint("give the job the permission `contents: write`.");
-            annotate(Level::Warning, &error.about("the runs were not published"), ui)?;
+            annotate(AnnotationLevel::Warning, &error.about("the runs were not published"), ui)?;
         }
     }
     ui.show(&reported)
 }
 
-fn annotate(level: Level, error: &Error, ui: &mut Ui) -> Result<()> {
+fn annotate(level: AnnotationLevel, error: &Error, ui: &mut Ui) -> Result<()> {
     let hint = error.hint.as_ref().map(|hint| format!("\nhint: {hint}")).unwrap_or_default();
     let title = [("title", "git lessons".to_owned())];
     ui.show_verbatim(&log::annotation(level, &title, &format!("{error}{hint}")))
@@ -113,12 +115,12 @@ impl Report for Reported {
             findings::block(out, finding);
         }
         match self.comment {
-            Some(Commented::Created) => out.line("Commented on the pull request."),
-            Some(Commented::Updated) => out.line("Updated the comment on the pull request."),
-            Some(Commented::Forbidden) => {
+            Some(CommentOutcome::Created) => out.line("Commented on the pull request."),
+            Some(CommentOutcome::Updated) => out.line("Updated the comment on the pull request."),
+            Some(CommentOutcome::Forbidden) => {
                 out.line("The token may not comment; the job summary says the same.");
             }
-            Some(Commented::Unchanged | Commented::NothingToSay) | None => {}
+            Some(CommentOutcome::Unchanged | CommentOutcome::NothingToSay) | None => {}
         }
         if self.published {
             out.line("Published the runs of this job.");

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 
 use super::reading::LedgerArg;
 use super::ui::{BOLD, DIM, Outcome, PLAIN, Report, Text, Ui};
-use crate::brief::{self, Backlog, Briefing, Request, Why};
+use crate::brief::{self, Backlog, BriefRequest, Briefing, ScoreExplanation};
 use crate::error::{Code, Context, Result};
 use crate::git::Repo;
 use crate::lesson::{file_of, split_list};
@@ -47,7 +47,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
-    let request = Request {
+    let request = BriefRequest {
         task: or_stdin(args.task.unwrap_or_else(|| args.words.join(" ")))?,
         paths: paths_from_root(repo, &args.paths)?,
         errors: args.errors.into_iter().map(or_stdin).collect::<Result<_>>()?,
@@ -99,7 +99,7 @@ impl Report for Briefing {
     }
 }
 
-fn explain(out: &mut Text, heading: &str, why: &Why) {
+fn explain(out: &mut Text, heading: &str, why: &ScoreExplanation) {
     let words =
         why.words.iter().take(6).map(|found| format!("{} {:.2}", found.word, found.points.0));
     let reasons: Vec<String> = (why.anchor.iter().map(ToString::to_string))

@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::git::Repo;
 use crate::setup::Steps;
-use crate::setup::ci::{self, Forge, Home};
+use crate::setup::ci::{self, ActionRepo, Forge};
 
 #[derive(clap::Args)]
 pub struct CiArgs {
@@ -12,7 +12,7 @@ pub struct CiArgs {
     ci: Option<Option<Forge>>,
     /// The GitHub repository that CI gets git-lessons from [default REF: this version's tag]
     #[arg(long, value_name = "OWNER/REPO[@REF]", requires = "ci")]
-    action: Option<Home>,
+    action: Option<ActionRepo>,
 }
 
 impl CiArgs {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::ui::{BOLD, DIM, Outcome, PLAIN, Report, Text, Ui};
-use crate::agents::requests::{self, Change, Request};
+use crate::agents::requests::{self, AgentRequest, RequestedChange};
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::ledger::Ledger;
@@ -26,24 +26,24 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Handled {
-    requests: Vec<Shown>,
+struct HandledRequests {
+    requests: Vec<ShownRequest>,
     /// Whether the person has seen each diff already.
     #[serde(skip)]
     asked: bool,
 }
 
 #[derive(Serialize)]
-struct Shown {
+struct ShownRequest {
     #[serde(flatten)]
-    request: Request,
+    request: AgentRequest,
     diff: String,
-    status: Status,
+    status: RequestStatus,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
-enum Status {
+enum RequestStatus {
     Waiting,
     Confirmed,
     Dropped,
@@ -63,20 +63,20 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     for request in chosen {
         // One that no longer applies can still be seen and dropped.
         let diff = request.diff(&Ledger::open(repo)?).unwrap_or_else(|error| format!("{error}\n"));
-        let mut shown = Shown { request, diff, status: Status::Waiting };
+        let mut shown = ShownRequest { request, diff, status: RequestStatus::Waiting };
         shown.status = decide(&args, &shown, asked, ui)?;
         match shown.status {
-            Status::Confirmed => ui.warn_all(shown.request.confirm(repo)?.warnings),
-            Status::Dropped => shown.request.discard(repo)?,
-            Status::Waiting => {}
+            RequestStatus::Confirmed => ui.warn_all(shown.request.confirm(repo)?.warnings),
+            RequestStatus::Dropped => shown.request.discard(repo)?,
+            RequestStatus::Waiting => {}
         }
         requests.push(shown);
     }
-    ui.show(&Handled { requests, asked })
+    ui.show(&HandledRequests { requests, asked })
 }
 
-fn choose(mut waiting: Vec<Request>, named: &[String]) -> Result<Vec<Request>> {
-    let answers_to = |request: &Request, name: &String| {
+fn choose(mut waiting: Vec<AgentRequest>, named: &[String]) -> Result<Vec<AgentRequest>> {
+    let answers_to = |request: &AgentRequest, name: &String| {
         request.id == *name || request.lesson.as_str().eq_ignore_ascii_case(name)
     };
     if let Some(name) = named.iter().find(|name| !waiting.iter().any(|it| answers_to(it, name))) {
@@ -87,25 +87,25 @@ fn choose(mut waiting: Vec<Request>, named: &[String]) -> Result<Vec<Request>> {
     Ok(waiting)
 }
 
-fn decide(args: &Args, shown: &Shown, ask: bool, ui: &Ui) -> Result<Status> {
+fn decide(args: &Args, shown: &ShownRequest, ask: bool, ui: &Ui) -> Result<RequestStatus> {
     if ask {
         ui.aside(|out| shown.render(out));
     }
     Ok(if args.yes || (ask && ui.confirm("Make this change?")?) {
-        Status::Confirmed
+        RequestStatus::Confirmed
     } else if args.drop || (ask && ui.confirm("Drop the request?")?) {
-        Status::Dropped
+        RequestStatus::Dropped
     } else {
-        Status::Waiting
+        RequestStatus::Waiting
     })
 }
 
-impl Shown {
+impl ShownRequest {
     fn render(&self, out: &mut Text) {
-        let Request { id, lesson, agent, time, change, .. } = &self.request;
+        let AgentRequest { id, lesson, agent, time, change, .. } = &self.request;
         let verb = match change {
-            Change::Retire(_) => "retire",
-            Change::Update(_) => "change",
+            RequestedChange::Retire(_) => "retire",
+            RequestedChange::Update(_) => "change",
         };
         out.put(BOLD, id).put(PLAIN, format_args!("  {agent} asks to {verb} ")).put(BOLD, lesson);
         out.put(DIM, time.strftime("  %F %R UTC")).line("");
@@ -113,15 +113,15 @@ impl Shown {
     }
 }
 
-impl Report for Handled {
+impl Report for HandledRequests {
     fn render(&self, out: &mut Text) {
         for shown in &self.requests {
-            if !self.asked && shown.status != Status::Dropped {
+            if !self.asked && shown.status != RequestStatus::Dropped {
                 shown.render(out);
             }
-            let Request { id, lesson, .. } = &shown.request;
+            let AgentRequest { id, lesson, .. } = &shown.request;
             match shown.status {
-                Status::Waiting => {
+                RequestStatus::Waiting => {
                     out.hint(format_args!("`git lessons confirm {id}`, with --yes or --drop."));
                 }
                 done => out.line(format_args!("{done} {id}, about {lesson}.")),

@@ -14,16 +14,16 @@ use crate::setup::demo::{self, Scene};
 pub struct Args {}
 
 #[derive(Serialize)]
-struct Played {
+struct DemoReport {
     made_up: bool,
     scenes: Vec<Scene>,
 }
 
 pub fn run(_: Args, ui: &mut Ui) -> Result<Outcome> {
-    ui.show(&Played { made_up: true, scenes: demo::play()? })
+    ui.show(&DemoReport { made_up: true, scenes: demo::play()? })
 }
 
-impl Report for Played {
+impl Report for DemoReport {
     fn render(&self, out: &mut Text) {
         out.put(
             DIM,

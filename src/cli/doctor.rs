@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::ui::{BAD, GOOD, Outcome, Report, Text, Ui, WARN};
-use crate::doctor::{self, Diagnosis, Level, Options};
+use crate::doctor::{self, Diagnosis, DiagnosisLevel, DoctorOptions};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::text::some_of;
@@ -23,27 +23,28 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Examined {
+struct DoctorReport {
     passed: Vec<Diagnosis>,
     findings: Vec<Diagnosis>,
 }
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
-    let all = doctor::examine(repo, &Options { offline: args.offline, run_hook: args.run_hook });
-    let (passed, findings) = all.into_iter().partition(|found| found.level == Level::Ok);
-    ui.show(&Examined { passed, findings })
+    let all =
+        doctor::examine(repo, &DoctorOptions { offline: args.offline, run_hook: args.run_hook });
+    let (passed, findings) = all.into_iter().partition(|found| found.level == DiagnosisLevel::Ok);
+    ui.show(&DoctorReport { passed, findings })
 }
 
-impl Report for Examined {
+impl Report for DoctorReport {
     fn render(&self, out: &mut Text) {
         const INDENT: usize = 9;
         for Diagnosis { level, message, lessons, fix, .. } in
             self.passed.iter().chain(&self.findings)
         {
             let style = match level {
-                Level::Ok => GOOD,
-                Level::Warning => WARN,
-                Level::Problem => BAD,
+                DiagnosisLevel::Ok => GOOD,
+                DiagnosisLevel::Warning => WARN,
+                DiagnosisLevel::Problem => BAD,
             };
             out.put(style, format!("{level:INDENT$}"))
                 .line(message.replace('\n', &format!("\n{:INDENT$}", "")));
@@ -55,6 +56,8 @@ impl Report for Examined {
     }
 
     fn outcome(&self) -> Outcome {
-        Outcome::finding_if(self.findings.iter().any(|found| found.level == Level::Problem))
+        Outcome::finding_if(
+            self.findings.iter().any(|found| found.level == DiagnosisLevel::Problem),
+        )
     }
 }

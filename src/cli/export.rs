@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::reading::{self, LedgerArg};
 use super::ui::{Outcome, Report, Text, Ui};
 use crate::error::{Code, Error, Result};
-use crate::export::{self, Bundle, Exported, Tool};
+use crate::export::{self, Bundle, Exported, InstructionFormat};
 use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::text::count;
@@ -20,7 +20,7 @@ pub struct Args {
     path: Option<PathBuf>,
     /// What to write [default: json for a .json file or no path, else folder]
     #[arg(long, value_enum, ignore_case = true)]
-    format: Option<Format>,
+    format: Option<ExportFormat>,
     /// Put the starter lessons in an agent's files too
     #[arg(long)]
     with_seeds: bool,
@@ -29,7 +29,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum ExportFormat {
     /// Lesson files, laid out as on the ledger's branch
     Folder,
     /// One JSON object
@@ -48,22 +48,26 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let is_json = path.is_none_or(|path| {
         path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
     });
-    let exported =
-        match (args.format.unwrap_or(if is_json { Format::Json } else { Format::Folder }), path) {
-            (Format::Json, None) => {
-                let bundle = bundle(&ledger, ui)?;
-                return ui.show_json(&bundle);
-            }
-            (Format::Json, Some(file)) => bundle(&ledger, ui)?.write_json(file)?,
-            (Format::Folder, Some(folder)) => bundle(&ledger, ui)?.write_folder(folder)?,
-            (Format::Folder, None) => {
-                return Err(Error::new(Code::Usage, "no folder was named")
-                    .hint("run `git lessons export FOLDER`."));
-            }
-            (Format::Cursor, _) => instructions(&args, Tool::Cursor, &ledger, ui)?,
-            (Format::Copilot, _) => instructions(&args, Tool::Copilot, &ledger, ui)?,
-            (Format::AgentsMd, _) => instructions(&args, Tool::AgentsMd, &ledger, ui)?,
-        };
+    let exported = match (
+        args.format.unwrap_or(if is_json { ExportFormat::Json } else { ExportFormat::Folder }),
+        path,
+    ) {
+        (ExportFormat::Json, None) => {
+            let bundle = bundle(&ledger, ui)?;
+            return ui.show_json(&bundle);
+        }
+        (ExportFormat::Json, Some(file)) => bundle(&ledger, ui)?.write_json(file)?,
+        (ExportFormat::Folder, Some(folder)) => bundle(&ledger, ui)?.write_folder(folder)?,
+        (ExportFormat::Folder, None) => {
+            return Err(Error::new(Code::Usage, "no folder was named")
+                .hint("run `git lessons export FOLDER`."));
+        }
+        (ExportFormat::Cursor, _) => instructions(&args, InstructionFormat::Cursor, &ledger, ui)?,
+        (ExportFormat::Copilot, _) => instructions(&args, InstructionFormat::Copilot, &ledger, ui)?,
+        (ExportFormat::AgentsMd, _) => {
+            instructions(&args, InstructionFormat::AgentsMd, &ledger, ui)?
+        }
+    };
     ui.show(&exported)
 }
 
@@ -73,7 +77,12 @@ fn bundle(ledger: &Ledger, ui: &mut Ui) -> Result<Bundle> {
     Ok(bundle)
 }
 
-fn instructions(args: &Args, tool: Tool, ledger: &Ledger, ui: &mut Ui) -> Result<Exported> {
+fn instructions(
+    args: &Args,
+    tool: InstructionFormat,
+    ledger: &Ledger,
+    ui: &mut Ui,
+) -> Result<Exported> {
     let all = reading::catalog(ledger, ui)?.all()?;
     let (seeds, lessons): (Vec<_>, Vec<_>) =
         all.into_iter().partition(|lesson| lesson.is_seed() && !args.with_seeds);

@@ -7,7 +7,7 @@ use crate::lesson::{Check, Kind, Lesson, Pattern, Patterns, Scope, split_list};
 use crate::proof::trust::{self, Trusted};
 
 #[derive(clap::Args, Default, PartialEq)]
-pub struct Fields {
+pub struct FieldArgs {
     /// What kind of lesson it is
     #[arg(long = "type", value_name = "TYPE", value_parser = one_of::<Kind>(), ignore_case = true)]
     pub kind: Option<Kind>,
@@ -81,7 +81,7 @@ fn days(text: &str) -> Result<Days, std::num::ParseIntError> {
     if text.is_empty() { Ok(Days(None)) } else { text.parse().map(Some).map(Days) }
 }
 
-impl Fields {
+impl FieldArgs {
     /// Sets the keys that were given. An empty value clears its key.
     pub fn apply(&self, repo: &Repo, lesson: &mut Lesson) -> Result<()> {
         let text = |text: &String| Some(text.trim().to_owned()).filter(|text| !text.is_empty());

@@ -3,13 +3,13 @@
 use super::ui::{Outcome, Report, Ui};
 use crate::error::Result;
 use crate::finding::Finding;
-use crate::forge::Format;
+use crate::forge::ForgeFormat;
 
 #[derive(clap::Args)]
 pub struct FormatArg {
     /// Print the findings for a forge; the usual text goes to stderr
     #[arg(long, conflicts_with = "json")]
-    format: Option<Format>,
+    format: Option<ForgeFormat>,
 }
 
 impl FormatArg {

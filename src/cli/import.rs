@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::ui::{BOLD, DIM, GOOD, Outcome, PLAIN, Report, Text, Ui, WARN};
 use crate::error::Result;
 use crate::git::Repo;
-use crate::import::{self, Action, Applied, Options};
+use crate::import::{self, AppliedImport, ImportAction, ImportOptions};
 use crate::text::count;
 
 /// A dry run lists every lesson; a real one, this many.
@@ -48,13 +48,13 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         [] => import::from_repository(repo)?,
         paths => import::from_paths(repo, paths)?,
     };
-    let options = Options { dry_run: args.dry_run, overwrite: args.overwrite };
+    let options = ImportOptions { dry_run: args.dry_run, overwrite: args.overwrite };
     let applied = import::apply(repo, batch, options)?;
     ui.warn_all(&applied.warnings);
     ui.show(&applied)
 }
 
-impl Report for Applied {
+impl Report for AppliedImport {
     fn render(&self, out: &mut Text) {
         self.render_lessons(out);
         if !self.tags.is_empty() {
@@ -64,15 +64,16 @@ impl Report for Applied {
             out.put(DIM, "note: ").line(note);
         }
         let with = |action| self.lessons.iter().filter(|step| step.action == action).count();
-        let others = [Action::Updated, Action::Unchanged, Action::Kept]
+        let others = [ImportAction::Updated, ImportAction::Unchanged, ImportAction::Kept]
             .into_iter()
             .filter(|action| with(*action) > 0);
         let others: String = others.map(|action| format!(", {} {action}", with(action))).collect();
         let verb = if self.dry_run { "Would add" } else { "Added" };
-        out.put(BOLD, format!("{verb} {}{others}.", count(with(Action::Added), "lesson"))).line("");
+        out.put(BOLD, format!("{verb} {}{others}.", count(with(ImportAction::Added), "lesson")))
+            .line("");
 
         self.render_departed(out);
-        if with(Action::Kept) > 0 {
+        if with(ImportAction::Kept) > 0 {
             out.hint(
                 "a kept lesson differs from the ledger's, which stays; --overwrite replaces it.",
             );
@@ -91,7 +92,7 @@ impl Report for Applied {
     }
 }
 
-impl Applied {
+impl AppliedImport {
     fn render_departed(&self, out: &mut Text) {
         for lesson in &self.departed {
             out.put(WARN, &lesson.id)
@@ -111,13 +112,15 @@ impl Applied {
         let (mut listed, mut unlisted) = (0, 0);
         for step in &self.lessons {
             let style = match step.action {
-                Action::Unchanged => continue,
-                Action::Added | Action::Updated if listed >= MAX_LISTED && !self.dry_run => {
+                ImportAction::Unchanged => continue,
+                ImportAction::Added | ImportAction::Updated
+                    if listed >= MAX_LISTED && !self.dry_run =>
+                {
                     unlisted += 1;
                     continue;
                 }
-                Action::Added | Action::Updated => GOOD,
-                Action::Kept => WARN,
+                ImportAction::Added | ImportAction::Updated => GOOD,
+                ImportAction::Kept => WARN,
             };
             listed += 1;
             let lesson = &step.lesson;

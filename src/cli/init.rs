@@ -6,7 +6,7 @@ use super::args::one_of;
 use super::ui::{DIM, GOOD, Outcome, PLAIN, Report, Text, Ui};
 use crate::error::Result;
 use crate::git::Repo;
-use crate::setup::agents::{self, Agent};
+use crate::setup::agents::{self, WiredAgent};
 use crate::setup::{Steps, init, seed};
 
 /// Set this clone up: the ledger, its proofs, the pre-push hook and coding agents
@@ -22,9 +22,9 @@ pub struct Args {
     no_hook: bool,
     /// Wire this coding agent, not those detected; repeat for more. With --uninstall, remove only
     /// its wiring
-    #[arg(long = "agent", value_name = "NAME", value_parser = one_of::<Agent>())]
+    #[arg(long = "agent", value_name = "NAME", value_parser = one_of::<WiredAgent>())]
     #[arg(ignore_case = true, value_delimiter = ',')]
-    agents: Vec<Agent>,
+    agents: Vec<WiredAgent>,
     /// Leave the settings of coding agents alone
     #[arg(long, conflicts_with = "agents")]
     no_agents: bool,
@@ -54,7 +54,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Done {
+struct InitReport {
     uninstall: bool,
     #[serde(flatten)]
     steps: Steps,
@@ -73,11 +73,11 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         init::warn_of_tracked(repo, &mut steps)?;
     } else {
         let repo = &init::choose_remote(repo, &mut steps)?;
-        let seed = seed::Request {
+        let seed = seed::SeedRequest {
             seed: (args.seed || args.no_seed).then_some(args.seed),
             interests: args.interests,
         };
-        let options = init::Options { hook: !args.no_hook, seed, scaffold: args.scaffold };
+        let options = init::InitOptions { hook: !args.no_hook, seed, scaffold: args.scaffold };
         init::install(repo, &options, &mut steps)?;
         args.ci.apply(repo, &mut steps)?;
         if !args.no_agents {
@@ -89,10 +89,10 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         }
     }
     ui.warn_all(&steps.warnings);
-    ui.show(&Done { uninstall: args.uninstall, steps })
+    ui.show(&InitReport { uninstall: args.uninstall, steps })
 }
 
-impl Report for Done {
+impl Report for InitReport {
     fn render(&self, out: &mut Text) {
         let Steps { dry_run, steps, .. } = &self.steps;
         let here = std::env::current_dir().unwrap_or_default();

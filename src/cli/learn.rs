@@ -8,10 +8,12 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::journal::recall::day;
 use crate::learn::holdout::{self, Comparison};
-use crate::learn::team::{self, Shared};
-use crate::learn::{self, Candidate, Confidence, Learned, LessonStanding, Status, Wording};
+use crate::learn::team::{self, SharedLearning};
+use crate::learn::{
+    self, Candidate, CandidateStatus, Confidence, Learned, LessonStanding, Wording,
+};
 use crate::learn::{decide, model};
-use crate::ledger::Names;
+use crate::ledger::LedgerNames;
 use crate::lesson::LessonId;
 use crate::sync;
 use crate::text::{count, shell_word};
@@ -74,7 +76,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Listing {
+struct CandidateList {
     candidates: Vec<Candidate>,
     #[serde(skip_serializing_if = "Option::is_none")]
     worded: Option<Vec<LessonId>>,
@@ -83,12 +85,12 @@ struct Listing {
 }
 
 #[derive(Serialize)]
-struct Changed {
+struct ChangedCandidate {
     candidate: Candidate,
 }
 
 #[derive(Serialize)]
-struct Stats {
+struct LearningStats {
     candidates: Vec<Candidate>,
     lessons: Vec<LessonStanding>,
     holdout: Option<Comparison>,
@@ -101,7 +103,7 @@ struct Holdout {
 
 #[derive(Serialize)]
 struct Sharing {
-    shared: Vec<Shared>,
+    shared: Vec<SharedLearning>,
     /// Whether the lines are on the notes ref now, and whether that went to the remote.
     recorded: bool,
     published: bool,
@@ -115,7 +117,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         return written::show("Recorded", &written, hint, ui);
     }
     if let Some(candidate) = change(&args, repo).transpose()? {
-        return ui.show(&Changed { candidate });
+        return ui.show(&ChangedCandidate { candidate });
     }
     if let Some(share) = args.holdout {
         holdout::set_share(repo, share)?;
@@ -131,9 +133,9 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let learned = Learned::load(repo)?;
     if args.stats {
         let (lessons, holdout) = (learned.lessons(repo)?, holdout::compare(repo)?);
-        return ui.show(&Stats { candidates: learned.candidates, lessons, holdout });
+        return ui.show(&LearningStats { candidates: learned.candidates, lessons, holdout });
     }
-    ui.show(&Listing { candidates: learned.candidates, worded, all: args.all })
+    ui.show(&CandidateList { candidates: learned.candidates, worded, all: args.all })
 }
 
 /// Makes the change to one candidate that the flags ask for, if they ask for one.
@@ -173,19 +175,19 @@ fn share(args: &Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
 
 /// Pushes the notes ref alone, if there is a remote and it lacks something.
 fn publish(repo: &Repo) -> Result<bool> {
-    if !repo.has_remote(&Names::of(repo).remote) {
+    if !repo.has_remote(&LedgerNames::of(repo).remote) {
         return Ok(false);
     }
-    let mut synced = sync::publish(repo, sync::Parts { lessons: false, proofs: true })?;
+    let mut synced = sync::publish(repo, sync::PublishedRefs { lessons: false, proofs: true })?;
     synced.failures.pop().map_or(Ok(synced.proofs_published), Err)
 }
 
-fn preview(shared: &Shared, out: &mut Text) {
+fn preview(shared: &SharedLearning, out: &mut Text) {
     match shared {
-        Shared::Counts { lesson, counts } => out
+        SharedLearning::Counts { lesson, counts } => out
             .put(DIM, "counts  ")
             .line(format_args!("{lesson}: {} passed, {} failed", counts.passed, counts.failed)),
-        Shared::Fix(fix) => {
+        SharedLearning::Fix(fix) => {
             out.put(DIM, "error   ").line(&fix.error);
             out.field(
                 8,
@@ -196,7 +198,7 @@ fn preview(shared: &Shared, out: &mut Text) {
     }
 }
 
-impl Report for Listing {
+impl Report for CandidateList {
     fn render(&self, out: &mut Text) {
         if self.candidates.is_empty() {
             out.line("No failure has been followed by an edit and a pass yet.");
@@ -228,9 +230,9 @@ impl Report for Listing {
 fn details(candidate: &Candidate, out: &mut Text) {
     let Candidate { id, status, wording, .. } = candidate;
     let style = match status {
-        Status::Pinned | Status::Active | Status::Accepted => GOOD,
-        Status::Candidate => WARN,
-        Status::Dormant | Status::Retired | Status::Rejected => DIM,
+        CandidateStatus::Pinned | CandidateStatus::Active | CandidateStatus::Accepted => GOOD,
+        CandidateStatus::Candidate => WARN,
+        CandidateStatus::Dormant | CandidateStatus::Retired | CandidateStatus::Rejected => DIM,
     };
     out.put(style, status).put(BOLD, format_args!("  {id}  ")).line(&wording.title);
     out.field(2, "symptom", &wording.symptom);
@@ -244,13 +246,13 @@ fn details(candidate: &Candidate, out: &mut Text) {
     }
 }
 
-impl Report for Changed {
+impl Report for ChangedCandidate {
     fn render(&self, out: &mut Text) {
         details(&self.candidate, out);
     }
 }
 
-impl Report for Stats {
+impl Report for LearningStats {
     fn render(&self, out: &mut Text) {
         if self.candidates.is_empty() && self.lessons.is_empty() {
             out.line("There are no candidates, and no lesson has been tried on a failure.");

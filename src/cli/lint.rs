@@ -22,7 +22,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Linted {
+struct LintReport {
     ledger: String,
     checked: usize,
     findings: Vec<Finding>,
@@ -30,14 +30,14 @@ struct Linted {
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let ledger = args.ledger.open(repo, ui)?;
-    ui.show(&Linted {
+    ui.show(&LintReport {
         ledger: ledger.commit().to_string(),
         checked: ledger.files()?.len(),
         findings: lint(&ledger)?,
     })
 }
 
-impl Report for Linted {
+impl Report for LintReport {
     fn render(&self, out: &mut Text) {
         self.findings.iter().for_each(|finding| findings::located(out, finding));
         if self.findings.is_empty() {

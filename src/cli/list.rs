@@ -33,12 +33,12 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Listing {
-    lessons: Vec<Listed>,
+struct LessonList {
+    lessons: Vec<ListedLesson>,
 }
 
 #[derive(Serialize)]
-struct Listed {
+struct ListedLesson {
     id: LessonId,
     #[serde(flatten)]
     lesson: Lesson,
@@ -62,13 +62,13 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
             && passes(&paths, |path| lesson.files.touches(path) || lesson.paths.touches(path))
     });
     let states = Prover::open(repo)?.assess(&lessons, &Subject::here(repo)?)?;
-    let listed = lessons.into_iter().zip(states).map(|(lesson, assessment)| Listed {
+    let listed = lessons.into_iter().zip(states).map(|(lesson, assessment)| ListedLesson {
         id: lesson.id.clone(),
         draft: drafts.contains(&lesson.id),
         lesson,
         state: assessment.state,
     });
-    ui.show(&Listing {
+    ui.show(&LessonList {
         lessons: listed
             .filter(|listed| passes(&args.states, |state| listed.state == *state))
             .collect(),
@@ -79,7 +79,7 @@ fn passes<T>(filter: &[T], matches: impl Fn(&T) -> bool) -> bool {
     filter.is_empty() || filter.iter().any(matches)
 }
 
-impl Report for Listing {
+impl Report for LessonList {
     fn render(&self, out: &mut Text) {
         let width = self
             .lessons
@@ -88,7 +88,7 @@ impl Report for Listing {
             .max()
             .unwrap_or(0)
             .min(32);
-        for Listed { id, lesson, state, draft } in &self.lessons {
+        for ListedLesson { id, lesson, state, draft } in &self.lessons {
             out.put(state_style(*state), format_args!("{state:10}  "))
                 .put(DIM, format_args!("{:10}  ", lesson.kind));
             out.put(BOLD, format_args!("{id:width$}  "));

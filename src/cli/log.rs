@@ -30,11 +30,11 @@ pub struct Args {
 #[derive(Serialize)]
 struct Log {
     /// Newest first.
-    commits: Vec<Logged>,
+    commits: Vec<LoggedCommit>,
 }
 
 #[derive(Serialize)]
-struct Logged {
+struct LoggedCommit {
     commit: String,
     time: Timestamp,
     author: String,
@@ -65,7 +65,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
             continue;
         }
         let wants_diff = args.diff || args.id.is_some();
-        commits.push(Logged {
+        commits.push(LoggedCommit {
             commit: commit.id.to_string(),
             time: commit.time,
             subject: commit.subject().to_owned(),

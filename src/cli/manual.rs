@@ -23,7 +23,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Installed {
+struct InstalledManual {
     path: PathBuf,
 }
 
@@ -46,10 +46,10 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<Outcome> {
         .map_err(|error| {
             error.hint("name a folder that `manpath` lists: --install ~/.local/share/man/man1.")
         })?;
-    ui.show(&Installed { path })
+    ui.show(&InstalledManual { path })
 }
 
-impl Report for Installed {
+impl Report for InstalledManual {
     fn render(&self, out: &mut Text) {
         out.line(format_args!("Installed the man pages in {}.", self.path.display()));
     }

@@ -7,7 +7,7 @@ use super::ui::{BAD, BOLD, DIM, GOOD, Outcome, PLAIN, Report, Text, Ui, WARN};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::ledger::{Ledger, Pack};
-use crate::sync::packs::{self, ChangeKind, Changed, Listed};
+use crate::sync::packs::{self, ListedPack, PackChangeKind, PackUpdate};
 use crate::text::{count, one_line};
 
 /// Subscribe to the `org` lessons of another repository
@@ -17,11 +17,11 @@ use crate::text::{count, one_line};
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
-    action: Action,
+    action: PackCommand,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum PackCommand {
     /// Subscribe to a repository's lessons
     Add {
         /// The repository, as `git clone` takes it
@@ -62,24 +62,24 @@ enum Verb {
 }
 
 #[derive(Serialize)]
-struct Done {
+struct PackReport {
     #[serde(skip)]
     verb: Verb,
-    packs: Vec<Changed>,
+    packs: Vec<PackUpdate>,
 }
 
 #[derive(Serialize)]
-struct Listing {
-    packs: Vec<Listed>,
+struct PackList {
+    packs: Vec<ListedPack>,
 }
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let (verb, packs) = match args.action {
-        Action::Add { url, revision, area, name } => {
+        PackCommand::Add { url, revision, area, name } => {
             let pack = Pack { url, revision, area, commit: String::new() };
             (Verb::Added, vec![packs::add(repo, name.as_deref(), pack)?])
         }
-        Action::Update { name, revision, dry_run } => {
+        PackCommand::Update { name, revision, dry_run } => {
             let names = match name {
                 Some(name) => vec![name],
                 None => Ledger::open(repo)?.settings().packs.keys().cloned().collect(),
@@ -87,18 +87,18 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
             let verb = if dry_run { Verb::WouldUpdate } else { Verb::Updated };
             (verb, packs::update(repo, &names, revision.as_deref(), dry_run)?)
         }
-        Action::Remove { name } => (Verb::Removed, vec![packs::remove(repo, &name)?]),
-        Action::List(ledger) => {
+        PackCommand::Remove { name } => (Verb::Removed, vec![packs::remove(repo, &name)?]),
+        PackCommand::List(ledger) => {
             let ledger = ledger.open(repo, ui)?;
             let packs = packs::list(&ledger, &reading::catalog(&ledger, ui)?)?;
-            return ui.show(&Listing { packs });
+            return ui.show(&PackList { packs });
         }
     };
     ui.warn_all(packs.iter().flat_map(|pack| &pack.warnings));
-    ui.show(&Done { verb, packs })
+    ui.show(&PackReport { verb, packs })
 }
 
-impl Report for Done {
+impl Report for PackReport {
     fn render(&self, out: &mut Text) {
         if self.packs.is_empty() {
             no_packs(out);
@@ -129,13 +129,13 @@ impl Report for Done {
     }
 }
 
-fn changes(pack: &Changed, with_diffs: bool, out: &mut Text) {
+fn changes(pack: &PackUpdate, with_diffs: bool, out: &mut Text) {
     for change in &pack.changes {
         let style = match change.kind {
-            ChangeKind::Added => GOOD,
-            ChangeKind::Changed => PLAIN,
-            ChangeKind::Retired => WARN,
-            ChangeKind::Removed => BAD,
+            PackChangeKind::Added => GOOD,
+            PackChangeKind::Changed => PLAIN,
+            PackChangeKind::Retired => WARN,
+            PackChangeKind::Removed => BAD,
         };
         out.put(style, format_args!("  {:7}  ", change.kind)).put(BOLD, &change.id);
         out.line(format_args!("  {}", one_line(&change.title)));
@@ -149,12 +149,12 @@ fn changes(pack: &Changed, with_diffs: bool, out: &mut Text) {
     }
 }
 
-impl Report for Listing {
+impl Report for PackList {
     fn render(&self, out: &mut Text) {
         if self.packs.is_empty() {
             no_packs(out);
         }
-        for Listed { name, pack, lessons, deviations } in &self.packs {
+        for ListedPack { name, pack, lessons, deviations } in &self.packs {
             out.put(BOLD, name).put(DIM, format_args!("  {}  ", short(pack)));
             out.line(count(lessons.len(), "lesson"));
             out.field(2, "url", &pack.url);

@@ -4,11 +4,11 @@ use serde::Serialize;
 
 use super::ui::{Outcome, Report, Text, Ui};
 use crate::error::Result;
-use crate::forge::github::{self, Opened, PullRequest};
+use crate::forge::github::{self, OpenedPullRequest, PullRequest};
 use crate::git::Repo;
-use crate::ledger::{Names, Proposal};
+use crate::ledger::{LedgerNames, Proposal};
 use crate::lesson::LessonId;
-use crate::sync::{self, Ended, Proposed};
+use crate::sync::{self, EndedProposal, Proposed};
 use crate::text::{one_line, some_of};
 
 /// Ask the team to review your changes to the lessons
@@ -30,12 +30,12 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Done {
+struct ProposeReport {
     remote: String,
     base: String,
     #[serde(flatten)]
     proposed: Proposed,
-    pull_request: Option<Opened>,
+    pull_request: Option<OpenedPullRequest>,
     /// Where a person can open it, if we could not.
     #[serde(skip)]
     page: Option<String>,
@@ -51,7 +51,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     proposed.ended_proposal = proposed.ended_proposal.or(closed);
     ui.warn_all(&proposed.warnings);
 
-    let Names { branch: base, remote } = Names::of(repo);
+    let LedgerNames { branch: base, remote } = LedgerNames::of(repo);
     let (mut pull_request, mut page) = (None, None);
     if let (Some(head), Some(url)) = (&proposed.branch, repo.remote_url(&remote)) {
         let title =
@@ -68,12 +68,12 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         })?;
         page = github::page_to_open(&url, &request);
     }
-    ui.show(&Done { remote, base, proposed, pull_request, page })
+    ui.show(&ProposeReport { remote, base, proposed, pull_request, page })
 }
 
 /// A forge keeps the branch of a request that it closed, so only its API can tell.
-pub fn forget_if_closed(repo: &Repo, ui: &mut Ui) -> Result<Option<Ended>> {
-    let names = Names::of(repo);
+pub fn forget_if_closed(repo: &Repo, ui: &mut Ui) -> Result<Option<EndedProposal>> {
+    let names = LedgerNames::of(repo);
     let (Some(proposal), Some(url)) = (Proposal::read(repo)?, repo.remote_url(&names.remote))
     else {
         return Ok(None);
@@ -81,7 +81,7 @@ pub fn forget_if_closed(repo: &Repo, ui: &mut Ui) -> Result<Option<Ended>> {
     match github::closed_pull_request(&url, &proposal.branch, &names.branch) {
         Ok(None) => Ok(None),
         Ok(Some(closed)) => {
-            Ended::forget(repo, proposal.branch, Some(closed.was_merged())).map(Some)
+            EndedProposal::forget(repo, proposal.branch, Some(closed.was_merged())).map(Some)
         }
         Err(error) => {
             ui.warn(
@@ -101,7 +101,7 @@ fn body(proposed: &Proposed) -> String {
     format!("This changes:\n\n{list}{more}\nGates read none of it until it is merged.\n")
 }
 
-impl Report for Done {
+impl Report for ProposeReport {
     fn render(&self, out: &mut Text) {
         let Proposed { branch, changed, pushed, ended_proposal, .. } = &self.proposed;
         ended_proposal.iter().for_each(|ended| ended.render(out));
@@ -109,8 +109,10 @@ impl Report for Done {
         let verb = if *pushed { "Proposed" } else { "Already proposed" };
         out.line(format_args!("{verb} on {branch}: {}.", some_of(changed, 5)));
         match (&self.pull_request, &self.page) {
-            (Some(Opened { url, created: true, .. }), _) => out.line(format_args!("Opened {url}")),
-            (Some(Opened { url, created: false, .. }), _) => {
+            (Some(OpenedPullRequest { url, created: true, .. }), _) => {
+                out.line(format_args!("Opened {url}"))
+            }
+            (Some(OpenedPullRequest { url, created: false, .. }), _) => {
                 out.line(format_args!("Updated {url}"))
             }
             (None, Some(page)) => {

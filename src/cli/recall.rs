@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::ui::{BAD, BOLD, DIM, GOOD, Outcome, PLAIN, Report, Text, Ui};
 use crate::error::{Code, Context, Result};
 use crate::git::Repo;
-use crate::journal::recall::{self, Match, Query, Recall, Recurring, day};
+use crate::journal::recall::{self, Recall, RecallMatch, RecallQuery, Recurring, day};
 use crate::journal::{self, Body, Journal};
 use crate::learn::team;
 use crate::text::count;
@@ -49,11 +49,11 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Answer {
+struct RecallReport {
     #[serde(flatten)]
     recall: Recall,
     /// What teammates have shared with `learn --share`.
-    team: Vec<team::Fix>,
+    team: Vec<team::SharedFix>,
 }
 
 #[derive(Serialize)]
@@ -77,12 +77,12 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let error = if error.as_deref() == Some("-") { Some(standard_input()?) } else { error };
     // A path outside the repository is one that an imported session knew.
     let path = path.map(|typed| repo.path_from_root(&typed).unwrap_or(typed));
-    let query = Query { error, path, text, command, since, limit };
+    let query = RecallQuery { error, path, text, command, since, limit };
     let recall = recall::recall(repo, &journal, &query)?;
     if receipt {
         return ui.show(&Receipt { receipt: recall::receipt(repo, &recall), recall });
     }
-    ui.show(&Answer { recall, team: team::recall(repo, &query)? })
+    ui.show(&RecallReport { recall, team: team::recall(repo, &query)? })
 }
 
 fn standard_input() -> Result<String> {
@@ -94,7 +94,7 @@ fn standard_input() -> Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-impl Report for Answer {
+impl Report for RecallReport {
     fn render(&self, out: &mut Text) {
         self.recall.render(out);
         self.team.iter().for_each(|fix| out.line(format_args!("\n{}", fix.sentence())));
@@ -144,12 +144,12 @@ impl Report for Receipt {
     }
 }
 
-fn details(found: &Match, out: &mut Text) {
+fn details(found: &RecallMatch, out: &mut Text) {
     if let Some(command) = found.command() {
         out.put(DIM, "  $ ").line(command);
     }
     let (style, label) = match &found.event.body {
-        Body::Command(command) if command.outcome == journal::Outcome::Failed => (BAD, ""),
+        Body::Command(command) if command.outcome == journal::CommandOutcome::Failed => (BAD, ""),
         Body::Command(_) | Body::Usage(_) | Body::Note { .. } => (PLAIN, ""),
         Body::Prompt { .. } => (PLAIN, "asked: "),
         Body::Reply { .. } => (PLAIN, "said: "),

@@ -4,8 +4,8 @@ use jiff::Timestamp;
 
 use super::reading::{self, LedgerArg};
 use super::ui::{BOLD, DIM, Outcome, PLAIN, Report, Text, Ui};
-use crate::agents::activity::{Deed, Entry};
-use crate::agents::recap::{Briefed, Recap, Recorded, recap};
+use crate::agents::activity::{Activity, TimedActivity};
+use crate::agents::recap::{BriefedLesson, LedgerWrite, Recap, recap};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::journal::recall::parse_since;
@@ -55,12 +55,12 @@ fn section<T>(out: &mut Text, title: &str, rows: &[T], row: fn(&mut Text, &T)) {
     }
 }
 
-fn briefed(out: &mut Text, Briefed { id, title, times }: &Briefed) {
+fn briefed(out: &mut Text, BriefedLesson { id, title, times }: &BriefedLesson) {
     out.put(DIM, format_args!("  {times:>3}x  ")).put(BOLD, id);
     out.line(format_args!("  {}", one_line(title.as_deref().unwrap_or_default())));
 }
 
-fn recorded(out: &mut Text, Recorded { time, subject, author, agent, .. }: &Recorded) {
+fn recorded(out: &mut Text, LedgerWrite { time, subject, author, agent, .. }: &LedgerWrite) {
     out.put(DIM, time.strftime("  %F  ")).put(PLAIN, subject);
     match agent {
         Some(agent) => out.put(DIM, format_args!("  {agent}, for {author}")).line(""),
@@ -68,11 +68,11 @@ fn recorded(out: &mut Text, Recorded { time, subject, author, agent, .. }: &Reco
     }
 }
 
-fn caught(out: &mut Text, Entry { time, deed }: &Entry) {
-    let (what, lessons) = match deed {
-        Deed::Edit { agent, path, lessons } => (format!("{agent}'s edit of {path}"), lessons),
-        Deed::Push { branch, lessons } => (format!("refused a push of {branch}"), lessons),
-        Deed::Briefed { .. } => return,
+fn caught(out: &mut Text, TimedActivity { time, activity }: &TimedActivity) {
+    let (what, lessons) = match activity {
+        Activity::Edit { agent, path, lessons } => (format!("{agent}'s edit of {path}"), lessons),
+        Activity::Push { branch, lessons } => (format!("refused a push of {branch}"), lessons),
+        Activity::Briefed { .. } => return,
     };
     out.put(DIM, time.strftime("  %F  ")).line(format_args!("{what}: {}", some_of(lessons, 4)));
 }

@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 
 use super::args::read_stdin;
-use super::fields::Fields;
+use super::fields::FieldArgs;
 use super::ui::{Outcome, Ui};
 use super::written;
 use crate::author;
@@ -29,7 +29,7 @@ pub struct Args {
     #[arg(long)]
     id: Option<LessonId>,
     #[command(flatten)]
-    fields: Fields,
+    fields: FieldArgs,
     /// The folder under lessons/ to keep it in
     #[arg(long)]
     area: Option<String>,

@@ -33,7 +33,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Reported {
+struct WrittenReport {
     /// The file that was written.
     path: Option<PathBuf>,
     #[serde(flatten)]
@@ -56,10 +56,10 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         None if ui.is_json() => {}
         None => return ui.show_document(&content()?),
     }
-    ui.show(&Reported { path, figures })
+    ui.show(&WrittenReport { path, figures })
 }
 
-impl Report for Reported {
+impl Report for WrittenReport {
     fn render(&self, out: &mut Text) {
         if let Some(path) = &self.path {
             out.line(format_args!(

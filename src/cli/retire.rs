@@ -18,12 +18,12 @@ pub struct Args {
     /// The lesson to retire
     id: LessonId,
     #[command(flatten)]
-    why: Why,
+    why: RetireReason,
 }
 
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]
-struct Why {
+struct RetireReason {
     /// It was wrong, and this is why
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     reason: Option<String>,
@@ -39,8 +39,8 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     written::show("Retired", &author::retire(repo, &args.id, args.why.into())?, None, ui)
 }
 
-impl From<Why> for Retired {
-    fn from(why: Why) -> Self {
+impl From<RetireReason> for Retired {
+    fn from(why: RetireReason) -> Self {
         match (why.reason, why.by) {
             (Some(reason), _) => Self::Wrong { reason },
             (None, Some(by)) => Self::Replaced { by },

@@ -24,9 +24,9 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Ran {
+struct RunReport {
     exit: i32,
-    outcome: journal::Outcome,
+    outcome: journal::CommandOutcome,
     #[serde(flatten)]
     journaled: Journaled,
 }
@@ -46,7 +46,7 @@ pub fn run(args: Args, repo: Result<Repo>, ui: &mut Ui) -> Result<Outcome> {
         Journaled::default()
     });
     if ui.is_json() {
-        ui.show_json(&Ran { exit: ended.exit, outcome: ended.outcome, journaled })?;
+        ui.show_json(&RunReport { exit: ended.exit, outcome: ended.outcome, journaled })?;
     } else if !journaled.hints.is_empty() {
         ui.aside(|out| render(&journaled, out));
     }

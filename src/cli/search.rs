@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use super::reading::LedgerArg;
 use super::ui::{BOLD, DIM, Outcome, PLAIN, Report, Text, Ui};
-use crate::brief::{self, Found};
+use crate::brief::{self, SearchResults};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::text::one_line;
@@ -32,7 +32,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     ui.show(&found)
 }
 
-impl Report for Found {
+impl Report for SearchResults {
     fn render(&self, out: &mut Text) {
         if self.lessons.is_empty() {
             return out.line("No lesson matches.");

@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::setup::Steps;
-use crate::setup::semantic::{self, Step};
+use crate::setup::semantic::{self, SemanticStage};
 
 #[derive(clap::Args)]
 #[group(id = "semantic_args")]
@@ -46,10 +46,10 @@ impl SemanticArgs {
     }
 }
 
-fn style_of(step: Step) -> ProgressStyle {
+fn style_of(step: SemanticStage) -> ProgressStyle {
     let template = match step {
-        Step::Download => "Downloading the model {bar:30} {bytes}/{total_bytes}",
-        Step::Embed => "Embedding lessons {bar:30} {pos}/{len}",
+        SemanticStage::Download => "Downloading the model {bar:30} {bytes}/{total_bytes}",
+        SemanticStage::Embed => "Embedding lessons {bar:30} {pos}/{len}",
     };
     ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
 }

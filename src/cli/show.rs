@@ -24,7 +24,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Shown {
+struct ShownLesson {
     #[serde(rename = "lesson")]
     keys: Map<String, Value>,
     /// Newest first.
@@ -69,10 +69,10 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     if ledger.drafts()?.contains(&lesson.id) {
         keys.insert("draft".into(), true.into());
     }
-    ui.show(&Shown { keys, runs, lesson, assessment, fails_at })
+    ui.show(&ShownLesson { keys, runs, lesson, assessment, fails_at })
 }
 
-impl Report for Shown {
+impl Report for ShownLesson {
     fn render(&self, out: &mut Text) {
         let Self { lesson, assessment, .. } = self;
         out.put(BOLD, &lesson.id).line(format_args!("  {}", one_line(&lesson.title)));
@@ -99,7 +99,7 @@ impl Report for Shown {
     }
 }
 
-impl Shown {
+impl ShownLesson {
     fn render_runs(&self, out: &mut Text) {
         if !self.runs.is_empty() {
             out.line("\nRuns:");

@@ -3,7 +3,7 @@
 use super::ui::{Outcome, Report, Text, Ui};
 use crate::error::Result;
 use crate::git::Repo;
-use crate::sync::{self, Ended, Recovery, Synced};
+use crate::sync::{self, EndedProposal, Recovery, Synced};
 use crate::text::{count, some_of};
 
 /// Fetch the team's lessons and proofs, merge them with yours, and publish yours
@@ -56,7 +56,7 @@ impl Report for Synced {
     }
 }
 
-impl Report for Ended {
+impl Report for EndedProposal {
     fn render(&self, out: &mut Text) {
         let fate = match self.merged {
             Some(true) => "was merged",

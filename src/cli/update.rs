@@ -1,6 +1,6 @@
 //! `git lessons update`
 
-use super::fields::Fields;
+use super::fields::FieldArgs;
 use super::ui::{Outcome, Ui};
 use super::written;
 use crate::author;
@@ -17,11 +17,11 @@ pub struct Args {
     /// The lesson to change
     id: LessonId,
     #[command(flatten)]
-    fields: Fields,
+    fields: FieldArgs,
 }
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
-    if args.fields == Fields::default() {
+    if args.fields == FieldArgs::default() {
         return Err(Error::new(Code::Usage, "no key to change was given")
             .hint(format!("add a flag such as --fix, or run `git lessons edit {}`.", args.id)));
     }

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::text::one_line;
 
 #[derive(Serialize)]
-struct Saved<'a> {
+struct WriteReport<'a> {
     #[serde(skip)]
     verb: &'a str,
     #[serde(skip)]
@@ -20,10 +20,10 @@ struct Saved<'a> {
 /// Prints `<verb> <id>: <title>`, after the change's warnings.
 pub fn show(verb: &str, written: &Written, hint: Option<String>, ui: &mut Ui) -> Result<Outcome> {
     ui.warn_all(&written.warnings);
-    ui.show(&Saved { verb, hint, written })
+    ui.show(&WriteReport { verb, hint, written })
 }
 
-impl Report for Saved<'_> {
+impl Report for WriteReport<'_> {
     fn render(&self, out: &mut Text) {
         let Written { id, commit, lesson, .. } = self.written;
         if commit.is_none() {

@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use super::{Diagnosis, Topic};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{self, Oid, Repo};
-use crate::ledger::Names;
+use crate::ledger::LedgerNames;
 use crate::setup::{Steps, hook_managers, pre_push};
 use crate::verdict::push::Push;
 
@@ -102,7 +102,7 @@ fn run(repo: &Repo, hook: &Path) -> Result<Output> {
         .transpose()?
         .and_then(|commit| commit.parents.first().copied());
     let [new, old] = [head, parent].map(|id| id.unwrap_or(Oid::null(repo.empty_tree().kind())));
-    let remote = Names::of(repo).remote;
+    let remote = LedgerNames::of(repo).remote;
     let url = repo.remote_url(&remote).unwrap_or_else(|| remote.clone());
     let mut command = git::shell("\"$0\" \"$@\"");
     command.arg(hook).args([remote, url]).current_dir(repo.root()?).env(PROBE_VARIABLE, "1");

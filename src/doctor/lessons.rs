@@ -98,7 +98,7 @@ fn duplicates(lessons: &[Lesson]) -> Diagnosis {
     let mut pairs: Vec<[&Lesson; 2]> =
         candidates(lessons).into_iter().map(|pair| pair.map(|at| &lessons[at])).collect();
     pairs.retain(|[a, b]| {
-        let are_alike = || author::Wording::of(a).is_like(&author::Wording::of(b));
+        let are_alike = || author::ComparedText::of(a).is_like(&author::ComparedText::of(b));
         (is_ours(a) || is_ours(b)) && !links_to(a, b) && !links_to(b, a) && are_alike()
     });
     if pairs.is_empty() {

@@ -15,7 +15,7 @@ use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::lesson::LessonId;
 
-pub struct Options {
+pub struct DoctorOptions {
     /// Do not ask the remote what it has.
     pub offline: bool,
     /// Run the pre-push hook even if that runs more than the gate.
@@ -41,7 +41,7 @@ pub enum Topic {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Level {
+pub enum DiagnosisLevel {
     Ok,
     Warning,
     /// Something does not work.
@@ -51,7 +51,7 @@ pub enum Level {
 #[derive(Debug, Serialize)]
 pub struct Diagnosis {
     pub check: Topic,
-    pub level: Level,
+    pub level: DiagnosisLevel,
     pub message: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lessons: Vec<LessonId>,
@@ -60,7 +60,7 @@ pub struct Diagnosis {
 }
 
 /// Runs every check. One that cannot be carried out is a problem, and does not stop the others.
-pub fn examine(repo: &Repo, options: &Options) -> Vec<Diagnosis> {
+pub fn examine(repo: &Repo, options: &DoctorOptions) -> Vec<Diagnosis> {
     let ledger = match Ledger::open(repo) {
         Ok(ledger) => ledger,
         Err(error) => return vec![Topic::Ledger.failed(error)],
@@ -84,7 +84,7 @@ impl Topic {
     fn ok(self, message: impl Into<String>) -> Diagnosis {
         Diagnosis {
             check: self,
-            level: Level::Ok,
+            level: DiagnosisLevel::Ok,
             message: message.into(),
             lessons: Vec::new(),
             fix: None,
@@ -92,11 +92,11 @@ impl Topic {
     }
 
     fn warning(self, message: impl Into<String>, fix: impl Into<String>) -> Diagnosis {
-        Diagnosis { level: Level::Warning, fix: Some(fix.into()), ..self.ok(message) }
+        Diagnosis { level: DiagnosisLevel::Warning, fix: Some(fix.into()), ..self.ok(message) }
     }
 
     fn problem(self, message: impl Into<String>, fix: impl Into<String>) -> Diagnosis {
-        Diagnosis { level: Level::Problem, ..self.warning(message, fix) }
+        Diagnosis { level: DiagnosisLevel::Problem, ..self.warning(message, fix) }
     }
 
     fn failed(self, error: Error) -> Diagnosis {

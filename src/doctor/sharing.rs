@@ -3,7 +3,7 @@
 use super::{Diagnosis, Topic};
 use crate::error::Result;
 use crate::git::{Oid, Repo};
-use crate::ledger::{Ledger, Names};
+use crate::ledger::{Ledger, LedgerNames};
 use crate::setup::init::fetches_proofs;
 use crate::text::{count, shell_word};
 
@@ -11,7 +11,7 @@ const SYNC: &str = "run `git lessons sync`.";
 
 pub(super) fn check(ledger: &Ledger, offline: bool) -> Result<Vec<Diagnosis>> {
     let (repo, topic) = (ledger.repo(), Topic::Sharing);
-    let names = Names::of(repo);
+    let names = LedgerNames::of(repo);
     let remote = &names.remote;
     if !repo.has_remote(remote) {
         let fix =
@@ -24,7 +24,7 @@ pub(super) fn check(ledger: &Ledger, offline: bool) -> Result<Vec<Diagnosis>> {
     let mut found = refspecs(repo, &names);
     let mut advertised = None;
     if !offline {
-        match repo.remote_refs(remote, &[&names.local(), Names::NOTES]) {
+        match repo.remote_refs(remote, &[&names.local(), LedgerNames::NOTES]) {
             Ok(refs) => advertised = Some(refs),
             Err(error) => {
                 found.push(topic.warning(error.message, "check the connection, or pass --offline."))
@@ -34,7 +34,7 @@ pub(super) fn check(ledger: &Ledger, offline: bool) -> Result<Vec<Diagnosis>> {
     let drafts = Vec::from_iter(ledger.drafts()?);
     for (what, name, tracking) in [
         ("lessons", names.local(), names.tracking()),
-        ("proofs", Names::NOTES.into(), names.tracking_notes()),
+        ("proofs", LedgerNames::NOTES.into(), names.tracking_notes()),
     ] {
         let (local, fetched) = (repo.resolve(&name)?, repo.resolve(&tracking)?);
         let theirs = advertised.as_ref().map_or(fetched, |refs| refs.get(&name).copied());
@@ -66,7 +66,7 @@ pub(super) fn check(ledger: &Ledger, offline: bool) -> Result<Vec<Diagnosis>> {
     Ok(found)
 }
 
-fn refspecs(repo: &Repo, names: &Names) -> Vec<Diagnosis> {
+fn refspecs(repo: &Repo, names: &LedgerNames) -> Vec<Diagnosis> {
     let mut found = Vec::new();
     if !fetches_proofs(repo, names) {
         found.push(

@@ -24,10 +24,10 @@ pub struct Bundle {
     format: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tags: Option<Vec<String>>,
-    pub lessons: Vec<Entry>,
+    pub lessons: Vec<BundleEntry>,
 }
 
-pub struct Entry {
+pub struct BundleEntry {
     pub document: Document,
     pub area: Option<String>,
 }
@@ -69,7 +69,7 @@ impl Bundle {
                         format!("{}; its last good version is exported", problem.at(&file.path))
                     }));
                     let area = path.rsplit_once('/').map(|(area, _)| area.to_owned());
-                    lessons.extend(document.map(|document| Entry { document, area }));
+                    lessons.extend(document.map(|document| BundleEntry { document, area }));
                 }
             }
         }
@@ -91,7 +91,7 @@ impl Bundle {
         let BundleJson { tags, lessons } =
             serde_json::from_value(json).context(Code::InvalidInput, "not an export")?;
         let entry = |(at, json)| {
-            Entry::from_json(json).map_err(|error| error.about(format!("lesson {}", at + 1)))
+            BundleEntry::from_json(json).map_err(|error| error.about(format!("lesson {}", at + 1)))
         };
         Ok(Self {
             format: FORMAT,
@@ -119,7 +119,7 @@ impl Bundle {
             &folder.join(SETTINGS_FILE),
             &format!("format = {FORMAT}\n{}", tags.unwrap_or_default()),
         )?;
-        for Entry { document, area } in &self.lessons {
+        for BundleEntry { document, area } in &self.lessons {
             let mut path = folder.join("lessons");
             // A tree from someone else can have a folder called `..`.
             path.extend(
@@ -141,7 +141,7 @@ impl Bundle {
     }
 }
 
-impl Entry {
+impl BundleEntry {
     /// The keys decide what the lesson says, so that a script can edit an export.
     fn from_json(json: Value) -> Result<Self> {
         let EntryJson { id, area, mut keys, body, original } =
@@ -160,7 +160,7 @@ impl Entry {
     }
 }
 
-impl Serialize for Entry {
+impl Serialize for BundleEntry {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (id, body) = (self.document.lesson().id.clone(), self.document.lesson().body.clone());
         let mut keys = self.document.keys();

@@ -24,7 +24,7 @@ const INTRODUCTION: &str = "## Lessons\n\nNotes from this team's past work. \
 const FILE_PREFIX: &str = "git-lessons";
 
 #[derive(Clone, Copy)]
-pub enum Tool {
+pub enum InstructionFormat {
     Cursor,
     Copilot,
     AgentsMd,
@@ -57,16 +57,20 @@ const COPILOT: RuleFiles = RuleFiles {
 };
 
 /// Writes the lessons that still have something to say where `tool` reads them, below `root`.
-pub fn write_instructions(root: &Path, tool: Tool, lessons: &[Lesson]) -> Result<Exported> {
+pub fn write_instructions(
+    root: &Path,
+    tool: InstructionFormat,
+    lessons: &[Lesson],
+) -> Result<Exported> {
     let scanner = Scanner::new(lessons, None)?;
     let lessons: Vec<&Lesson> = lessons
         .iter()
         .filter(|lesson| matches!(lesson.retired, None | Some(Retired::Wrong { .. })))
         .collect();
     match tool {
-        Tool::Cursor => CURSOR.write(root, &lessons, &scanner),
-        Tool::Copilot => COPILOT.write(root, &lessons, &scanner),
-        Tool::AgentsMd => write_agents_md(root, &lessons, &scanner),
+        InstructionFormat::Cursor => CURSOR.write(root, &lessons, &scanner),
+        InstructionFormat::Copilot => COPILOT.write(root, &lessons, &scanner),
+        InstructionFormat::AgentsMd => write_agents_md(root, &lessons, &scanner),
     }
 }
 

@@ -4,7 +4,7 @@ mod bundle;
 mod instructions;
 
 pub use bundle::Bundle;
-pub use instructions::{BLOCK_END, BLOCK_START, GENERATED, Tool, write_instructions};
+pub use instructions::{BLOCK_END, BLOCK_START, GENERATED, InstructionFormat, write_instructions};
 use serde::Serialize;
 
 /// What an export did.

@@ -1,6 +1,6 @@
 //! Diagnostics of compilers and linkers: rustc and cargo, tsc, gcc and clang, javac, go.
 
-use super::{Found, Place, Tool, location};
+use super::{ErrorPrinter, OutputLine, RawError, location};
 
 /// What build tools print after the real errors.
 const SUMMARIES: [&str; 8] = [
@@ -15,7 +15,7 @@ const SUMMARIES: [&str; 8] = [
 ];
 
 /// `error[E0425]: message` or `error: message`, with the place on a later `-->` line.
-pub(super) fn rustc(place: Place<'_>) -> Option<Found<'_>> {
+pub(super) fn rustc(place: OutputLine<'_>) -> Option<RawError<'_>> {
     let (code, message) = place.line.strip_prefix("error")?.split_once(": ")?;
     if is_summary(message) {
         return None;
@@ -29,28 +29,28 @@ pub(super) fn rustc(place: Place<'_>) -> Option<Found<'_>> {
         }
         _ => None,
     };
-    let found = Found::new(with_detail(message, label)).at(path);
+    let found = RawError::new(with_detail(message, label)).at(path);
     if code.is_empty() {
         return Some(found);
     }
     let code = code.strip_prefix('[')?.strip_suffix(']')?;
     let is_rustc = code.strip_prefix('E').is_some_and(|digits| digits.parse::<u16>().is_ok());
-    Some(if is_rustc { found.class(code).by(Tool::Rust) } else { found.class(code) })
+    Some(if is_rustc { found.class(code).by(ErrorPrinter::Rust) } else { found.class(code) })
 }
 
 /// `a.ts(3,5): error TS2304: message`, or with `--pretty`, `a.ts:3:5 - error TS2304: message`.
-pub(super) fn tsc(place: Place<'_>) -> Option<Found<'_>> {
+pub(super) fn tsc(place: OutputLine<'_>) -> Option<RawError<'_>> {
     let (before, rest) = place.line.split_at(place.line.find("error TS")?);
     let (code, message) = rest["error ".len()..].split_once(": ")?;
     let path = match before.strip_suffix("): ") {
         Some(before) => before.rsplit_once('(').map(|(path, _)| path),
         None => location(before).map(|(path, _)| path),
     };
-    Some(Found::new(without_advice(message)).by(Tool::Tsc).class(code).at(path))
+    Some(RawError::new(without_advice(message)).by(ErrorPrinter::Tsc).class(code).at(path))
 }
 
 /// `path:3:5: error: message`, as gcc, clang, javac and mypy write it, or Go's `path:3:5: message`.
-pub(super) fn located(place: Place<'_>) -> Option<Found<'_>> {
+pub(super) fn located(place: OutputLine<'_>) -> Option<RawError<'_>> {
     let line = place.line.strip_prefix("vet: ").unwrap_or(place.line);
     let (path, rest) = location(line)?;
     // Without a column, it is a line that a test logged.
@@ -58,7 +58,7 @@ pub(super) fn located(place: Place<'_>) -> Option<Found<'_>> {
     let message = match rest.strip_prefix("error: ").or_else(|| rest.strip_prefix("fatal error: "))
     {
         Some(message) => message,
-        None if Tool::of_file(path) == Tool::Go && has_column => rest,
+        None if ErrorPrinter::of_file(path) == ErrorPrinter::Go && has_column => rest,
         None => return None,
     };
     if is_summary(message) {
@@ -68,9 +68,10 @@ pub(super) fn located(place: Place<'_>) -> Option<Found<'_>> {
         "cannot find symbol" => place.next(3).find_map(|line| line.strip_prefix("symbol:")),
         _ => None,
     };
-    let found = Found::new(with_detail(without_advice(message), symbol)).at(Some(path));
+    let found = RawError::new(with_detail(without_advice(message), symbol)).at(Some(path));
     // Go quotes no names, so they would end up in the class: `cannot use total as`.
-    if let Some(rest) = message.strip_prefix("cannot ").filter(|_| Tool::of_file(path) == Tool::Go)
+    if let Some(rest) =
+        message.strip_prefix("cannot ").filter(|_| ErrorPrinter::of_file(path) == ErrorPrinter::Go)
     {
         let after_verb = rest.trim_start_matches(char::is_alphabetic);
         return Some(found.class(&message[..message.len() - after_verb.len()]));
@@ -81,7 +82,7 @@ pub(super) fn located(place: Place<'_>) -> Option<Found<'_>> {
     })
 }
 
-pub(super) fn linker(place: Place<'_>) -> Option<Found<'_>> {
+pub(super) fn linker(place: OutputLine<'_>) -> Option<RawError<'_>> {
     if !place.line.contains(": ") {
         return None;
     }
@@ -89,7 +90,7 @@ pub(super) fn linker(place: Place<'_>) -> Option<Found<'_>> {
     let at = complaints.iter().find_map(|complaint| place.line.find(complaint))?;
     let message = place.line[at..].split(';').next()?;
     // An import error that quotes the loader is an exception, not a link error.
-    (!place.line[..at].contains("Error: ")).then(|| Found::new(message).by(Tool::C))
+    (!place.line[..at].contains("Error: ")).then(|| RawError::new(message).by(ErrorPrinter::C))
 }
 
 pub(super) fn is_summary(message: &str) -> bool {

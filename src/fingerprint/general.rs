@@ -1,18 +1,20 @@
 //! The shell's own complaints, and a best guess for tools that no matcher knows.
 
 use super::compilers::is_summary;
-use super::{Fingerprint, Found, Place, Tool, location};
+use super::{ErrorPrinter, Fingerprint, OutputLine, RawError, location};
 
 const NOT_FOUND: &str = "command not found";
 
 /// `bash: line 1: jq: command not found`, `cat: a.txt: No such file or directory` and their kin.
-pub(super) fn shell(place: Place<'_>) -> Option<Found<'_>> {
+pub(super) fn shell(place: OutputLine<'_>) -> Option<RawError<'_>> {
     let (before, last) = place.line.rsplit_once(": ")?;
     let subject = before.rsplit(": ").next()?;
     if let Some(at) =
         place.line.find(": syntax error").or_else(|| place.line.find(": Syntax error"))
     {
-        return Some(Found::new(&place.line[at + 2..]).by(Tool::Shell).class("syntax error"));
+        return Some(
+            RawError::new(&place.line[at + 2..]).by(ErrorPrinter::Shell).class("syntax error"),
+        );
     }
     let complaints = [
         NOT_FOUND,
@@ -30,7 +32,7 @@ pub(super) fn shell(place: Place<'_>) -> Option<Found<'_>> {
         (None, None) if last == "not found" && !subject.contains(' ') => (NOT_FOUND, subject),
         (None, None) => return None,
     };
-    Some(Found::new(name).by(Tool::Shell).class(class))
+    Some(RawError::new(name).by(ErrorPrinter::Shell).class(class))
 }
 
 /// Whether a line has one of the words that tools use for a failure, other than in a flag such as
@@ -55,7 +57,10 @@ pub fn mentions_failure(line: &str) -> bool {
     let is_meant = |(before, word): (&str, &str)| {
         let is_none =
             matches!(before, "0" | "no" | "No") || word.trim_end_matches(',').ends_with("=0");
-        has_word(word) && !is_none && !word.starts_with('-') && Tool::of_file(word) == Tool::Other
+        has_word(word)
+            && !is_none
+            && !word.starts_with('-')
+            && ErrorPrinter::of_file(word) == ErrorPrinter::Other
     };
     let words = || line.split_whitespace();
     PHRASES.iter().any(|phrase| line.contains(phrase))
@@ -76,9 +81,9 @@ pub(super) fn fallback(lines: &[&str]) -> Option<Fingerprint> {
     let line = *telling.or(lines.last())?;
     let found = match location(line) {
         Some((path, rest)) if !path.contains(' ') && !rest.is_empty() => {
-            Found::new(rest).at(Some(path))
+            RawError::new(rest).at(Some(path))
         }
-        Some(_) | None => Found::new(line),
+        Some(_) | None => RawError::new(line),
     };
     Some(found.reported_by(line))
 }

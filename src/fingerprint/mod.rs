@@ -26,7 +26,7 @@ const LONGEST_LINE: usize = 600;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Tool {
+pub enum ErrorPrinter {
     Rust,
     Python,
     Node,
@@ -38,17 +38,17 @@ pub enum Tool {
     Other,
 }
 
-impl Tool {
-    fn of_file(path: &str) -> Tool {
+impl ErrorPrinter {
+    fn of_file(path: &str) -> ErrorPrinter {
         match path.rsplit_once('.').map_or("", |(_, extension)| extension) {
-            "rs" => Tool::Rust,
-            "py" | "pyi" => Tool::Python,
-            "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx" => Tool::Node,
-            "go" => Tool::Go,
-            "c" | "h" | "cc" | "cpp" | "cxx" | "hpp" | "hh" | "m" | "mm" => Tool::C,
-            "java" => Tool::Java,
-            "sh" | "bash" | "zsh" => Tool::Shell,
-            _ => Tool::Other,
+            "rs" => ErrorPrinter::Rust,
+            "py" | "pyi" => ErrorPrinter::Python,
+            "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx" => ErrorPrinter::Node,
+            "go" => ErrorPrinter::Go,
+            "c" | "h" | "cc" | "cpp" | "cxx" | "hpp" | "hh" | "m" | "mm" => ErrorPrinter::C,
+            "java" => ErrorPrinter::Java,
+            "sh" | "bash" | "zsh" => ErrorPrinter::Shell,
+            _ => ErrorPrinter::Other,
         }
     }
 }
@@ -68,19 +68,19 @@ pub fn digest(parts: &[&str]) -> i64 {
 /// One level of a fingerprint. It is written as 16 hex digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
-pub struct Print(pub i64);
+pub struct LevelHash(pub i64);
 
-impl From<Print> for String {
-    fn from(print: Print) -> String {
+impl From<LevelHash> for String {
+    fn from(print: LevelHash) -> String {
         format!("{:016x}", print.0)
     }
 }
 
-impl TryFrom<String> for Print {
+impl TryFrom<String> for LevelHash {
     type Error = std::num::ParseIntError;
 
-    fn try_from(hex: String) -> Result<Print, Self::Error> {
-        u64::from_str_radix(&hex, 16).map(|bits| Print(bits.cast_signed()))
+    fn try_from(hex: String) -> Result<LevelHash, Self::Error> {
+        u64::from_str_radix(&hex, 16).map(|bits| LevelHash(bits.cast_signed()))
     }
 }
 
@@ -88,17 +88,17 @@ impl TryFrom<String> for Print {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Levels {
     /// The tool and the class of error.
-    pub class: Print,
+    pub class: LevelHash,
     /// Those and the file's name.
-    pub file: Print,
+    pub file: LevelHash,
     /// Those and the message, without its variable parts.
-    pub message: Print,
+    pub message: LevelHash,
 }
 
 /// One error in a command's output.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Fingerprint {
-    pub tool: Tool,
+    pub tool: ErrorPrinter,
     /// `E0425`, `KeyError`, or the message's opening words when the tool has no codes.
     pub class: String,
     /// The file, as it was printed.
@@ -114,15 +114,15 @@ impl Fingerprint {
         let tool: &str = self.tool.into();
         let file = self.file_name().unwrap_or_default();
         Levels {
-            class: Print(digest(&[tool, &self.class])),
-            file: Print(digest(&[tool, &self.class, file])),
-            message: Print(digest(&[tool, &self.class, file, &self.message])),
+            class: LevelHash(digest(&[tool, &self.class])),
+            file: LevelHash(digest(&[tool, &self.class, file])),
+            message: LevelHash(digest(&[tool, &self.class, file, &self.message])),
         }
     }
 
     /// The class and message in any file, which is all that a pasted error line may have.
-    pub fn anywhere(&self) -> Print {
-        Print(digest(&["", &self.class, &self.message]))
+    pub fn anywhere(&self) -> LevelHash {
+        LevelHash(digest(&["", &self.class, &self.message]))
     }
 
     /// The part of the path that is the same in every checkout.
@@ -132,46 +132,46 @@ impl Fingerprint {
 
     /// Whether it is a sentence from no tool that we know, which may hold anything.
     pub fn is_free_text(&self) -> bool {
-        self.tool == Tool::Other && self.class == normalize::opening_words(&self.message)
+        self.tool == ErrorPrinter::Other && self.class == normalize::opening_words(&self.message)
     }
 
     /// Whether it is only the last line of an output in which nothing reads as an error.
     pub fn is_guess(&self) -> bool {
-        self.tool == Tool::Other && !mentions_failure(&self.line)
+        self.tool == ErrorPrinter::Other && !mentions_failure(&self.line)
     }
 }
 
 /// An error as a matcher finds it, before it is normalized.
-struct Found<'a> {
+struct RawError<'a> {
     /// `None` leaves it to the file's extension.
-    tool: Option<Tool>,
+    tool: Option<ErrorPrinter>,
     /// `None` takes the class from the message.
     class: Option<&'a str>,
     path: Option<&'a str>,
     message: String,
 }
 
-impl<'a> Found<'a> {
-    fn new(message: impl Into<String>) -> Found<'a> {
-        Found { tool: None, class: None, path: None, message: message.into() }
+impl<'a> RawError<'a> {
+    fn new(message: impl Into<String>) -> RawError<'a> {
+        RawError { tool: None, class: None, path: None, message: message.into() }
     }
 
-    fn by(self, tool: Tool) -> Found<'a> {
-        Found { tool: Some(tool), ..self }
+    fn by(self, tool: ErrorPrinter) -> RawError<'a> {
+        RawError { tool: Some(tool), ..self }
     }
 
-    fn class(self, class: &'a str) -> Found<'a> {
-        Found { class: Some(class), ..self }
+    fn class(self, class: &'a str) -> RawError<'a> {
+        RawError { class: Some(class), ..self }
     }
 
-    fn at(self, path: Option<&'a str>) -> Found<'a> {
-        Found { path, ..self }
+    fn at(self, path: Option<&'a str>) -> RawError<'a> {
+        RawError { path, ..self }
     }
 
     fn reported_by(self, line: &str) -> Fingerprint {
         let message = without_variables(&self.message);
         Fingerprint {
-            tool: self.tool.or(self.path.map(Tool::of_file)).unwrap_or(Tool::Other),
+            tool: self.tool.or(self.path.map(ErrorPrinter::of_file)).unwrap_or(ErrorPrinter::Other),
             class: self.class.map_or_else(|| normalize::opening_words(&message), str::to_owned),
             path: self.path.map(str::to_owned),
             message,
@@ -182,13 +182,13 @@ impl<'a> Found<'a> {
 
 /// A trimmed line of output with its neighbours.
 #[derive(Clone, Copy)]
-struct Place<'a> {
+struct OutputLine<'a> {
     before: &'a [&'a str],
     line: &'a str,
     after: &'a [&'a str],
 }
 
-impl<'a> Place<'a> {
+impl<'a> OutputLine<'a> {
     fn next(self, count: usize) -> impl Iterator<Item = &'a str> {
         self.after.iter().copied().take(count)
     }
@@ -198,7 +198,7 @@ impl<'a> Place<'a> {
     }
 }
 
-type Matcher = for<'a> fn(Place<'a>) -> Option<Found<'a>>;
+type Matcher = for<'a> fn(OutputLine<'a>) -> Option<RawError<'a>>;
 
 const MATCHERS: [Matcher; 9] = [
     compilers::tsc,
@@ -218,9 +218,9 @@ const MATCHERS: [Matcher; 9] = [
 pub fn fingerprints(output: &str) -> Vec<Fingerprint> {
     let output = plain(output);
     let lines: Vec<&str> = output.lines().map(content).filter(|line| !line.is_empty()).collect();
-    let (mut errors, mut handled): (Vec<Fingerprint>, Vec<Print>) = Default::default();
+    let (mut errors, mut handled): (Vec<Fingerprint>, Vec<LevelHash>) = Default::default();
     for (index, &line) in lines.iter().enumerate() {
-        let place = Place { before: &lines[..index], line, after: &lines[index + 1..] };
+        let place = OutputLine { before: &lines[..index], line, after: &lines[index + 1..] };
         let Some(found) = MATCHERS.iter().find_map(|matcher| matcher(place)) else {
             continue;
         };
@@ -236,7 +236,10 @@ pub fn fingerprints(output: &str) -> Vec<Fingerprint> {
     }
     // An error with no tool and no file is often a line that a test logged on purpose.
     errors.sort_by_key(|error| {
-        (error.tool == Tool::Other && error.path.is_none(), handled.contains(&error.anywhere()))
+        (
+            error.tool == ErrorPrinter::Other && error.path.is_none(),
+            handled.contains(&error.anywhere()),
+        )
     });
     if errors.is_empty() {
         errors.extend(general::fallback(&lines));

@@ -1,12 +1,12 @@
 //! Findings in the forms that forges show beside the code.
 
-use super::github::log::{self, Level};
+use super::github::log::{self, AnnotationLevel};
 use super::wording::{description, rule};
 use super::{gitlab, sarif};
 use crate::finding::Finding;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
+pub enum ForgeFormat {
     /// Annotations for a GitHub Actions log
     Github,
     /// SARIF 2.1.0, for code scanning
@@ -15,7 +15,7 @@ pub enum Format {
     Gitlab,
 }
 
-impl Format {
+impl ForgeFormat {
     pub fn render(self, findings: &[Finding]) -> String {
         let json = match self {
             Self::Github => return annotations(findings),
@@ -36,7 +36,8 @@ fn annotations(findings: &[Finding]) -> String {
         ];
         let properties: Vec<_> =
             properties.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
-        let level = if finding.blocking { Level::Error } else { Level::Warning };
+        let level =
+            if finding.blocking { AnnotationLevel::Error } else { AnnotationLevel::Warning };
         log::annotation(level, &properties, &description(finding))
     };
     findings.iter().map(annotate).collect()

@@ -7,5 +7,5 @@ mod place;
 mod sarif;
 mod wording;
 
-pub use format::Format;
+pub use format::ForgeFormat;
 pub use place::placed;

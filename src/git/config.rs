@@ -7,7 +7,7 @@ use super::Repo;
 use crate::error::{Code, Context, Result};
 
 /// Config files that have had keys taken out. They are put back when this is dropped.
-pub struct Withheld(Vec<(PathBuf, Vec<u8>)>);
+pub struct WithheldConfig(Vec<(PathBuf, Vec<u8>)>);
 
 impl Repo {
     /// A handle on which, and in every git that it starts, these `(key, value)` are set.
@@ -35,14 +35,14 @@ impl Repo {
 
     /// Takes the keys that match `pattern` out of this clone's config, and out of the files
     /// under `also_under` that it includes.
-    pub fn withhold_config(&self, pattern: &str, also_under: &Path) -> Result<Withheld> {
+    pub fn withhold_config(&self, pattern: &str, also_under: &Path) -> Result<WithheldConfig> {
         let options = ["--local", "--includes", "--show-origin", "--name-only", "-z"];
         let args = ["config"].into_iter().chain(options).chain(["--get-regexp", pattern]);
         let root = self.root()?;
         let listing = self.git(args).in_other(root).answer()?.unwrap_or_default();
         let also_under = super::absolute(also_under)?;
 
-        let mut withheld = Withheld(Vec::new());
+        let mut withheld = WithheldConfig(Vec::new());
         let mut found: Vec<_> = listing.split('\0').collect::<Vec<_>>().as_chunks().0.to_vec();
         found.sort_unstable();
         found.dedup();
@@ -60,7 +60,7 @@ impl Repo {
     }
 }
 
-impl Drop for Withheld {
+impl Drop for WithheldConfig {
     fn drop(&mut self) {
         // The earliest copy of a file is the whole one. If it cannot be written, git says so
         // when it next wants the key.

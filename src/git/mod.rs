@@ -21,12 +21,12 @@ use std::path::{Component, Path, PathBuf};
 
 pub use command::without_repository;
 pub use commit::Commit;
-pub use config::Withheld;
+pub use config::WithheldConfig;
 pub use files::{Files, ListedPath, Source};
 pub use gix::ObjectId as Oid;
 pub use lines::merge_lines;
 pub use lock::WriteLock;
-pub use transport::Push;
+pub use transport::PushAnswer;
 pub use tree::{Entry, Mode, PathChange};
 pub use worktree::cannot_read;
 

@@ -25,7 +25,7 @@ const FETCH: [&str; 9] = [
 const WHOLE_HISTORY: &str = "--depth=2147483646";
 
 /// A remote's answer to a push.
-pub enum Push {
+pub enum PushAnswer {
     Accepted,
     /// With git's reason, and what the remote said.
     Refused(String),
@@ -108,13 +108,13 @@ impl Repo {
     }
 
     /// Moves the remote's ref `name` forwards to `commit`. No hook runs, and nothing else is sent.
-    pub fn push(&self, remote: &str, commit: Oid, name: &str) -> Result<Push> {
+    pub fn push(&self, remote: &str, commit: Oid, name: &str) -> Result<PushAnswer> {
         let options = ["--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
         let refspec = format!("{commit}:{name}");
         let args = ["push"].into_iter().chain(options).chain(["--", remote, &refspec]);
         let output = self.git(args).output()?;
         if output.status.success() {
-            return Ok(Push::Accepted);
+            return Ok(PushAnswer::Accepted);
         }
         let [listing, said] =
             [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
@@ -123,7 +123,7 @@ impl Repo {
         };
         let explanation = said.lines().filter_map(|line| line.strip_prefix("remote:"));
         let reason = refusal.rsplit('\t').take(1).chain(explanation).collect::<Vec<_>>().join(" ");
-        Ok(Push::Refused(crate::text::one_line(&reason)))
+        Ok(PushAnswer::Refused(crate::text::one_line(&reason)))
     }
 
     /// A remote's address as it is configured, before any `insteadOf`.

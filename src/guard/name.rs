@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bstr::{decode_last_utf8, decode_utf8};
 
-use super::sieve::{self, Key};
+use super::sieve::{self, SieveKey};
 
 pub struct Name {
     text: String,
@@ -22,10 +22,10 @@ impl Name {
     }
 
     /// What to file the name under, and how far into the name that is.
-    pub fn key(&self) -> (Key, usize) {
+    pub fn key(&self) -> (SieveKey, usize) {
         match sieve::words(&self.text).into_iter().max_by_key(|word| word.len) {
-            Some(word) => (Key::Word(word), word.start),
-            None => (Key::Literal(self.text.clone()), 0),
+            Some(word) => (SieveKey::Word(word), word.start),
+            None => (SieveKey::Literal(self.text.clone()), 0),
         }
     }
 

@@ -8,7 +8,7 @@ use bstr::{ByteSlice, decode_last_utf8, decode_utf8};
 use unicode_normalization::char::decompose_compatible;
 
 use super::name::is_in_word;
-use super::sieve::{self, Key};
+use super::sieve::{self, SieveKey};
 
 /// A quote is filed under this many words, since markup can split any one of them.
 const KEYS: usize = 2;
@@ -34,13 +34,13 @@ impl Quote {
     pub fn new(written: &str) -> Option<Self> {
         // A sentence may come back as a clause, or a heading, without its full stop.
         let written = written.trim_end_matches(|c: char| {
-            ".!?;:,。！？；：，…".contains(c) || matches!(role(c), Role::Gap | Role::Markup)
+            ".!?;:,。！？；：，…".contains(c) || matches!(role(c), CharRole::Gap | CharRole::Markup)
         });
         let folded = fold(written.as_bytes());
         folded.contains(char::is_alphanumeric).then(|| Self { written: written.into(), folded })
     }
 
-    pub fn keys(&self) -> Vec<(Key, Clue)> {
+    pub fn keys(&self) -> Vec<(SieveKey, Clue)> {
         let words = sieve::words(&self.written).into_iter();
         let mut choices: Vec<_> = words.map(|word| (word.start + word.len, Some(word))).collect();
         // Chinese can be wrapped between any two characters, so there a key is one character.
@@ -58,11 +58,11 @@ impl Quote {
         for (from, word) in choices.into_iter().take(KEYS) {
             let clue = |skip| Clue { skip, rest: rest(from).collect() };
             match word {
-                Some(word) => keys.push((Key::Word(word), clue(word.len))),
+                Some(word) => keys.push((SieveKey::Word(word), clue(word.len))),
                 None => {
                     let letter: String = self.written[from..].chars().take(1).collect();
                     let cases = BTreeSet::from([letter.to_lowercase(), letter.to_uppercase()]);
-                    keys.extend(cases.into_iter().map(|case| (Key::Literal(case), clue(0))));
+                    keys.extend(cases.into_iter().map(|case| (SieveKey::Literal(case), clue(0))));
                 }
             }
         }
@@ -109,7 +109,7 @@ fn splits_word(text: &str, at: usize) -> bool {
     text[..at].ends_with(is_in_word) && text[at..].starts_with(is_in_word)
 }
 
-enum Role {
+enum CharRole {
     /// Separates words.
     Gap,
     /// Decorates them.
@@ -117,14 +117,16 @@ enum Role {
     Text,
 }
 
-fn role(c: char) -> Role {
+fn role(c: char) -> CharRole {
     match c {
-        '-' | '/' | '\u{2010}'..='\u{2015}' => Role::Gap,
-        '*' | '_' | '`' | '~' | '\\' | '[' | ']' => Role::Markup,
-        '"' | '\'' | '\u{2018}'..='\u{201f}' | '«' | '»' | 'ʼ' | '「'..='』' => Role::Markup,
-        '\u{ad}' | '\u{200b}' | '\u{feff}' => Role::Markup,
-        _ if c.is_whitespace() => Role::Gap,
-        _ => Role::Text,
+        '-' | '/' | '\u{2010}'..='\u{2015}' => CharRole::Gap,
+        '*' | '_' | '`' | '~' | '\\' | '[' | ']' => CharRole::Markup,
+        '"' | '\'' | '\u{2018}'..='\u{201f}' | '«' | '»' | 'ʼ' | '「'..='』' => {
+            CharRole::Markup
+        }
+        '\u{ad}' | '\u{200b}' | '\u{feff}' => CharRole::Markup,
+        _ if c.is_whitespace() => CharRole::Gap,
+        _ => CharRole::Text,
     }
 }
 
@@ -164,9 +166,9 @@ impl<'t> Folded<'t> {
             '-' if is_sign && is_minus() => self.keep(c, origin),
             _ if c.is_ascii_alphanumeric() => self.keep(c.to_ascii_lowercase(), origin),
             _ => decompose_compatible(c, |part| match role(part) {
-                Role::Gap => self.after_gap = true,
-                Role::Markup => {}
-                Role::Text => part.to_lowercase().for_each(|c| self.keep(c, origin.clone())),
+                CharRole::Gap => self.after_gap = true,
+                CharRole::Markup => {}
+                CharRole::Text => part.to_lowercase().for_each(|c| self.keep(c, origin.clone())),
             }),
         }
     }

@@ -24,7 +24,7 @@ const FILTER_BITS: u32 = 18;
 
 /// A run of ASCII letters and digits, with single underscores between them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Word {
+pub struct AsciiWord {
     pub start: usize,
     /// At most [`KEY_BYTES`].
     pub len: usize,
@@ -33,8 +33,8 @@ pub struct Word {
 }
 
 /// What a term is filed under.
-pub enum Key {
-    Word(Word),
+pub enum SieveKey {
+    Word(AsciiWord),
     /// Exact text, with no ASCII word in it.
     Literal(String),
 }
@@ -50,18 +50,18 @@ pub struct Sieve<T> {
 }
 
 impl<T> Sieve<T> {
-    pub fn new(entries: Vec<(Key, T)>) -> Result<Self> {
+    pub fn new(entries: Vec<(SieveKey, T)>) -> Result<Self> {
         let mut filter = vec![0; (1 << FILTER_BITS) / 64];
         let mut by_word: HashMap<u128, Vec<T>> = HashMap::new();
         let (mut literals, mut by_literal) = (Vec::new(), Vec::new());
         for (key, value) in entries {
             match key {
-                Key::Word(word) => {
+                SieveKey::Word(word) => {
                     let (slot, bit) = word.place_in_filter();
                     filter[slot] |= bit;
                     by_word.entry(word.key).or_default().push(value);
                 }
-                Key::Literal(text) => {
+                SieveKey::Literal(text) => {
                     literals.push(text);
                     by_literal.push(value);
                 }
@@ -95,7 +95,7 @@ impl<T> Sieve<T> {
     }
 }
 
-impl Word {
+impl AsciiWord {
     fn place_in_filter(&self) -> (usize, u64) {
         const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
         let halves = (self.key as u64) ^ ((self.key >> 64) as u64).rotate_left(29);
@@ -104,14 +104,14 @@ impl Word {
     }
 }
 
-pub fn words(text: &str) -> Vec<Word> {
+pub fn words(text: &str) -> Vec<AsciiWord> {
     let mut words = Vec::new();
     for_each_word(text.as_bytes(), |word| words.push(word));
     words
 }
 
 /// Works on bit masks, because a branch for each byte would be mispredicted at every word's end.
-fn for_each_word(text: &[u8], mut visit: impl FnMut(Word)) {
+fn for_each_word(text: &[u8], mut visit: impl FnMut(AsciiWord)) {
     const LOWER_CASE: u128 = u128::from_le_bytes([0x20; KEY_BYTES]);
     const OWN_BITS: u64 = ((1 << STEP) - 1) << BEHIND;
 
@@ -127,7 +127,7 @@ fn for_each_word(text: &[u8], mut visit: impl FnMut(Word)) {
             let len = ((in_word >> offset).trailing_ones() as usize).min(KEY_BYTES);
             let bytes = block[offset..].first_chunk().copied().unwrap_or_default();
             let key = (u128::from_le_bytes(bytes) | LOWER_CASE) & KEY_MASKS[len];
-            visit(Word { start: at + offset - BEHIND, len, key });
+            visit(AsciiWord { start: at + offset - BEHIND, len, key });
         }
     }
 }
@@ -186,9 +186,9 @@ mod tests {
             static WORD: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
                 regex::Regex::new("[a-zA-Z0-9]+(_[a-zA-Z0-9]+)*").unwrap()
             });
-            let expected: Vec<Word> = WORD
+            let expected: Vec<AsciiWord> = WORD
                 .find_iter(&text)
-                .map(|found| Word {
+                .map(|found| AsciiWord {
                     start: found.start(),
                     len: found.len().min(KEY_BYTES),
                     key: words(&found.as_str().to_lowercase())[0].key,

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::adr_status::{Status, status_text};
-use super::markdown::{Block, BlockKind, Page};
-use super::{Batch, Naming};
+use super::adr_status::{AdrStatus, status_text};
+use super::markdown::{Block, BlockKind, BlockPage};
+use super::{ImportBatch, Naming};
 use crate::error::Result;
 use crate::lesson::{Kind, Lesson, LessonId, Retired};
 
@@ -18,23 +18,23 @@ const LOG_FOLDERS: [&str; 5] =
 static NUMBERING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i)^(adr[\s_-]*\d+\s*[.:–—-]?|\d+\s*[.:–—-]|0\d+)\s+").expect("a valid pattern")
 });
-pub struct Record {
+pub struct DecisionRecord {
     name: String,
     lesson: Lesson,
-    status: Status,
+    status: AdrStatus,
 }
 
 pub fn is_in_log(path: &str) -> bool {
     path.to_lowercase().rsplit('/').skip(1).any(|folder| LOG_FOLDERS.contains(&folder))
 }
 
-pub fn looks_like_one(page: &Page<'_>) -> bool {
+pub fn looks_like_one(page: &BlockPage<'_>) -> bool {
     !decision(page).is_empty()
         && (status_text(page).is_some()
             || !page.section(|heading| heading.starts_with("context")).is_empty())
 }
 
-pub fn read(batch: &mut Batch, page: &Page<'_>, name: &str) -> Option<Record> {
+pub fn read(batch: &mut ImportBatch, page: &BlockPage<'_>, name: &str) -> Option<DecisionRecord> {
     let stem = stem(name).to_lowercase();
     let is_template = stem
         .split(['-', '_'])
@@ -43,12 +43,12 @@ pub fn read(batch: &mut Batch, page: &Page<'_>, name: &str) -> Option<Record> {
         batch.note(name, "left out: not a decision");
         return None;
     }
-    let status = status_text(page).map_or(Some(Status::Accepted), |text| Status::of(&text));
+    let status = status_text(page).map_or(Some(AdrStatus::Accepted), |text| AdrStatus::of(&text));
     let status = status.unwrap_or_else(|| {
         batch.note(name, "taken as accepted: its status is not one that import knows");
-        Status::Accepted
+        AdrStatus::Accepted
     });
-    if status == Status::Undecided {
+    if status == AdrStatus::Undecided {
         batch.note(name, "left out: not decided yet");
         return None;
     }
@@ -67,16 +67,16 @@ pub fn read(batch: &mut Batch, page: &Page<'_>, name: &str) -> Option<Record> {
         body: page.content.to_owned(),
         ..Lesson::new(id, Kind::Decision, NUMBERING.replace(&title, ""))
     };
-    Some(Record { name: name.to_owned(), lesson, status })
+    Some(DecisionRecord { name: name.to_owned(), lesson, status })
 }
 
-pub fn add(batch: &mut Batch, records: &[Record]) -> Result<()> {
+pub fn add(batch: &mut ImportBatch, records: &[DecisionRecord]) -> Result<()> {
     let numbered: HashMap<_, _> = records
         .iter()
         .filter_map(|record| Some(((record.folder(), record.number()?), record)))
         .collect();
-    let successor = |record: &Record| match record.status {
-        Status::Superseded { by: Some(number) } if record.number() != Some(number) => {
+    let successor = |record: &DecisionRecord| match record.status {
+        AdrStatus::Superseded { by: Some(number) } if record.number() != Some(number) => {
             numbered.get(&(record.folder(), number)).map(|next| next.lesson.id.clone())
         }
         _ => None,
@@ -89,13 +89,13 @@ pub fn add(batch: &mut Batch, records: &[Record]) -> Result<()> {
     }
     for record in records {
         let retired = match (&record.status, successor(record)) {
-            (Status::Accepted | Status::Undecided, _) => None,
-            (Status::Rejected, _) => {
+            (AdrStatus::Accepted | AdrStatus::Undecided, _) => None,
+            (AdrStatus::Rejected, _) => {
                 Some(Retired::Wrong { reason: "the proposal was rejected".into() })
             }
-            (Status::Deprecated, _) => Some(Retired::Obsolete),
-            (Status::Superseded { .. }, Some(by)) => Some(Retired::Replaced { by }),
-            (Status::Superseded { .. }, None) => {
+            (AdrStatus::Deprecated, _) => Some(Retired::Obsolete),
+            (AdrStatus::Superseded { .. }, Some(by)) => Some(Retired::Replaced { by }),
+            (AdrStatus::Superseded { .. }, None) => {
                 batch.note(
                     &record.name,
                     "retired as obsolete: what supersedes it is not in this import",
@@ -118,7 +118,7 @@ pub fn add(batch: &mut Batch, records: &[Record]) -> Result<()> {
     Ok(())
 }
 
-impl Record {
+impl DecisionRecord {
     fn folder(&self) -> &str {
         self.name.rsplit_once('/').map_or("", |(folder, _)| folder)
     }
@@ -137,7 +137,7 @@ fn stem(name: &str) -> &str {
     file.rsplit_once('.').map_or(file, |(stem, _)| stem)
 }
 
-fn decision<'p>(page: &'p Page<'_>) -> &'p [Block<'p>] {
+fn decision<'p>(page: &'p BlockPage<'_>) -> &'p [Block<'p>] {
     page.section(|heading| matches!(heading, "decision" | "decisions" | "decision outcome"))
 }
 

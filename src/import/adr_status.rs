@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::markdown::Page;
+use super::markdown::BlockPage;
 
 static ON_A_LINE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?im)^[\s*_|#-]*(?:status|状态)[\s*_]*[:：|][\s*_]*(.+)$")
@@ -21,7 +21,7 @@ static SUCCESSOR: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Status {
+pub enum AdrStatus {
     Accepted,
     Undecided,
     Rejected,
@@ -29,7 +29,7 @@ pub enum Status {
     Superseded { by: Option<u64> },
 }
 
-impl Status {
+impl AdrStatus {
     /// Tools add to a status as it changes, so what ends a decision wins over what began it.
     pub fn of(text: &str) -> Option<Self> {
         let text = UNSAID.replace_all(text, "").to_lowercase();
@@ -61,7 +61,7 @@ impl Status {
     }
 }
 
-pub fn status_text(page: &Page<'_>) -> Option<String> {
+pub fn status_text(page: &BlockPage<'_>) -> Option<String> {
     let section = page.section(|heading| matches!(heading, "status" | "状态"));
     let below_heading: Vec<&str> = section.iter().map(|block| block.source).collect();
     let on_a_line = || ON_A_LINE.captures(page.content).map(|found| found[1].to_owned());
@@ -76,12 +76,12 @@ fn in_a_column(table: &str) -> Option<String> {
     let mut rows =
         table.lines().map(|row| row.split('|').map(|cell| cell.trim_matches([' ', '*'])));
     let column = rows.next()?.position(|cell| cell.eq_ignore_ascii_case("status"))?;
-    rows.nth(1)?.nth(column).filter(|cell| Status::of(cell).is_some()).map(str::to_owned)
+    rows.nth(1)?.nth(column).filter(|cell| AdrStatus::of(cell).is_some()).map(str::to_owned)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Status::*;
+    use super::AdrStatus::*;
     use super::*;
 
     #[test]
@@ -103,8 +103,8 @@ mod tests {
             ("# A\n\n**Status:** In review", Some(Undecided)),
             ("Status: parked", None),
         ] {
-            let said = status_text(&Page::parse(text).unwrap()).unwrap();
-            assert_eq!(Status::of(&said), status, "{text}");
+            let said = status_text(&BlockPage::parse(text).unwrap()).unwrap();
+            assert_eq!(AdrStatus::of(&said), status, "{text}");
         }
     }
 }

@@ -6,11 +6,11 @@ use bstr::ByteSlice;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::{Batch, Incoming, Naming};
+use super::{ImportBatch, IncomingLesson, Naming};
 use crate::cache::Catalog;
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
-use crate::ledger::{Edit, File, Ledger};
+use crate::ledger::{File, Ledger, LedgerEdit};
 use crate::lesson::{Document, Lesson, LessonId};
 use crate::text::{count, some_of};
 
@@ -18,7 +18,7 @@ use crate::text::{count, some_of};
 const ORIGIN_TRAILER: &str = "Imported-From: ";
 
 #[derive(Clone, Copy)]
-pub struct Options {
+pub struct ImportOptions {
     pub dry_run: bool,
     /// Replace lessons that differ, whoever wrote them.
     pub overwrite: bool,
@@ -27,7 +27,7 @@ pub struct Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Action {
+pub enum ImportAction {
     Added,
     Updated,
     Unchanged,
@@ -36,12 +36,12 @@ pub enum Action {
 }
 
 #[derive(Serialize)]
-pub struct Applied {
+pub struct AppliedImport {
     pub dry_run: bool,
     pub commit: Option<String>,
-    pub lessons: Vec<Step>,
+    pub lessons: Vec<ImportStep>,
     /// The live lessons that came from a file which no longer has them.
-    pub departed: Vec<Departed>,
+    pub departed: Vec<DepartedLesson>,
     /// The tags that join the allowed list in `ledger.toml`.
     pub tags: Vec<String>,
     pub notes: Vec<String>,
@@ -51,27 +51,27 @@ pub struct Applied {
 }
 
 #[derive(Serialize)]
-pub struct Departed {
+pub struct DepartedLesson {
     pub id: LessonId,
     pub source: String,
 }
 
 #[derive(Serialize)]
-pub struct Step {
+pub struct ImportStep {
     pub id: LessonId,
-    pub action: Action,
+    pub action: ImportAction,
     #[serde(flatten)]
     pub lesson: Lesson,
     body: String,
     #[serde(skip)]
-    incoming: Incoming,
+    incoming: IncomingLesson,
     /// Where the ledger has a lesson with this id.
     #[serde(skip)]
     path: Option<String>,
 }
 
-pub fn apply(repo: &Repo, mut batch: Batch, options: Options) -> Result<Applied> {
-    let mut edit = if options.dry_run { None } else { Some(Edit::begin(repo)?) };
+pub fn apply(repo: &Repo, mut batch: ImportBatch, options: ImportOptions) -> Result<AppliedImport> {
+    let mut edit = if options.dry_run { None } else { Some(LedgerEdit::begin(repo)?) };
     let ledger = match &edit {
         Some(edit) => edit.ledger(),
         None => &Ledger::open(repo)?,
@@ -87,7 +87,7 @@ pub fn apply(repo: &Repo, mut batch: Batch, options: Options) -> Result<Applied>
         warnings = edit.warnings()?;
     }
     let commit = edit.map(|edit| edit.commit(&message(&steps))).transpose()?.flatten();
-    Ok(Applied {
+    Ok(AppliedImport {
         dry_run: options.dry_run,
         commit: commit.map(|id| id.to_string()),
         lessons: steps,
@@ -98,9 +98,9 @@ pub fn apply(repo: &Repo, mut batch: Batch, options: Options) -> Result<Applied>
     })
 }
 
-impl Step {
+impl ImportStep {
     pub fn writes(&self) -> bool {
-        matches!(self.action, Action::Added | Action::Updated)
+        matches!(self.action, ImportAction::Added | ImportAction::Updated)
     }
 
     pub fn document(&self) -> &Document {
@@ -108,7 +108,11 @@ impl Step {
     }
 }
 
-fn plan(ledger: &Ledger, lessons: Vec<Incoming>, notes: &mut Vec<String>) -> Result<Vec<Step>> {
+fn plan(
+    ledger: &Ledger,
+    lessons: Vec<IncomingLesson>,
+    notes: &mut Vec<String>,
+) -> Result<Vec<ImportStep>> {
     let stored: HashMap<LessonId, &File> =
         ledger.files()?.iter().filter_map(|file| Some((file.id().ok()?, file))).collect();
     let read = |id: &LessonId| -> Result<Option<Document>> {
@@ -118,7 +122,7 @@ fn plan(ledger: &Ledger, lessons: Vec<Incoming>, notes: &mut Vec<String>) -> Res
             .transpose()?
             .and_then(|reading| reading.document))
     };
-    let mut steps: Vec<Step> = Vec::new();
+    let mut steps: Vec<ImportStep> = Vec::new();
     let mut planned: HashMap<LessonId, usize> = HashMap::new();
     for mut incoming in lessons {
         if incoming.naming == Naming::Made {
@@ -154,14 +158,14 @@ fn plan(ledger: &Ledger, lessons: Vec<Incoming>, notes: &mut Vec<String>) -> Res
         }
         let path = stored.get(&id).map(|file| file.path.clone());
         let action = match (&path, read(&id)?) {
-            (None, _) => Action::Added,
+            (None, _) => ImportAction::Added,
             (Some(_), Some(there)) if says_the_same(&there, &incoming.document) => {
-                Action::Unchanged
+                ImportAction::Unchanged
             }
-            (Some(_), _) => Action::Kept,
+            (Some(_), _) => ImportAction::Kept,
         };
         planned.insert(id.clone(), steps.len());
-        steps.push(Step { id, action, body: lesson.body.clone(), lesson, incoming, path });
+        steps.push(ImportStep { id, action, body: lesson.body.clone(), lesson, incoming, path });
     }
     Ok(steps)
 }
@@ -183,13 +187,13 @@ fn says_the_same(one: &Document, other: &Document) -> bool {
 }
 
 /// A lesson follows its source for as long as imports from there are all that changes it.
-fn settle_differences(ledger: &Ledger, steps: &mut [Step], overwrite: bool) -> Result<()> {
-    let differing = steps.iter_mut().filter(|step| step.action == Action::Kept);
+fn settle_differences(ledger: &Ledger, steps: &mut [ImportStep], overwrite: bool) -> Result<()> {
+    let differing = steps.iter_mut().filter(|step| step.action == ImportAction::Kept);
     if overwrite {
-        differing.for_each(|step| step.action = Action::Updated);
+        differing.for_each(|step| step.action = ImportAction::Updated);
         return Ok(());
     }
-    let mut open: HashMap<String, &mut Step> =
+    let mut open: HashMap<String, &mut ImportStep> =
         differing.filter_map(|step| Some((step.path.clone()?, step))).collect();
     let mut revisions = ledger.revisions()?;
     while !open.is_empty()
@@ -205,7 +209,7 @@ fn settle_differences(ledger: &Ledger, steps: &mut [Step], overwrite: bool) -> R
             if let Some(step) = open.remove(&*change.path.to_str_lossy())
                 && origins.contains(step.incoming.origin.as_str())
             {
-                step.action = Action::Updated;
+                step.action = ImportAction::Updated;
             }
         }
     }
@@ -213,7 +217,11 @@ fn settle_differences(ledger: &Ledger, steps: &mut [Step], overwrite: bool) -> R
 }
 
 /// A reworded rule gets a new id, so its old wording stays live until someone retires it.
-fn departed(ledger: &Ledger, steps: &[Step], files: &[String]) -> Result<Vec<Departed>> {
+fn departed(
+    ledger: &Ledger,
+    steps: &[ImportStep],
+    files: &[String],
+) -> Result<Vec<DepartedLesson>> {
     if files.is_empty() {
         return Ok(Vec::new());
     }
@@ -221,13 +229,13 @@ fn departed(ledger: &Ledger, steps: &[Step], files: &[String]) -> Result<Vec<Dep
     let mut lessons = Catalog::open(ledger)?.all()?;
     lessons.retain(|it| it.retired.is_none() && it.id.pack().is_none() && !found.contains(&it.id));
     let departed = |Lesson { id, source, .. }| {
-        Some(Departed { id, source: source.filter(|source| files.contains(source))? })
+        Some(DepartedLesson { id, source: source.filter(|source| files.contains(source))? })
     };
     Ok(lessons.into_iter().filter_map(departed).collect())
 }
 
 /// A vocabulary also admits the tags in use, or importing it would make `lint` fail at once.
-fn new_tags(ledger: &Ledger, steps: &[Step], batch: &mut Batch) -> Result<Vec<String>> {
+fn new_tags(ledger: &Ledger, steps: &[ImportStep], batch: &mut ImportBatch) -> Result<Vec<String>> {
     let allowed = ledger.settings().tags.as_ref();
     let mut tags: BTreeSet<String> = steps
         .iter()
@@ -253,7 +261,7 @@ fn new_tags(ledger: &Ledger, steps: &[Step], batch: &mut Batch) -> Result<Vec<St
     Ok(Vec::new())
 }
 
-fn write(edit: &mut Edit, steps: &[Step], tags: &[String]) -> Result<()> {
+fn write(edit: &mut LedgerEdit, steps: &[ImportStep], tags: &[String]) -> Result<()> {
     for step in steps.iter().filter(|step| step.writes()) {
         match &step.path {
             Some(path) => edit.put(path, step.document().text()),
@@ -272,8 +280,8 @@ fn write(edit: &mut Edit, steps: &[Step], tags: &[String]) -> Result<()> {
     })
 }
 
-fn message(steps: &[Step]) -> String {
-    let written: Vec<&Step> = steps.iter().filter(|step| step.writes()).collect();
+fn message(steps: &[ImportStep]) -> String {
+    let written: Vec<&ImportStep> = steps.iter().filter(|step| step.writes()).collect();
     let origins: BTreeSet<&str> =
         written.iter().map(|step| step.incoming.origin.as_str()).collect();
     let origins: Vec<&str> = origins.into_iter().collect();

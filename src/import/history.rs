@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::commit::{changed_paths, draft, reverted_subject};
-use super::{Batch, Naming};
+use super::{ImportBatch, Naming};
 use crate::cache::Catalog;
 use crate::error::Result;
 use crate::git::{Commit, Repo};
@@ -27,12 +27,12 @@ static CHORE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Drafts a defect from each of the newest `limit` fixes and reverts that HEAD reaches.
-pub fn from_history(repo: &Repo, limit: usize) -> Result<Batch> {
+pub fn from_history(repo: &Repo, limit: usize) -> Result<ImportBatch> {
     let head = repo.commit_named("HEAD")?;
     let recorded = Catalog::open(&Ledger::open(repo)?)?.all()?;
     let recorded: HashSet<String> =
         recorded.into_iter().filter_map(|lesson| lesson.source).collect();
-    let mut batch = Batch::default();
+    let mut batch = ImportBatch::default();
     let (mut found, mut known, mut chores) = (0, 0, 0);
     // Subjects that were taken back, or that a newer commit has too, as a cherry-pick does.
     let mut settled = HashSet::new();

@@ -12,7 +12,7 @@ use crate::text::one_line;
 const MAX_PAGE_BYTES: usize = 4 * 1024 * 1024;
 const MAX_TITLE_CHARS: usize = 120;
 
-pub struct Page<'a> {
+pub struct BlockPage<'a> {
     /// Keys in lower case, each with the text beside it and the list items below it.
     header: HashMap<String, Vec<&'a str>>,
     pub content: &'a str,
@@ -49,7 +49,7 @@ impl Block<'_> {
     }
 }
 
-impl<'a> Page<'a> {
+impl<'a> BlockPage<'a> {
     pub fn parse(text: &'a str) -> Result<Self> {
         if text.len() > MAX_PAGE_BYTES {
             let message = format!("a Markdown file may be at most {} MiB", MAX_PAGE_BYTES >> 20);
@@ -261,7 +261,7 @@ mod tests {
         ] {
             let text = format!("---\n{header}\n---\nText");
             assert_eq!(
-                Page::parse(&text).unwrap().list("globs"),
+                BlockPage::parse(&text).unwrap().list("globs"),
                 ["*.ts", "src/**/*.{js,jsx}"],
                 "{header}"
             );

@@ -1,5 +1,5 @@
-//! Turning what a team already has into lessons. A reader fills a [`Batch`], and [`apply`] makes
-//! it one commit.
+//! Turning what a team already has into lessons. A reader fills an [`ImportBatch`], and [`apply`]
+//! makes it one commit.
 
 mod adr;
 mod adr_status;
@@ -17,7 +17,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-pub use apply::{Action, Applied, Options, apply};
+pub use apply::{AppliedImport, ImportAction, ImportOptions, apply};
 pub use history::from_history;
 pub use sources::{from_paths, from_repository};
 
@@ -32,8 +32,8 @@ const REVIEW_AREA: &str = "imported";
 
 /// Everything that was read, before the ledger is consulted.
 #[derive(Default)]
-pub struct Batch {
-    lessons: Vec<Incoming>,
+pub struct ImportBatch {
+    lessons: Vec<IncomingLesson>,
     /// The tags that the sources declare.
     vocabulary: Vec<String>,
     /// The files whose rules were read, whether or not they have any.
@@ -42,7 +42,7 @@ pub struct Batch {
     notes: Vec<String>,
 }
 
-struct Incoming {
+struct IncomingLesson {
     document: Document,
     area: Option<String>,
     /// The file or history that it came from, named alike in every clone.
@@ -58,7 +58,7 @@ enum Naming {
     Made,
 }
 
-impl Batch {
+impl ImportBatch {
     fn add(&mut self, origin: &str, document: Document, area: Option<&str>) {
         let folders = area.into_iter().flat_map(|area| area.split('/')).filter(|it| !it.is_empty());
         let (kept, unfit): (Vec<_>, Vec<_>) =
@@ -70,14 +70,14 @@ impl Batch {
             );
         }
         let (area, origin) = ((!kept.is_empty()).then(|| kept.join("/")), origin.to_owned());
-        self.lessons.push(Incoming { document, area, origin, naming: Naming::Given });
+        self.lessons.push(IncomingLesson { document, area, origin, naming: Naming::Given });
     }
 
     /// Adds a lesson that was drafted from prose.
     fn propose(&mut self, origin: &str, lesson: &Lesson, naming: Naming) -> Result<()> {
         let document = Document::new(lesson)
             .map_err(|problem| Error::from(problem).about(format!("{origin}: {}", lesson.id)))?;
-        self.lessons.push(Incoming {
+        self.lessons.push(IncomingLesson {
             document,
             area: Some(REVIEW_AREA.into()),
             origin: origin.to_owned(),

@@ -165,10 +165,10 @@ impl Rule {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::import::markdown::Page;
+    use crate::import::markdown::BlockPage;
 
     fn texts(markdown: &str) -> Vec<String> {
-        rules(&Page::parse(markdown).unwrap().blocks)
+        rules(&BlockPage::parse(markdown).unwrap().blocks)
             .into_iter()
             .filter(Rule::is_advice)
             .map(|rule| rule.text)
@@ -211,7 +211,7 @@ mod tests {
 
     #[test]
     fn steps_examples_and_nested_items_stay_with_their_rule() {
-        let page = Page::parse(
+        let page = BlockPage::parse(
             "To release:\n\n1. Tag\n2. Push\n\n```sh\n- not a rule\n```\n# Next\n- Test\n  - twice",
         )
         .unwrap();

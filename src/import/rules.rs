@@ -1,8 +1,8 @@
 //! Agents' instruction files: a rule for each list item or paragraph.
 
-use super::markdown::{Page, shortened, title_of};
+use super::markdown::{BlockPage, shortened, title_of};
 use super::passages::{Rule, rules};
-use super::{Batch, Naming};
+use super::{ImportBatch, Naming};
 use crate::error::Result;
 use crate::export::GENERATED;
 use crate::lesson::{Kind, Lesson, LessonId};
@@ -27,7 +27,7 @@ pub fn is_instructions(path: &str) -> bool {
             && path.ends_with(".md"))
 }
 
-pub fn add(batch: &mut Batch, page: &Page<'_>, name: &str) -> Result<()> {
+pub fn add(batch: &mut ImportBatch, page: &BlockPage<'_>, name: &str) -> Result<()> {
     if page.content.trim_start().starts_with(GENERATED) {
         batch.note(name, "left out: `git lessons export` wrote it");
         return Ok(());
@@ -72,7 +72,7 @@ pub fn add(batch: &mut Batch, page: &Page<'_>, name: &str) -> Result<()> {
 }
 
 /// The files that the instructions are about, from the repository's root.
-fn globs(page: &Page<'_>, name: &str) -> Vec<String> {
+fn globs(page: &BlockPage<'_>, name: &str) -> Vec<String> {
     let parts: Vec<&str> = name.split('/').collect();
     let folder = match parts.iter().position(|part| TOOL_FOLDERS.contains(part)) {
         Some(at) => parts[..at].join("/"),
@@ -107,7 +107,7 @@ mod tests {
 
     #[test]
     fn instructions_in_a_subfolder_are_about_that_folder() {
-        let of = |text, name| globs(&Page::parse(text).unwrap(), name);
+        let of = |text, name| globs(&BlockPage::parse(text).unwrap(), name);
         assert_eq!(of("", "api/AGENTS.md"), ["api"]);
         assert_eq!(
             of("---\nglobs: *.ts,!gen/**\n---\n", "web/.cursor/rules/a.mdc"),

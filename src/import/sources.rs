@@ -6,8 +6,8 @@ use bstr::ByteSlice;
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use super::markdown::Page;
-use super::{Batch, adr, decode, okl, read_bytes, rules};
+use super::markdown::BlockPage;
+use super::{ImportBatch, adr, decode, okl, read_bytes, rules};
 use crate::error::{Code, Context, Error, Result};
 use crate::export::Bundle;
 use crate::git::{Repo, Source};
@@ -19,16 +19,16 @@ use crate::text::one_line;
 const WHAT_IS_READ: &str = "import reads an export, lesson files, \
  an okl pack or store, agents' instruction files and ADRs.";
 
-struct Reader<'r> {
+struct SourceReader<'r> {
     repo: &'r Repo,
-    batch: Batch,
+    batch: ImportBatch,
     /// Read last, because they refer to each other.
-    decisions: Vec<adr::Record>,
+    decisions: Vec<adr::DecisionRecord>,
 }
 
 /// Reads these files and folders.
-pub fn from_paths(repo: &Repo, paths: &[PathBuf]) -> Result<Batch> {
-    let mut reader = Reader::new(repo);
+pub fn from_paths(repo: &Repo, paths: &[PathBuf]) -> Result<ImportBatch> {
+    let mut reader = SourceReader::new(repo);
     for path in paths {
         if path.is_dir() { reader.folder(path)? } else { reader.file(path, None)? }
     }
@@ -36,18 +36,18 @@ pub fn from_paths(repo: &Repo, paths: &[PathBuf]) -> Result<Batch> {
 }
 
 /// Reads every source that the work tree has in its usual place.
-pub fn from_repository(repo: &Repo) -> Result<Batch> {
-    let mut reader = Reader::new(repo);
+pub fn from_repository(repo: &Repo) -> Result<ImportBatch> {
+    let mut reader = SourceReader::new(repo);
     reader.work_tree()?;
     reader.finish()
 }
 
-impl<'r> Reader<'r> {
+impl<'r> SourceReader<'r> {
     fn new(repo: &'r Repo) -> Self {
-        Self { repo, batch: Batch::default(), decisions: Vec::new() }
+        Self { repo, batch: ImportBatch::default(), decisions: Vec::new() }
     }
 
-    fn finish(mut self) -> Result<Batch> {
+    fn finish(mut self) -> Result<ImportBatch> {
         adr::add(&mut self.batch, &self.decisions)?;
         if self.batch.lessons.is_empty()
             && self.batch.vocabulary.is_empty()
@@ -173,7 +173,7 @@ impl<'r> Reader<'r> {
         }
         // Text that was pasted from a web page has these after its list markers.
         let text = text.replace('\u{a0}', " ");
-        let page = Page::parse(&text).map_err(|error| error.about(&name))?;
+        let page = BlockPage::parse(&text).map_err(|error| error.about(&name))?;
         if is_instructions {
             rules::add(&mut self.batch, &page, &name)
         } else if page.has("type") && page.has("title") && !adr::is_in_log(&name) {

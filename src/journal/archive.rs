@@ -12,9 +12,9 @@ use flate2::write::GzEncoder;
 use rusqlite::{OptionalExtension, params};
 use sha2::{Digest, Sha256};
 
-use super::discover::{Source, children};
-use super::event::Key;
-use super::store::{Journal, Verified, private_folder};
+use super::discover::{TranscriptFile, children};
+use super::event::EventKey;
+use super::store::{IntegrityReport, Journal, private_folder};
 use crate::error::{Code, Context, Result};
 
 impl Journal {
@@ -24,7 +24,7 @@ impl Journal {
 
     /// Keeps a copy of `source`, which holds the events with these keys, in place of any copy that
     /// it merely extends. A fork's copy is its parent's too, and is forgotten with either.
-    pub(super) fn archive(&self, source: &Source, keys: &[Key]) -> Result<()> {
+    pub(super) fn archive(&self, source: &TranscriptFile, keys: &[EventKey]) -> Result<()> {
         let mut owner = self
             .db
             .prepare("SELECT session FROM keys JOIN events USING (seq) WHERE keys.key = ?")?;
@@ -106,7 +106,7 @@ impl Journal {
         Ok(())
     }
 
-    pub(super) fn verify_archive(&self, verified: &mut Verified) -> Result<()> {
+    pub(super) fn verify_archive(&self, verified: &mut IntegrityReport) -> Result<()> {
         let mut files = self.db.prepare("SELECT DISTINCT file FROM archives")?;
         for file in files.query_map([], |row| row.get::<_, String>(0))? {
             let file = file?;

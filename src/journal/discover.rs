@@ -10,12 +10,12 @@ use walkdir::WalkDir;
 
 use super::readers::json::Loose;
 use super::readers::side_file;
-use super::scope::Scope;
+use super::scope::ImportScope;
 use crate::error::{Code, Context, Result};
 use crate::fingerprint::digest;
 
 /// A file that may be a transcript.
-pub struct Source {
+pub struct TranscriptFile {
     pub path: PathBuf,
     /// Names it in the journal without giving its path away.
     pub id: i64,
@@ -28,8 +28,8 @@ pub struct Source {
     created: SystemTime,
 }
 
-impl Source {
-    fn new(path: PathBuf, named: bool) -> Option<Source> {
+impl TranscriptFile {
+    fn new(path: PathBuf, named: bool) -> Option<TranscriptFile> {
         let meta = fs::metadata(&path).ok().filter(fs::Metadata::is_file)?;
         let modified = meta.modified().unwrap_or(UNIX_EPOCH);
         let is_database =
@@ -41,7 +41,7 @@ impl Source {
             log.map(|log| (log.len(), log.modified().ok())),
             last_part_written(&path)
         );
-        Some(Source {
+        Some(TranscriptFile {
             id: digest(&[&path.to_string_lossy()]),
             stamp: digest(&[&state]),
             size: meta.len(),
@@ -53,7 +53,7 @@ impl Source {
     }
 
     /// The folder of the session, for agents that tell it only by where they keep the file.
-    pub fn implied_cwd(&self, scope: &Scope) -> Option<String> {
+    pub fn implied_cwd(&self, scope: &ImportScope) -> Option<String> {
         let kept_in = |name: &str| {
             self.path.ancestors().skip(1).take(4).find(|folder| folder.ends_with(name))?.parent()
         };
@@ -97,7 +97,7 @@ fn last_part_written(session: &Path) -> Option<SystemTime> {
 }
 
 /// The files at or under `paths`, oldest first.
-pub fn given(paths: &[PathBuf]) -> Result<Vec<Source>> {
+pub fn given(paths: &[PathBuf]) -> Result<Vec<TranscriptFile>> {
     let mut sources = Vec::new();
     for path in paths {
         let real = fs::canonicalize(path)
@@ -108,14 +108,14 @@ pub fn given(paths: &[PathBuf]) -> Result<Vec<Source>> {
         } else {
             // Claude Code keeps a session's subagents in a folder of the same name.
             sources.extend(under(&real.with_extension("").join("subagents")));
-            sources.extend(Source::new(real, true));
+            sources.extend(TranscriptFile::new(real, true));
         }
     }
     Ok(in_order(sources))
 }
 
 /// The files in the agents' own folders that may belong to this repository, oldest first.
-pub fn found(scope: &Scope) -> Vec<Source> {
+pub fn found(scope: &ImportScope) -> Vec<TranscriptFile> {
     let Some(home) = std::env::home_dir() else { return Vec::new() };
     let set = |variable: &str| {
         std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
@@ -184,18 +184,18 @@ pub fn found(scope: &Scope) -> Vec<Source> {
     in_order(places.iter().flat_map(|place| under(place)).collect())
 }
 
-fn under(place: &Path) -> impl Iterator<Item = Source> + use<> {
+fn under(place: &Path) -> impl Iterator<Item = TranscriptFile> + use<> {
     let is_transcript = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
         let endings = [".jsonl", ".ndjson", ".json", ".jsonl.zst", ".db", ".vscdb"];
         endings.iter().any(|ending| name.ends_with(ending)) && !name.ends_with(".meta.json")
     };
     let files = WalkDir::new(place).into_iter().flatten().map(walkdir::DirEntry::into_path);
-    files.filter(is_transcript).filter_map(|path| Source::new(path, false))
+    files.filter(is_transcript).filter_map(|path| TranscriptFile::new(path, false))
 }
 
 /// A fork copies its parent's history, which should be filed under the parent: the older file.
-fn in_order(mut sources: Vec<Source>) -> Vec<Source> {
+fn in_order(mut sources: Vec<TranscriptFile>) -> Vec<TranscriptFile> {
     sources.sort_by(|a, b| (a.created, &a.path).cmp(&(b.created, &b.path)));
     sources.dedup_by_key(|source| source.id);
     sources

@@ -56,11 +56,11 @@ impl Session {
 
 /// An event's identity: the journal holds one current event for each key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Key(pub(super) i64);
+pub struct EventKey(pub(super) i64);
 
-impl Key {
+impl EventKey {
     /// The key of the record that `session` calls `id`, such as a tool call's id.
-    pub fn new(agent: Agent, session: &str, id: &str) -> Key {
+    pub fn new(agent: Agent, session: &str, id: &str) -> EventKey {
         // These agents copy history into a fork under the same ids, so an id that is long
         // enough to be random names one record in all of their sessions.
         let forks = matches!(agent, Agent::ClaudeCode | Agent::Codex | Agent::Pi);
@@ -68,7 +68,7 @@ impl Key {
         let is_numbered =
             |id: &str| id.rsplit_once(':').is_some_and(|(_, n)| n.parse::<u32>().is_ok());
         let is_random = id.split(' ').next().is_some_and(|id| id.len() >= 20 && !is_numbered(id));
-        Key(digest(&[agent.into(), if forks && is_random { "" } else { session }, id]))
+        EventKey(digest(&[agent.into(), if forks && is_random { "" } else { session }, id]))
     }
 }
 
@@ -101,7 +101,7 @@ pub enum Body {
     Reply {
         text: String,
     },
-    Command(Command),
+    Command(ShellCommand),
     /// Files that were changed, relative to the work tree when they are in it.
     Edit {
         paths: Vec<String>,
@@ -116,9 +116,9 @@ pub enum Body {
 
 /// A shell command and how it ended.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Command {
+pub struct ShellCommand {
     pub command: String,
-    pub outcome: Outcome,
+    pub outcome: CommandOutcome,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exit: Option<i64>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -128,12 +128,12 @@ pub struct Command {
     pub typed: bool,
 }
 
-impl Command {
+impl ShellCommand {
     /// The errors in its output, if it failed.
     pub fn errors(&self) -> Vec<Fingerprint> {
         match self.outcome {
-            Outcome::Failed => fingerprints(&self.output),
-            Outcome::Passed | Outcome::Unknown => Vec::new(),
+            CommandOutcome::Failed => fingerprints(&self.output),
+            CommandOutcome::Passed | CommandOutcome::Unknown => Vec::new(),
         }
     }
 }
@@ -141,19 +141,19 @@ impl Command {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Outcome {
+pub enum CommandOutcome {
     Passed,
     Failed,
     /// Refused, cancelled, still running, or not recorded. Never a pass and never a failure.
     Unknown,
 }
 
-impl Outcome {
-    pub fn of_exit(exit: Option<i64>) -> Outcome {
+impl CommandOutcome {
+    pub fn of_exit(exit: Option<i64>) -> CommandOutcome {
         match exit {
-            Some(0) => Outcome::Passed,
-            Some(_) => Outcome::Failed,
-            None => Outcome::Unknown,
+            Some(0) => CommandOutcome::Passed,
+            Some(_) => CommandOutcome::Failed,
+            None => CommandOutcome::Unknown,
         }
     }
 }
@@ -192,7 +192,7 @@ impl Tokens {
 
 /// What queries select events by. The numbers are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum EventKind {
     Prompt = 1,
     Reply = 2,
     Passed = 3,
@@ -205,19 +205,19 @@ pub enum Kind {
 }
 
 impl Body {
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> EventKind {
         match self {
-            Body::Prompt { .. } => Kind::Prompt,
-            Body::Reply { .. } => Kind::Reply,
-            Body::Command(Command { typed: true, .. }) => Kind::Typed,
+            Body::Prompt { .. } => EventKind::Prompt,
+            Body::Reply { .. } => EventKind::Reply,
+            Body::Command(ShellCommand { typed: true, .. }) => EventKind::Typed,
             Body::Command(command) => match command.outcome {
-                Outcome::Passed => Kind::Passed,
-                Outcome::Failed => Kind::Failed,
-                Outcome::Unknown => Kind::Unfinished,
+                CommandOutcome::Passed => EventKind::Passed,
+                CommandOutcome::Failed => EventKind::Failed,
+                CommandOutcome::Unknown => EventKind::Unfinished,
             },
-            Body::Edit { .. } => Kind::Edit,
-            Body::Usage(_) => Kind::Usage,
-            Body::Note { .. } => Kind::Note,
+            Body::Edit { .. } => EventKind::Edit,
+            Body::Usage(_) => EventKind::Usage,
+            Body::Note { .. } => EventKind::Note,
         }
     }
 
@@ -227,8 +227,8 @@ impl Body {
         let count = match self {
             Body::Prompt { text } | Body::Reply { text } => text.len() as u64,
             Body::Command(command) => match command.outcome {
-                Outcome::Passed | Outcome::Failed => 2,
-                Outcome::Unknown => u64::from(!command.output.is_empty()),
+                CommandOutcome::Passed | CommandOutcome::Failed => 2,
+                CommandOutcome::Unknown => u64::from(!command.output.is_empty()),
             },
             Body::Usage(tokens) => tokens.total(),
             Body::Edit { .. } | Body::Note { .. } => 0,

@@ -3,12 +3,12 @@
 
 use std::path::Path;
 
-use super::event::{Agent, Body, Event, Key, Session};
+use super::event::{Agent, Body, Event, EventKey, Session};
 use super::import::import_in;
 use super::readers::cursor_command_id;
 use super::recall::{self, day};
-use super::scope::{Origin, Scope};
-use super::settings::{self, Settings};
+use super::scope::{ImportScope, Origin};
+use super::settings::{self, JournalSettings};
 use super::store::Journal;
 use crate::error::Result;
 use crate::git::Repo;
@@ -18,22 +18,22 @@ const ERRORS_AT_START: usize = 3;
 
 /// Where a session is when its hook runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Moment {
+pub enum SessionMoment {
     Working,
     /// The agent has stopped, so there is time to copy its transcript.
     Idle,
 }
 
 /// Adds what is new in a transcript, if the user has switched the journal on.
-pub fn keep_current(repo: &Repo, transcript: &Path, moment: Moment) -> Result<()> {
+pub fn keep_current(repo: &Repo, transcript: &Path, moment: SessionMoment) -> Result<()> {
     if !settings::is_on(repo) || !transcript.is_file() {
         return Ok(());
     }
-    let mut settings = Settings::of(repo);
-    settings.keep_raw &= moment == Moment::Idle;
+    let mut settings = JournalSettings::of(repo);
+    settings.keep_raw &= moment == SessionMoment::Idle;
     let mut journal = Journal::create(repo)?;
     journal.hurry()?;
-    let scope = Scope::new(repo, &settings, Origin::Hooked)?;
+    let scope = ImportScope::new(repo, &settings, Origin::Hooked)?;
     import_in(scope, &mut journal, &settings, &[transcript.to_owned()], &|_, _| {}).map(drop)
 }
 
@@ -43,9 +43,9 @@ pub fn open_for(repo: &Repo, session: &Session) -> Result<Option<Journal>> {
     if !settings::is_on(repo) {
         return Ok(None);
     }
-    let settings = Settings::of(repo);
+    let settings = JournalSettings::of(repo);
     if !settings.deny.is_empty() {
-        let scope = Scope::new(repo, &settings, Origin::Given)?;
+        let scope = ImportScope::new(repo, &settings, Origin::Given)?;
         if session.cwd.iter().chain(&session.source).any(|path| scope.denies(path)) {
             return Ok(None);
         }
@@ -67,7 +67,7 @@ pub fn record(
     if let (Agent::Cursor, Body::Command(command)) = (session.agent, &event.body) {
         for run in 1.. {
             id = cursor_command_id(&command.command, run);
-            if !journal.has_as_much(Key::new(session.agent, &session.id, &id), &event.body)? {
+            if !journal.has_as_much(EventKey::new(session.agent, &session.id, &id), &event.body)? {
                 break;
             }
         }

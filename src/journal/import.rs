@@ -9,13 +9,13 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::discover::{self, Source};
-use super::event::{Event, Key, Session};
-use super::readers::{self, Format, Recognized, Transcript};
+use super::discover::{self, TranscriptFile};
+use super::event::{Event, EventKey, Session};
+use super::readers::{self, Recognized, Transcript, TranscriptFormat};
 use super::redact::Redactor;
-use super::scope::{Origin, Scope};
-use super::settings::Settings;
-use super::store::{Batch, Journal, Mark, Prepared};
+use super::scope::{ImportScope, Origin};
+use super::settings::JournalSettings;
+use super::store::{EventBatch, Journal, PreparedEvent, ReadMark};
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 
@@ -51,24 +51,27 @@ pub struct Imported {
 pub fn import(
     repo: &Repo,
     journal: &mut Journal,
-    settings: &Settings,
+    settings: &JournalSettings,
     paths: &[PathBuf],
     progress: &dyn Fn(u64, u64),
 ) -> Result<Imported> {
     let origin = if paths.is_empty() { Origin::Found } else { Origin::Given };
-    import_in(Scope::new(repo, settings, origin)?, journal, settings, paths, progress)
+    import_in(ImportScope::new(repo, settings, origin)?, journal, settings, paths, progress)
 }
 
 pub(super) fn import_in(
-    scope: Scope,
+    scope: ImportScope,
     journal: &mut Journal,
-    settings: &Settings,
+    settings: &JournalSettings,
     paths: &[PathBuf],
     progress: &dyn Fn(u64, u64),
 ) -> Result<Imported> {
     let sources = if paths.is_empty() { discover::found(&scope) } else { discover::given(paths)? };
-    let reader =
-        Reader { scope, redactor: Redactor::new(&settings.domains), keep_raw: settings.keep_raw };
+    let reader = TranscriptReader {
+        scope,
+        redactor: Redactor::new(&settings.domains),
+        keep_raw: settings.keep_raw,
+    };
     let mut marks = journal.marks(sources.iter().map(|source| source.id))?;
     let mut writer = Writer {
         journal,
@@ -90,7 +93,7 @@ pub(super) fn import_in(
                 writer.imported.left_out += 1
             }
             Some(mark) if reader.is_current(&source, &mark) => writer.count_unchanged(&mark),
-            mark => jobs.push(Job { source, mark }),
+            mark => jobs.push(ImportJob { source, mark }),
         }
     }
 
@@ -108,11 +111,11 @@ pub(super) fn import_in(
             let (reader, jobs) = (&reader, jobs.iter().skip(first).step_by(threads));
             threads_scope.spawn(move || {
                 jobs.into_iter()
-                    .try_for_each(|job| send.send(Message::End(reader.read(job, &send))).ok())
+                    .try_for_each(|job| send.send(WriterMessage::End(reader.read(job, &send))).ok())
             });
             receive
         };
-        let queues: Vec<Receiver<Message>> = (0..threads).map(spawn).collect();
+        let queues: Vec<Receiver<WriterMessage>> = (0..threads).map(spawn).collect();
         jobs.iter().zip(queues.iter().cycle()).try_for_each(|(job, queue)| {
             progress(done, total);
             done += job.source.size;
@@ -123,39 +126,39 @@ pub(super) fn import_in(
     written.map(|()| Imported { changed_sessions: writer.sessions.len(), ..writer.imported })
 }
 
-struct Job {
-    source: Source,
-    mark: Option<Mark>,
+struct ImportJob {
+    source: TranscriptFile,
+    mark: Option<ReadMark>,
 }
 
-enum Message {
-    Events(Batch),
-    End(io::Result<Read>),
+enum WriterMessage {
+    Events(EventBatch),
+    End(io::Result<FileEnd>),
 }
 
 /// The end of one file.
-struct Read {
+struct FileEnd {
     /// `None` if it has no whole record yet.
-    mark: Option<Mark>,
+    mark: Option<ReadMark>,
     skipped: usize,
     to_archive: bool,
 }
 
-struct Reader {
-    scope: Scope,
+struct TranscriptReader {
+    scope: ImportScope,
     redactor: Redactor,
     keep_raw: bool,
 }
 
-impl Reader {
-    fn is_current(&self, source: &Source, mark: &Mark) -> bool {
+impl TranscriptReader {
+    fn is_current(&self, source: &TranscriptFile, mark: &ReadMark) -> bool {
         mark.stamp == source.stamp
             && (mark.archived || !self.keep_raw)
             && (mark.is_transcript || !source.named)
     }
 
-    fn read(&self, job: &Job, queue: &SyncSender<Message>) -> io::Result<Read> {
-        let mark = Mark {
+    fn read(&self, job: &ImportJob, queue: &SyncSender<WriterMessage>) -> io::Result<FileEnd> {
+        let mark = ReadMark {
             stamp: job.source.stamp,
             filtered_by: None,
             is_transcript: false,
@@ -164,19 +167,19 @@ impl Reader {
         };
         match readers::recognize(&job.source.path)? {
             Recognized::Transcript(format) => self.read_as(format, job, mark, queue),
-            Recognized::Unfinished => Ok(Read { mark: None, skipped: 0, to_archive: false }),
+            Recognized::Unfinished => Ok(FileEnd { mark: None, skipped: 0, to_archive: false }),
             Recognized::Other(why) if job.source.named => Err(io::Error::other(why)),
-            Recognized::Other(_) => Ok(Read { mark: Some(mark), skipped: 0, to_archive: false }),
+            Recognized::Other(_) => Ok(FileEnd { mark: Some(mark), skipped: 0, to_archive: false }),
         }
     }
 
     fn read_as(
         &self,
-        format: Format,
-        job: &Job,
-        mark: Mark,
-        queue: &SyncSender<Message>,
-    ) -> io::Result<Read> {
+        format: TranscriptFormat,
+        job: &ImportJob,
+        mark: ReadMark,
+        queue: &SyncSender<WriterMessage>,
+    ) -> io::Result<FileEnd> {
         let source = &job.source;
         let mut batcher = Batcher { redactor: &self.redactor, queue, open: None };
         let mut emit = |session: &Arc<Session>, key, event| batcher.add(session, key, event);
@@ -200,8 +203,8 @@ impl Reader {
         let (skipped, filtered) =
             (out.skipped, out.filtered || earlier.is_some_and(|mark| mark.filtered_by.is_some()));
         batcher.send();
-        Ok(Read {
-            mark: Some(Mark {
+        Ok(FileEnd {
+            mark: Some(ReadMark {
                 filtered_by: filtered.then_some(self.scope.stamp),
                 is_transcript: true,
                 resume,
@@ -216,12 +219,12 @@ impl Reader {
 /// Gathers a session's events, and sends them to the writer a few at a time.
 struct Batcher<'a> {
     redactor: &'a Redactor,
-    queue: &'a SyncSender<Message>,
-    open: Option<(Arc<Session>, Batch)>,
+    queue: &'a SyncSender<WriterMessage>,
+    open: Option<(Arc<Session>, EventBatch)>,
 }
 
 impl Batcher<'_> {
-    fn add(&mut self, session: &Arc<Session>, key: Key, event: Event) {
+    fn add(&mut self, session: &Arc<Session>, key: EventKey, event: Event) {
         if self
             .open
             .as_ref()
@@ -229,15 +232,16 @@ impl Batcher<'_> {
         {
             self.send();
         }
-        let (_, batch) =
-            self.open.get_or_insert_with(|| (session.clone(), Batch::new(session, self.redactor)));
-        batch.push(Prepared::new(key, event, self.redactor));
+        let (_, batch) = self
+            .open
+            .get_or_insert_with(|| (session.clone(), EventBatch::new(session, self.redactor)));
+        batch.push(PreparedEvent::new(key, event, self.redactor));
     }
 
     fn send(&mut self) {
         if let Some((_, batch)) = self.open.take() {
             // If the writer has gone, it has an error to report, and this file is the last.
-            let _ = self.queue.send(Message::Events(batch));
+            let _ = self.queue.send(WriterMessage::Events(batch));
         }
     }
 }
@@ -247,13 +251,13 @@ struct Writer<'a> {
     keep_raw: bool,
     imported: Imported,
     sessions: HashSet<i64>,
-    batches: Vec<Batch>,
-    marks: Vec<(i64, Mark)>,
+    batches: Vec<EventBatch>,
+    marks: Vec<(i64, ReadMark)>,
     bytes: usize,
 }
 
 impl Writer<'_> {
-    fn count_unchanged(&mut self, mark: &Mark) {
+    fn count_unchanged(&mut self, mark: &ReadMark) {
         match (mark.is_transcript, mark.filtered_by) {
             (true, None) => self.imported.unchanged += 1,
             (true, Some(_)) => self.imported.left_out += 1,
@@ -262,11 +266,11 @@ impl Writer<'_> {
     }
 
     /// Takes one file's events from its reader.
-    fn follow(&mut self, source: &Source, queue: &Receiver<Message>) -> Result<()> {
+    fn follow(&mut self, source: &TranscriptFile, queue: &Receiver<WriterMessage>) -> Result<()> {
         let (mut keys, mut has_events) = (Vec::new(), false);
         for message in queue {
             match message {
-                Message::Events(batch) => {
+                WriterMessage::Events(batch) => {
                     has_events = true;
                     keys.extend(batch.keys().filter(|_| self.keep_raw));
                     self.bytes += batch.bytes;
@@ -275,8 +279,8 @@ impl Writer<'_> {
                         self.flush()?;
                     }
                 }
-                Message::End(Ok(read)) => return self.end(source, has_events, &keys, read),
-                Message::End(Err(cause)) => {
+                WriterMessage::End(Ok(read)) => return self.end(source, has_events, &keys, read),
+                WriterMessage::End(Err(cause)) => {
                     let problem = format!("cannot import {}: {cause}", source.path.display());
                     if source.named {
                         return Err(Error::new(Code::InvalidInput, problem)
@@ -290,7 +294,13 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn end(&mut self, source: &Source, has_events: bool, keys: &[Key], read: Read) -> Result<()> {
+    fn end(
+        &mut self,
+        source: &TranscriptFile,
+        has_events: bool,
+        keys: &[EventKey],
+        read: FileEnd,
+    ) -> Result<()> {
         let Some(mark) = read.mark else {
             if source.named {
                 self.imported

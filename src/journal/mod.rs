@@ -17,8 +17,8 @@ mod shell;
 pub mod stats;
 mod store;
 
-pub use event::{Agent, Body, Command, Event, Outcome, Session};
-pub use readers::{End, command_end, json};
+pub use event::{Agent, Body, CommandOutcome, Event, Session, ShellCommand};
+pub use readers::{CallEnd, command_end, json};
 pub use redact::{is_whole, redact};
 pub use shell::only_reads;
-pub use store::{Journal, Recorded, Summary, Verified};
+pub use store::{IntegrityReport, Journal, RecordedEvent, SessionSummary};

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use super::settings::Settings;
+use super::settings::JournalSettings;
 use crate::error::{Code, Context, Result};
 use crate::fingerprint::digest;
 use crate::git::Repo;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum Admission {
     Wanted,
     /// It started outside this repository.
     Foreign,
@@ -28,7 +28,7 @@ pub enum Origin {
     Hooked,
 }
 
-pub struct Scope {
+pub struct ImportScope {
     /// The work trees, innermost first.
     pub roots: Vec<String>,
     pub has_allowed: bool,
@@ -39,13 +39,13 @@ pub struct Scope {
     pub stamp: i64,
 }
 
-impl Scope {
-    pub fn new(repo: &Repo, settings: &Settings, origin: Origin) -> Result<Scope> {
+impl ImportScope {
+    pub fn new(repo: &Repo, settings: &JournalSettings, origin: Origin) -> Result<ImportScope> {
         let mut roots: Vec<String> =
             repo.work_trees()?.iter().map(|root| slashed(&root.to_string_lossy())).collect();
         roots.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
         roots.dedup();
-        Ok(Scope {
+        Ok(ImportScope {
             stamp: digest(&[&format!(
                 "{origin:?} {roots:?} {:?} {:?}",
                 settings.allow, settings.deny
@@ -59,13 +59,15 @@ impl Scope {
     }
 
     /// Judges a session by the folder in which it started.
-    pub fn judge(&self, cwd: Option<&str>) -> Verdict {
+    pub fn admission(&self, cwd: Option<&str>) -> Admission {
         match cwd {
-            Some(cwd) if self.denies(cwd) => Verdict::Denied,
-            _ if self.origin == Origin::Given => Verdict::Wanted,
-            Some(cwd) if self.allow.is_match(slashed(cwd)) || self.contains(cwd) => Verdict::Wanted,
-            None if self.origin == Origin::Hooked => Verdict::Wanted,
-            Some(_) | None => Verdict::Foreign,
+            Some(cwd) if self.denies(cwd) => Admission::Denied,
+            _ if self.origin == Origin::Given => Admission::Wanted,
+            Some(cwd) if self.allow.is_match(slashed(cwd)) || self.contains(cwd) => {
+                Admission::Wanted
+            }
+            None if self.origin == Origin::Hooked => Admission::Wanted,
+            Some(_) | None => Admission::Foreign,
         }
     }
 

@@ -11,7 +11,7 @@ const DENY: &str = "lessons.journalDeny";
 const DOMAIN: &str = "lessons.redactDomain";
 
 #[derive(Clone, Debug, Default)]
-pub struct Settings {
+pub struct JournalSettings {
     /// Folders whose sessions count as this repository's.
     pub allow: Vec<String>,
     /// Folders whose sessions and transcripts are never imported.
@@ -40,9 +40,9 @@ pub fn switch_on_by_default(repo: &Repo) -> Result<bool> {
     Ok(undecided)
 }
 
-impl Settings {
-    pub fn of(repo: &Repo) -> Settings {
-        Settings {
+impl JournalSettings {
+    pub fn of(repo: &Repo) -> JournalSettings {
+        JournalSettings {
             allow: repo.config_all(ALLOW),
             deny: repo.config_all(DENY),
             domains: repo.config_all(DOMAIN),
@@ -52,8 +52,8 @@ impl Settings {
 
     /// Adds `chosen` to what is remembered, and returns the whole. Allowing a folder that was
     /// denied, or the reverse, replaces the earlier choice.
-    pub fn remember(repo: &Repo, chosen: Settings) -> Result<Settings> {
-        let mut all = Settings::of(repo);
+    pub fn remember(repo: &Repo, chosen: JournalSettings) -> Result<JournalSettings> {
+        let mut all = JournalSettings::of(repo);
         for folder in chosen.allow {
             forget(repo, DENY, &mut all.deny, &folder)?;
             add(repo, ALLOW, &mut all.allow, folder)?;

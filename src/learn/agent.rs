@@ -2,23 +2,23 @@
 //! on.
 
 use super::candidate::Candidate;
-use super::hints::{self, Failure, Hints};
+use super::hints::{self, FailedCommand, Hints};
 use super::session::is_agents_work;
 use super::standing::Learned;
 use crate::error::Result;
 use crate::git::Repo;
-use crate::journal::{self, Body, Command, Event, Journal, Outcome, Session};
+use crate::journal::{self, Body, CommandOutcome, Event, Journal, Session, ShellCommand};
 use crate::lesson::LessonId;
 
 /// A tool call that has ended.
-pub struct Call {
+pub struct EndedCall {
     pub session: Option<Session>,
     pub subagent: Option<String>,
     /// What to journal it as, ahead of its transcript. `None` leaves it to the transcript.
     pub id: Option<String>,
 }
 
-impl Call {
+impl EndedCall {
     pub fn edited(&self, repo: &Repo, paths: Vec<String>) -> Result<()> {
         self.record(repo, Body::Edit { paths }).map(drop)
     }
@@ -28,17 +28,17 @@ impl Call {
     pub fn ran(
         &self,
         repo: &Repo,
-        command: &Command,
+        command: &ShellCommand,
         has_seen: Option<&[LessonId]>,
     ) -> Result<Hints> {
-        if command.outcome == Outcome::Unknown || !is_agents_work(&command.command) {
+        if command.outcome == CommandOutcome::Unknown || !is_agents_work(&command.command) {
             return Ok(Hints::default());
         }
         let mut journal = self.record(repo, Body::Command(command.clone()))?;
-        match has_seen.filter(|_| command.outcome == Outcome::Failed) {
+        match has_seen.filter(|_| command.outcome == CommandOutcome::Failed) {
             Some(leave_out) => {
                 let record = journal.as_mut().zip(self.session.as_ref());
-                hints::on_failure(repo, &Failure { command, leave_out }, record)
+                hints::on_failure(repo, &FailedCommand { command, leave_out }, record)
             }
             None => Ok(Hints::default()),
         }

@@ -10,8 +10,8 @@ use serde::Serialize;
 use super::confidence::{Confidence, Counts};
 use super::draft::{self, Wording};
 use super::known_error::KnownError;
-use super::note::{Decision, Group};
-use super::session::{Dated, Episode, Evidence, Trial};
+use super::note::{Decision, HoldoutGroup};
+use super::session::{DatedDecision, Episode, Evidence, HintTrial};
 use crate::error::Result;
 use crate::lesson::{Check, LessonId};
 
@@ -24,7 +24,7 @@ const MOST_PATHS: usize = 8;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Status {
+pub enum CandidateStatus {
     /// A person keeps it active, whatever the evidence.
     Pinned,
     Active,
@@ -40,7 +40,7 @@ pub enum Status {
 #[derive(Clone, Debug, Serialize)]
 pub struct Candidate {
     pub id: LessonId,
-    pub status: Status,
+    pub status: CandidateStatus,
     #[serde(flatten)]
     pub confidence: Confidence,
     #[serde(flatten)]
@@ -62,12 +62,12 @@ pub struct Candidate {
 
 /// What the hints of one lesson or candidate came to.
 #[derive(Clone, Copy, Default)]
-pub struct Use {
+pub struct HintUse {
     pub counts: Counts,
     last: Option<Timestamp>,
 }
 
-impl Status {
+impl CandidateStatus {
     /// Whether it is shown on a failure.
     pub fn is_live(self) -> bool {
         match self {
@@ -93,9 +93,9 @@ pub fn id_of(error: &KnownError) -> LessonId {
 }
 
 /// A withheld hint was not seen, so it is no evidence.
-pub fn uses(trials: &[Trial]) -> BTreeMap<LessonId, Use> {
-    let mut uses: BTreeMap<LessonId, Use> = BTreeMap::new();
-    for trial in trials.iter().filter(|trial| trial.group != Group::Withheld) {
+pub fn uses(trials: &[HintTrial]) -> BTreeMap<LessonId, HintUse> {
+    let mut uses: BTreeMap<LessonId, HintUse> = BTreeMap::new();
+    for trial in trials.iter().filter(|trial| trial.group != HoldoutGroup::Withheld) {
         let known = uses.entry(trial.id.clone()).or_default();
         known.counts = [known.counts, trial.counts].into_iter().sum();
         known.last = known.last.max(Some(trial.time));
@@ -106,8 +106,8 @@ pub fn uses(trials: &[Trial]) -> BTreeMap<LessonId, Use> {
 /// Every candidate, the best first.
 pub fn fold(
     mut episodes: Vec<Episode>,
-    decisions: &[Dated],
-    uses: &BTreeMap<LessonId, Use>,
+    decisions: &[DatedDecision],
+    uses: &BTreeMap<LessonId, HintUse>,
     is_in_ledger: impl Fn(&LessonId) -> Result<bool>,
     now: Timestamp,
 ) -> Result<Vec<Candidate>> {
@@ -119,7 +119,7 @@ pub fn fold(
         owners.insert(episode.evidence.failed_event, id.clone());
         alike.entry(id).or_default().push(episode);
     }
-    let mut decided: HashMap<&LessonId, Vec<&Dated>> = HashMap::new();
+    let mut decided: HashMap<&LessonId, Vec<&DatedDecision>> = HashMap::new();
     for dated in decisions {
         let id = owners.get(&dated.decided.failure).unwrap_or(&dated.decided.id);
         decided.entry(id).or_default().push(dated);
@@ -130,8 +130,11 @@ pub fn fold(
         let (used, decisions) = (uses.get(&id).copied(), decided.remove(&id).unwrap_or_default());
         let mut candidate = Candidate::new(id, episodes, used.unwrap_or_default());
         decisions.into_iter().for_each(|dated| candidate.apply(dated));
-        candidate.status =
-            if is_in_ledger(&candidate.id)? { Status::Accepted } else { candidate.earned(now) };
+        candidate.status = if is_in_ledger(&candidate.id)? {
+            CandidateStatus::Accepted
+        } else {
+            candidate.earned(now)
+        };
         candidates.push(candidate);
     }
     rank(&mut candidates);
@@ -147,19 +150,21 @@ fn rank(candidates: &mut [Candidate]) {
             .then(b.last_used.cmp(&a.last_used))
             .then_with(|| a.id.cmp(&b.id))
     });
-    for beyond in candidates.iter_mut().skip(MOST_ACTIVE).filter(|it| it.status == Status::Active) {
-        beyond.status = Status::Candidate;
+    for beyond in
+        candidates.iter_mut().skip(MOST_ACTIVE).filter(|it| it.status == CandidateStatus::Active)
+    {
+        beyond.status = CandidateStatus::Candidate;
     }
 }
 
 impl Candidate {
     /// From at least one episode, the latest first.
-    fn new(id: LessonId, episodes: Vec<Episode>, used: Use) -> Self {
+    fn new(id: LessonId, episodes: Vec<Episode>, used: HintUse) -> Self {
         let Episode { error, evidence: latest } = &episodes[0];
         let paths = most_edited(&episodes, error.file.as_deref());
         Self {
             id,
-            status: Status::Candidate,
+            status: CandidateStatus::Candidate,
             confidence: Confidence::of(used.counts),
             wording: Wording::plain(error, &latest.command, &paths),
             worded: false,
@@ -177,30 +182,30 @@ impl Candidate {
         &self.evidence[0]
     }
 
-    fn apply(&mut self, dated: &Dated) {
+    fn apply(&mut self, dated: &DatedDecision) {
         match &dated.decided.decision {
             Decision::Worded(wording) => (self.wording, self.worded) = (wording.clone(), true),
-            Decision::Pinned | Decision::Unpinned if self.status == Status::Rejected => {}
-            Decision::Rejected => self.status = Status::Rejected,
-            Decision::Pinned => self.status = Status::Pinned,
+            Decision::Pinned | Decision::Unpinned if self.status == CandidateStatus::Rejected => {}
+            Decision::Rejected => self.status = CandidateStatus::Rejected,
+            Decision::Pinned => self.status = CandidateStatus::Pinned,
             Decision::Unpinned => {
-                self.status = Status::Candidate;
+                self.status = CandidateStatus::Candidate;
                 self.last_used = self.last_used.max(dated.time);
             }
         }
     }
 
-    fn earned(&self, now: Timestamp) -> Status {
-        if self.status != Status::Candidate {
+    fn earned(&self, now: Timestamp) -> CandidateStatus {
+        if self.status != CandidateStatus::Candidate {
             self.status
         } else if self.confidence.is_refuted() {
-            Status::Retired
+            CandidateStatus::Retired
         } else if now.as_second() - self.last_used.as_second() >= DORMANT_AFTER_SECONDS {
-            Status::Dormant
+            CandidateStatus::Dormant
         } else if self.confidence.is_trusted() {
-            Status::Active
+            CandidateStatus::Active
         } else {
-            Status::Candidate
+            CandidateStatus::Candidate
         }
     }
 }
@@ -239,35 +244,41 @@ mod tests {
         Episode { error: error(output), evidence }
     }
 
-    fn used(episode: &Episode, passed: u32, failed: u32) -> (LessonId, Use) {
-        (id_of(&episode.error), Use { counts: Counts { passed, failed }, last: None })
+    fn used(episode: &Episode, passed: u32, failed: u32) -> (LessonId, HintUse) {
+        (id_of(&episode.error), HintUse { counts: Counts { passed, failed }, last: None })
     }
 
-    fn status(passed: u32, failed: u32, decisions: &[Decision], on_day: i64) -> Status {
+    fn status(passed: u32, failed: u32, decisions: &[Decision], on_day: i64) -> CandidateStatus {
         let only = episode("KeyError: 'id'", 0);
         // The id is one that an earlier way of fingerprinting might have given.
-        let dated = |decision: &Decision| Dated {
+        let dated = |decision: &Decision| DatedDecision {
             time: day(0),
             decided: Decided { id: "old".parse().unwrap(), failure: 0, decision: decision.clone() },
         };
-        let decisions: Vec<Dated> = decisions.iter().map(dated).collect();
+        let decisions: Vec<DatedDecision> = decisions.iter().map(dated).collect();
         let uses = [used(&only, passed, failed)].into();
         fold(vec![only], &decisions, &uses, |_| Ok(false), day(on_day)).unwrap()[0].status
     }
 
     #[test]
     fn evidence_and_time_decide_a_status() {
-        assert_eq!(status(2, 0, &[], 1), Status::Candidate);
-        assert_eq!(status(3, 0, &[], 89), Status::Active);
-        assert_eq!(status(3, 0, &[], 90), Status::Dormant);
-        assert_eq!(status(0, 7, &[], 90), Status::Retired);
+        assert_eq!(status(2, 0, &[], 1), CandidateStatus::Candidate);
+        assert_eq!(status(3, 0, &[], 89), CandidateStatus::Active);
+        assert_eq!(status(3, 0, &[], 90), CandidateStatus::Dormant);
+        assert_eq!(status(0, 7, &[], 90), CandidateStatus::Retired);
     }
 
     #[test]
     fn a_pin_outlasts_evidence_and_time_and_a_ban_outlasts_a_pin() {
-        assert_eq!(status(0, 7, &[Decision::Pinned], 400), Status::Pinned);
-        assert_eq!(status(0, 7, &[Decision::Pinned, Decision::Unpinned], 1), Status::Retired);
-        assert_eq!(status(9, 0, &[Decision::Rejected, Decision::Pinned], 1), Status::Rejected);
+        assert_eq!(status(0, 7, &[Decision::Pinned], 400), CandidateStatus::Pinned);
+        assert_eq!(
+            status(0, 7, &[Decision::Pinned, Decision::Unpinned], 1),
+            CandidateStatus::Retired
+        );
+        assert_eq!(
+            status(9, 0, &[Decision::Rejected, Decision::Pinned], 1),
+            CandidateStatus::Rejected
+        );
     }
 
     #[test]
@@ -285,7 +296,8 @@ mod tests {
 
         let all = fold(episodes, &[], &uses, |_| Ok(false), day(10)).unwrap();
 
-        let on_trial = all.iter().filter(|it| it.status != Status::Active).map(|it| it.id.clone());
+        let on_trial =
+            all.iter().filter(|it| it.status != CandidateStatus::Active).map(|it| it.id.clone());
         assert_eq!(on_trial.collect::<Vec<_>>(), losers.map(|(it, _)| id_of(&it.error)));
     }
 }

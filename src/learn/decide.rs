@@ -1,6 +1,6 @@
 //! What a person or an agent can do to a candidate.
 
-use super::candidate::{Candidate, MOST_ACTIVE, Status};
+use super::candidate::{Candidate, CandidateStatus, MOST_ACTIVE};
 use super::draft::Wording;
 use super::note::{Decided, Decision, Note};
 use super::standing::Learned;
@@ -21,7 +21,7 @@ pub fn accept(repo: &Repo, id: &str) -> Result<Written> {
 pub fn reject(repo: &Repo, id: &str) -> Result<Candidate> {
     let learned = Learned::load(repo)?;
     match learned.candidate(id)? {
-        banned if banned.status == Status::Rejected => Ok(banned.clone()),
+        banned if banned.status == CandidateStatus::Rejected => Ok(banned.clone()),
         _ => decide(repo, undecided(&learned, id)?, Decision::Rejected),
     }
 }
@@ -30,7 +30,7 @@ pub fn pin(repo: &Repo, id: &str) -> Result<Candidate> {
     let learned = Learned::load(repo)?;
     let candidate = undecided(&learned, id)?;
     let others = learned.candidates.iter().filter(|other| other.id != candidate.id);
-    if others.filter(|other| other.status == Status::Pinned).count() >= MOST_ACTIVE {
+    if others.filter(|other| other.status == CandidateStatus::Pinned).count() >= MOST_ACTIVE {
         return Err(Error::new(Code::TooLarge, format!("{MOST_ACTIVE} candidates are pinned"))
             .hint("accept or unpin one first."));
     }
@@ -76,14 +76,18 @@ fn undecided<'a>(learned: &'a Learned, id: &str) -> Result<&'a Candidate> {
     let candidate = learned.candidate(id)?;
     let id = &candidate.id;
     match candidate.status {
-        Status::Accepted => {
+        CandidateStatus::Accepted => {
             Err(Error::new(Code::DuplicateLesson, format!("{id} is already in the ledger"))
                 .hint("change it with `git lessons update` or `git lessons retire`."))
         }
-        Status::Rejected => Err(Error::new(Code::Usage, format!("{id} was rejected for good"))
-            .hint("`git lessons record` writes a lesson by hand.")),
-        Status::Pinned | Status::Active | Status::Candidate | Status::Dormant | Status::Retired => {
-            Ok(candidate)
+        CandidateStatus::Rejected => {
+            Err(Error::new(Code::Usage, format!("{id} was rejected for good"))
+                .hint("`git lessons record` writes a lesson by hand."))
         }
+        CandidateStatus::Pinned
+        | CandidateStatus::Active
+        | CandidateStatus::Candidate
+        | CandidateStatus::Dormant
+        | CandidateStatus::Retired => Ok(candidate),
     }
 }

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-use super::candidate::{Candidate, Status};
+use super::candidate::{Candidate, CandidateStatus};
 use super::confidence::Confidence;
 use super::holdout;
 use super::known_error::{KnownError, Likeness};
-use super::note::{Group, Hinted, Note};
+use super::note::{Hinted, HoldoutGroup, Note};
 use super::standing::Learned;
 use super::team::Team;
 use crate::brief;
@@ -16,7 +16,7 @@ use crate::cache::Catalog;
 use crate::error::Result;
 use crate::fingerprint::plain;
 use crate::git::Repo;
-use crate::journal::{self, Command, Journal, Session};
+use crate::journal::{self, Journal, Session, ShellCommand};
 use crate::lesson::{Lesson, LessonId};
 use crate::search::Signature;
 use crate::text::{clip, inert};
@@ -35,7 +35,7 @@ pub struct Hints {
 pub struct Hint {
     pub id: LessonId,
     /// A candidate's; a lesson of the ledger has none.
-    pub status: Option<Status>,
+    pub status: Option<CandidateStatus>,
     #[serde(rename = "match")]
     pub likeness: Likeness,
     pub title: String,
@@ -49,8 +49,8 @@ pub struct Hint {
     closeness: f64,
 }
 
-pub(super) struct Failure<'a> {
-    pub command: &'a Command,
+pub(super) struct FailedCommand<'a> {
+    pub command: &'a ShellCommand,
     /// What this reader has been told. Weaker matches do not take their place.
     pub leave_out: &'a [LessonId],
 }
@@ -58,7 +58,7 @@ pub(super) struct Failure<'a> {
 /// The hints for a failure. Given a journal to write in, they are noted, so that a rerun counts.
 pub(super) fn on_failure(
     repo: &Repo,
-    failure: &Failure<'_>,
+    failure: &FailedCommand<'_>,
     record: Option<(&mut Journal, &Session)>,
 ) -> Result<Hints> {
     // As the journal holds it, so that fingerprints agree with those of episodes.
@@ -86,7 +86,7 @@ pub(super) fn on_failure(
             let note = Note::Hinted(Hinted { id, command, error: hint.error, group });
             note.write(repo, journal, session)?;
         }
-        if group == Group::Withheld {
+        if group == HoldoutGroup::Withheld {
             return Ok(Hints::default());
         }
     }
@@ -96,7 +96,12 @@ pub(super) fn on_failure(
 /// Whether a person or the evidence has spoken against what fixed this error before.
 fn is_ruled_out(learned: &Learned, errors: &[KnownError]) -> bool {
     let is_same = |it: &Candidate| errors.iter().any(|error| error.anywhere == it.error.anywhere);
-    let is_out = |status| matches!(status, Status::Retired | Status::Rejected | Status::Accepted);
+    let is_out = |status| {
+        matches!(
+            status,
+            CandidateStatus::Retired | CandidateStatus::Rejected | CandidateStatus::Accepted
+        )
+    };
     learned.candidates.iter().any(|it| is_out(it.status) && is_same(it))
 }
 
@@ -109,8 +114,8 @@ fn matches(
     let mut hints: Vec<Hint> =
         learned.candidates.iter().filter_map(|it| Hint::of_candidate(it, errors)).collect();
     let accepted: Vec<Hint> =
-        hints.extract_if(.., |hint| hint.status == Some(Status::Accepted)).collect();
-    hints.retain(|hint| hint.status.is_some_and(Status::is_live));
+        hints.extract_if(.., |hint| hint.status == Some(CandidateStatus::Accepted)).collect();
+    hints.retain(|hint| hint.status.is_some_and(CandidateStatus::is_live));
     let Some(ledger) = &learned.ledger else { return Ok(hints) };
 
     let confidence = |lesson: &Lesson| learned.standing(&lesson.id, team).confidence;
@@ -211,7 +216,7 @@ impl Hint {
     fn grounds(&self) -> String {
         let what = match self.status {
             None => "lesson".to_owned(),
-            Some(Status::Candidate) => "unproven candidate".to_owned(),
+            Some(CandidateStatus::Candidate) => "unproven candidate".to_owned(),
             Some(status) => format!("{status} candidate"),
         };
         let why = match self.likeness {

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::confidence::{Counts, interval};
-use super::note::Group;
-use super::session::Trial;
+use super::note::HoldoutGroup;
+use super::session::HintTrial;
 use super::store;
 use crate::error::{Code, Error, Result};
 use crate::fingerprint::digest;
@@ -57,18 +57,18 @@ fn share(repo: &Repo) -> Result<f64> {
 }
 
 /// A whole session is in one group, or a hint that was withheld would be shown at its next failure.
-pub(super) fn group_of(repo: &Repo, session: &Session) -> Result<Group> {
+pub(super) fn group_of(repo: &Repo, session: &Session) -> Result<HoldoutGroup> {
     Ok(draw(&session.id, share(repo)?))
 }
 
-fn draw(session: &str, share: f64) -> Group {
+fn draw(session: &str, share: f64) -> HoldoutGroup {
     let lot = f64::from(digest(&["holdout", session]) as u32) / 2f64.powi(32);
     if share == 0.0 {
-        Group::Outside
+        HoldoutGroup::Outside
     } else if lot < share {
-        Group::Withheld
+        HoldoutGroup::Withheld
     } else {
-        Group::Shown
+        HoldoutGroup::Shown
     }
 }
 
@@ -81,12 +81,13 @@ pub fn compare(repo: &Repo) -> Result<Option<Comparison>> {
 }
 
 impl Comparison {
-    fn of(share: f64, trials: &[Trial]) -> Self {
+    fn of(share: f64, trials: &[HintTrial]) -> Self {
         // Sessions were drawn, not hints, so each counts once: by its first hint with an outcome.
         let mut seen = HashSet::new();
-        let drawn = trials.iter().filter(|it| it.group != Group::Outside && it.counts.total() > 0);
-        let firsts: Vec<&Trial> = drawn.filter(|trial| seen.insert(trial.session)).collect();
-        let [shown, withheld]: [Counts; 2] = [Group::Shown, Group::Withheld]
+        let drawn =
+            trials.iter().filter(|it| it.group != HoldoutGroup::Outside && it.counts.total() > 0);
+        let firsts: Vec<&HintTrial> = drawn.filter(|trial| seen.insert(trial.session)).collect();
+        let [shown, withheld]: [Counts; 2] = [HoldoutGroup::Shown, HoldoutGroup::Withheld]
             .map(|group| firsts.iter().filter(|it| it.group == group).map(|it| it.counts).sum());
         let is_enough = shown.total().min(withheld.total()) >= FEWEST;
         Self { share, shown, withheld, difference: is_enough.then(|| difference(shown, withheld)) }
@@ -135,26 +136,30 @@ fn difference(one: Counts, other: Counts) -> Difference {
 mod tests {
     use super::*;
 
-    fn trials(group: Group, sessions: std::ops::Range<i64>, passed: bool) -> Vec<Trial> {
+    fn trials(group: HoldoutGroup, sessions: std::ops::Range<i64>, passed: bool) -> Vec<HintTrial> {
         let counts = Counts { passed: passed.into(), failed: (!passed).into() };
         let (id, time) = (crate::lesson::LessonId::default(), jiff::Timestamp::UNIX_EPOCH);
-        sessions.map(|session| Trial { id: id.clone(), session, time, group, counts }).collect()
+        sessions.map(|session| HintTrial { id: id.clone(), session, time, group, counts }).collect()
     }
 
     #[test]
     fn about_the_stated_share_of_sessions_is_withheld() {
-        let withheld = (0..2000).filter(|n| draw(&format!("s{n}"), 0.2) == Group::Withheld).count();
+        let withheld =
+            (0..2000).filter(|n| draw(&format!("s{n}"), 0.2) == HoldoutGroup::Withheld).count();
         assert!((340..460).contains(&withheld), "{withheld}");
-        assert_eq!((draw("s", 0.0), draw("s", 1.0)), (Group::Outside, Group::Withheld));
+        assert_eq!(
+            (draw("s", 0.0), draw("s", 1.0)),
+            (HoldoutGroup::Outside, HoldoutGroup::Withheld)
+        );
     }
 
     #[test]
     fn a_session_counts_once_and_only_if_it_was_drawn() {
         let all = [
-            trials(Group::Shown, 0..9, true),
-            trials(Group::Shown, 0..9, false),
-            trials(Group::Outside, 10..50, true),
-            trials(Group::Withheld, 50..70, false),
+            trials(HoldoutGroup::Shown, 0..9, true),
+            trials(HoldoutGroup::Shown, 0..9, false),
+            trials(HoldoutGroup::Outside, 10..50, true),
+            trials(HoldoutGroup::Withheld, 50..70, false),
         ];
         let comparison = Comparison::of(0.5, &all.concat());
         assert_eq!(comparison.shown, Counts { passed: 9, failed: 0 });
@@ -172,7 +177,10 @@ mod tests {
 
     #[test]
     fn equal_groups_may_be_chance() {
-        let all = [trials(Group::Shown, 0..10, true), trials(Group::Withheld, 10..20, true)];
+        let all = [
+            trials(HoldoutGroup::Shown, 0..10, true),
+            trials(HoldoutGroup::Withheld, 10..20, true),
+        ];
         assert!(Comparison::of(0.5, &all.concat()).sentence().ends_with("which may be chance."));
     }
 }

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::signature::signature_of;
-use crate::fingerprint::{Fingerprint, Levels, Print, Tool};
-use crate::journal::{Command, Outcome};
+use crate::fingerprint::{ErrorPrinter, Fingerprint, LevelHash, Levels};
+use crate::journal::{CommandOutcome, ShellCommand};
 use crate::text::clip;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,7 +19,7 @@ pub struct KnownError {
     /// See [`Fingerprint::is_free_text`].
     pub is_free_text: bool,
     pub levels: Levels,
-    pub anywhere: Print,
+    pub anywhere: LevelHash,
 }
 
 /// How much two errors have in common, from loose to exact.
@@ -36,9 +36,9 @@ pub enum Likeness {
 
 impl KnownError {
     /// The errors of a command, the leading one first. One that failed has at least one.
-    pub fn all_in(command: &Command) -> Vec<Self> {
+    pub fn all_in(command: &ShellCommand) -> Vec<Self> {
         let errors = command.errors();
-        if errors.is_empty() && command.outcome == Outcome::Failed {
+        if errors.is_empty() && command.outcome == CommandOutcome::Failed {
             return vec![Self::silent(&command.command)];
         }
         errors.iter().map(|error| Self::new(error, Some(signature_of(error)))).collect()
@@ -48,8 +48,13 @@ impl KnownError {
     fn silent(command: &str) -> Self {
         let line = clip(command, 400);
         let class = format!("{line} fails");
-        let error =
-            Fingerprint { tool: Tool::Other, class, path: None, message: String::new(), line };
+        let error = Fingerprint {
+            tool: ErrorPrinter::Other,
+            class,
+            path: None,
+            message: String::new(),
+            line,
+        };
         Self::new(&error, None)
     }
 
@@ -93,9 +98,15 @@ impl KnownError {
 pub(super) mod tests {
     use super::*;
 
-    pub fn failed(command: &str, output: &str) -> Command {
+    pub fn failed(command: &str, output: &str) -> ShellCommand {
         let (command, output) = (command.to_owned(), output.to_owned());
-        Command { command, outcome: Outcome::Failed, exit: Some(1), output, typed: false }
+        ShellCommand {
+            command,
+            outcome: CommandOutcome::Failed,
+            exit: Some(1),
+            output,
+            typed: false,
+        }
     }
 
     pub fn error(output: &str) -> KnownError {

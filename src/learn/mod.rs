@@ -22,7 +22,7 @@ mod standing;
 mod store;
 pub mod team;
 
-pub use candidate::{Candidate, Status};
+pub use candidate::{Candidate, CandidateStatus};
 pub use confidence::Confidence;
 pub use draft::Wording;
 pub use standing::{Learned, LessonStanding};

@@ -24,13 +24,13 @@ pub struct Hinted {
     pub command: String,
     /// The error that it matched, as a number, which redaction leaves alone.
     pub error: i64,
-    pub group: Group,
+    pub group: HoldoutGroup,
 }
 
 /// Where a hint stands in the holdout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Group {
+pub enum HoldoutGroup {
     /// Shown, while there was no holdout.
     Outside,
     Shown,

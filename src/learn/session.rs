@@ -8,8 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::confidence::Counts;
 use super::known_error::KnownError;
-use super::note::{Decided, Group, Hinted, Note};
-use crate::journal::{Agent, Body, Command, Outcome, Recorded, Session, only_reads};
+use super::note::{Decided, Hinted, HoldoutGroup, Note};
+use crate::journal::{
+    Agent, Body, CommandOutcome, RecordedEvent, Session, ShellCommand, only_reads,
+};
 use crate::lesson::LessonId;
 
 /// The edits just before the pass are the likely fix, so only this many files are kept.
@@ -18,10 +20,10 @@ const MOST_PATHS: usize = 20;
 const MOST_STAGES: usize = 8;
 
 #[derive(Debug, Default)]
-pub struct Facts {
+pub struct SessionFacts {
     pub episodes: Vec<Episode>,
-    pub trials: Vec<Trial>,
-    pub decisions: Vec<Dated>,
+    pub trials: Vec<HintTrial>,
+    pub decisions: Vec<DatedDecision>,
 }
 
 /// A command failed, files were edited, and the same command passed.
@@ -46,25 +48,25 @@ pub struct Evidence {
 
 /// A hint, and what the next telling run of its command did.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Trial {
+pub struct HintTrial {
     pub id: LessonId,
     pub session: i64,
     pub time: Timestamp,
-    pub group: Group,
+    pub group: HoldoutGroup,
     /// At most one in all; none if the command was not run again, or passed with no edit.
     pub counts: Counts,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Dated {
+pub struct DatedDecision {
     pub time: Timestamp,
     pub decided: Decided,
 }
 
-pub fn read(session: &Session, events: &[Recorded]) -> Facts {
-    let mut reader = Reader {
+pub fn read(session: &Session, events: &[RecordedEvent]) -> SessionFacts {
+    let mut reader = FactReader {
         session,
-        facts: Facts::default(),
+        facts: SessionFacts::default(),
         edits: Vec::new(),
         failing: HashMap::new(),
         waiting: Vec::new(),
@@ -76,7 +78,7 @@ pub fn read(session: &Session, events: &[Recorded]) -> Facts {
 
 /// A command that has failed, and not passed since.
 #[derive(Default)]
-struct Failing {
+struct FailingCommand {
     /// Each error that has led its output, from when it first did.
     stages: Vec<Stage>,
     last_errors: Vec<KnownError>,
@@ -91,30 +93,30 @@ struct Stage {
 }
 
 /// A hint whose command has not been run again.
-struct Waiting {
+struct WaitingHint {
     trial: usize,
     hinted: Hinted,
     /// A transcript may report the failure after the hook has noted its hint; that is no rerun.
     has_its_failure: bool,
 }
 
-struct Reader<'a> {
+struct FactReader<'a> {
     session: &'a Session,
-    facts: Facts,
+    facts: SessionFacts,
     edits: Vec<&'a str>,
-    failing: HashMap<&'a str, Failing>,
-    waiting: Vec<Waiting>,
+    failing: HashMap<&'a str, FailingCommand>,
+    waiting: Vec<WaitingHint>,
     hinted: HashSet<LessonId>,
 }
 
-impl<'a> Reader<'a> {
-    fn take(&mut self, at: &'a Recorded) {
+impl<'a> FactReader<'a> {
+    fn take(&mut self, at: &'a RecordedEvent) {
         match &at.event.body {
             Body::Command(command) if !self.is_lesson_material(command) => {}
             Body::Command(command) => match command.outcome {
-                Outcome::Failed => self.failed(at, command),
-                Outcome::Passed => self.passed(at, command),
-                Outcome::Unknown => {}
+                CommandOutcome::Failed => self.failed(at, command),
+                CommandOutcome::Passed => self.passed(at, command),
+                CommandOutcome::Unknown => {}
             },
             Body::Edit { paths } => {
                 self.edits.extend(paths.iter().map(String::as_str).filter(|path| is_inside(path)));
@@ -122,7 +124,7 @@ impl<'a> Reader<'a> {
             Body::Note { topic, data } => match Note::read(topic, data) {
                 Some(Note::Hinted(hinted)) => self.hinted(at, hinted),
                 Some(Note::Decided(decided)) => {
-                    self.facts.decisions.push(Dated { time: at.event.time, decided });
+                    self.facts.decisions.push(DatedDecision { time: at.event.time, decided });
                 }
                 None => {}
             },
@@ -130,11 +132,11 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn is_lesson_material(&self, command: &Command) -> bool {
+    fn is_lesson_material(&self, command: &ShellCommand) -> bool {
         self.session.agent == Agent::Lessons || is_agents_work(&command.command)
     }
 
-    fn failed(&mut self, at: &Recorded, command: &'a Command) {
+    fn failed(&mut self, at: &RecordedEvent, command: &'a ShellCommand) {
         let (line, errors) = (command.command.trim(), KnownError::all_in(command));
         // A different error is neither: the hinted one has gone, but nothing has passed.
         self.waiting.retain_mut(|waiting| {
@@ -157,7 +159,7 @@ impl<'a> Reader<'a> {
         (failing.last_errors, failing.last_at) = (errors, self.edits.len());
     }
 
-    fn passed(&mut self, at: &Recorded, command: &Command) {
+    fn passed(&mut self, at: &RecordedEvent, command: &ShellCommand) {
         let line = command.command.trim();
         let failing = self.failing.remove(line).unwrap_or_default();
         let is_flaky = failing.last_at == self.edits.len();
@@ -181,21 +183,21 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn hinted(&mut self, at: &Recorded, hinted: Hinted) {
+    fn hinted(&mut self, at: &RecordedEvent, hinted: Hinted) {
         if !self.hinted.insert(hinted.id.clone()) {
             return;
         }
         let failing = self.failing.get(hinted.command.as_str());
         let has_its_failure = failing.is_some_and(|it| has_error(&it.last_errors, &hinted));
         let trial = self.facts.trials.len();
-        self.facts.trials.push(Trial {
+        self.facts.trials.push(HintTrial {
             id: hinted.id.clone(),
             session: at.session,
             time: at.event.time,
             group: hinted.group,
             counts: Counts::default(),
         });
-        self.waiting.push(Waiting { trial, hinted, has_its_failure });
+        self.waiting.push(WaitingHint { trial, hinted, has_its_failure });
     }
 }
 

@@ -1,6 +1,6 @@
 //! A fingerprint as words, for a lesson's `errors`.
 
-use crate::fingerprint::{Fingerprint, Tool, location, without_variables};
+use crate::fingerprint::{ErrorPrinter, Fingerprint, location, without_variables};
 use crate::search::Signature;
 
 const LONGEST: usize = 160;
@@ -9,10 +9,10 @@ const LONGEST: usize = 160;
 pub fn signature_of(error: &Fingerprint) -> String {
     let line = without_variables(without_place(&error.line));
     let named = format!("{}: {}", error.class, error.message);
-    let chosen = if error.tool == Tool::Rust && line.starts_with("thread '") {
+    let chosen = if error.tool == ErrorPrinter::Rust && line.starts_with("thread '") {
         // A panic's own line says only where.
         error.message.rsplit_once(" (in ").map_or(error.message.as_str(), |(message, _)| message)
-    } else if error.tool == Tool::Shell && !line.contains(&named) {
+    } else if error.tool == ErrorPrinter::Shell && !line.contains(&named) {
         line.rfind(&error.message).map_or(line.as_str(), |at| &line[at..])
     } else if !error.message.is_empty() && Signature::new(&named).occurs_in(&Signature::new(&line))
     {

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::candidate::{self, Candidate, Use};
+use super::candidate::{self, Candidate, HintUse};
 use super::confidence::{Confidence, Counts};
 use super::known_error::KnownError;
-use super::session::Facts;
+use super::session::SessionFacts;
 use super::store;
 use super::team::Team;
 use crate::cache::Catalog;
@@ -22,7 +22,7 @@ use crate::text::{nearest, some_of};
 pub struct Learned {
     /// The best first.
     pub candidates: Vec<Candidate>,
-    pub(super) uses: BTreeMap<LessonId, Use>,
+    pub(super) uses: BTreeMap<LessonId, HintUse>,
     pub(super) ledger: Option<Ledger>,
 }
 
@@ -55,7 +55,7 @@ impl Learned {
         Self::from_facts(repo, facts.transpose()?.unwrap_or_default())
     }
 
-    fn from_facts(repo: &Repo, facts: Facts) -> Result<Self> {
+    fn from_facts(repo: &Repo, facts: SessionFacts) -> Result<Self> {
         // The loop works before there is a ledger.
         let ledger = match Ledger::open(repo) {
             Err(error) if error.code == Code::NoLedger => None,

@@ -8,8 +8,8 @@ use serde::de::DeserializeOwned;
 
 use super::candidate;
 use super::known_error::KnownError;
-use super::session::{self, Facts};
-use crate::cache::{Cache, Part, from_json, to_json};
+use super::session::{self, SessionFacts};
+use crate::cache::{Cache, CachePart, from_json, to_json};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::journal::Journal;
@@ -17,7 +17,7 @@ use crate::journal::Journal;
 /// The journal's session that holds what people decided about candidates.
 pub const DECISIONS: &str = "learn";
 
-const PART: Part = Part {
+const PART: CachePart = CachePart {
     name: "learned-2",
     schema: "
         CREATE TABLE sessions (session INTEGER PRIMARY KEY, name TEXT NOT NULL, head BLOB NOT NULL);
@@ -35,7 +35,7 @@ const PART: Part = Part {
 const SESSIONS_IN_A_HURRY: usize = 100;
 
 /// Every fact in the journal.
-pub fn all(repo: &Repo, journal: &Journal) -> Result<Facts> {
+pub fn all(repo: &Repo, journal: &Journal) -> Result<SessionFacts> {
     let cache = open(repo, journal, usize::MAX)?;
     cache.read(|db| with_episodes(db, "SELECT fact FROM episodes", []))
 }
@@ -47,7 +47,7 @@ pub fn around(
     journal: &Journal,
     errors: &[KnownError],
     session: Option<&str>,
-) -> Result<Facts> {
+) -> Result<SessionFacts> {
     let classes: Vec<i64> = errors.iter().map(|error| error.levels.class.0).collect();
     let sql = "SELECT fact FROM episodes WHERE class IN (SELECT value FROM json_each(?))
                OR id IN (SELECT id FROM trials UNION SELECT id FROM decisions UNION
@@ -66,8 +66,8 @@ fn open(repo: &Repo, journal: &Journal, most_sessions: usize) -> Result<Cache> {
     Ok(Cache::open(repo, &PART, &stamp, |db| refresh(db, journal, most_sessions))?.private())
 }
 
-fn with_episodes(db: &Connection, sql: &str, params: impl Params) -> Result<Facts> {
-    Ok(Facts {
+fn with_episodes(db: &Connection, sql: &str, params: impl Params) -> Result<SessionFacts> {
+    Ok(SessionFacts {
         episodes: select(db, sql, params)?,
         trials: select(db, "SELECT fact FROM trials ORDER BY session, rowid", [])?,
         decisions: select(db, "SELECT fact FROM decisions ORDER BY session, rowid", [])?,
@@ -97,7 +97,7 @@ fn refresh(db: &Connection, journal: &Journal, most_sessions: usize) -> Result<(
     Ok(())
 }
 
-fn insert(db: &Connection, session: i64, facts: &Facts) -> Result<()> {
+fn insert(db: &Connection, session: i64, facts: &SessionFacts) -> Result<()> {
     for episode in &facts.episodes {
         let (class, id) = (episode.error.levels.class.0, candidate::id_of(&episode.error));
         db.prepare_cached("INSERT INTO episodes VALUES (?, ?, ?, ?)")?.execute(params![

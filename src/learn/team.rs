@@ -11,16 +11,16 @@ use std::path::PathBuf;
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use super::candidate::{Candidate, Status};
+use super::candidate::{Candidate, CandidateStatus};
 use super::confidence::Counts;
 use super::known_error::KnownError;
 use super::note::unique;
 use super::standing::Learned;
 use crate::error::{Code, Context, Result};
-use crate::fingerprint::Print;
+use crate::fingerprint::LevelHash;
 use crate::git::Repo;
-use crate::journal::recall::Query;
-use crate::journal::{self, Command, Outcome};
+use crate::journal::recall::RecallQuery;
+use crate::journal::{self, CommandOutcome, ShellCommand};
 use crate::lesson::LessonId;
 use crate::proof;
 use crate::search::Signature;
@@ -35,29 +35,29 @@ const MOST_RERUNS: u32 = 100_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Shared {
+pub enum SharedLearning {
     /// How reruns went after a lesson of the ledger was shown.
     Counts {
         lesson: LessonId,
         #[serde(flatten)]
         counts: Counts,
     },
-    Fix(Fix),
+    Fix(SharedFix),
 }
 
 /// An error's signature, and the files that fixed it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Fix {
-    pub print: Print,
+pub struct SharedFix {
+    pub print: LevelHash,
     pub error: String,
     pub paths: Vec<String>,
     pub times: usize,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Line {
+struct SharedLine {
     #[serde(flatten)]
-    shared: Shared,
+    shared: SharedLearning,
     /// Random, and tied to no person.
     clone: String,
 }
@@ -66,9 +66,9 @@ struct Line {
 #[derive(Default)]
 pub struct Team {
     counts: BTreeMap<LessonId, BTreeMap<String, Counts>>,
-    fixes: BTreeMap<(Print, String), Fix>,
+    fixes: BTreeMap<(LevelHash, String), SharedFix>,
     /// What this one has.
-    own: Vec<Shared>,
+    own: Vec<SharedLearning>,
 }
 
 impl Team {
@@ -76,16 +76,16 @@ impl Team {
         let note = proof::note_on(repo, repo.hash_blob(SUBJECT)?)?;
         let own_name = clone_name(repo)?;
         let mut team = Self::default();
-        for Line { shared, clone } in note.lines().flat_map(serde_json::from_slice) {
+        for SharedLine { shared, clone } in note.lines().flat_map(serde_json::from_slice) {
             match shared {
                 _ if own_name.as_ref() == Some(&clone) => team.own.push(shared),
-                Shared::Counts { counts, .. } if counts.total() > MOST_RERUNS => {}
-                Shared::Counts { lesson, counts } => {
+                SharedLearning::Counts { counts, .. } if counts.total() > MOST_RERUNS => {}
+                SharedLearning::Counts { lesson, counts } => {
                     let known = team.counts.entry(lesson).or_default().entry(clone).or_default();
                     known.passed = known.passed.max(counts.passed);
                     known.failed = known.failed.max(counts.failed);
                 }
-                Shared::Fix(fix) => {
+                SharedLearning::Fix(fix) => {
                     let key = (fix.print, clone);
                     if team.fixes.get(&key).is_none_or(|known| known.times <= fix.times) {
                         team.fixes.insert(key, fix);
@@ -104,22 +104,27 @@ impl Team {
         self.counts.keys()
     }
 
-    pub(super) fn fixes_of(&self, errors: &[KnownError]) -> impl Iterator<Item = &Fix> {
+    pub(super) fn fixes_of(&self, errors: &[KnownError]) -> impl Iterator<Item = &SharedFix> {
         self.fixes.values().filter(|fix| errors.iter().any(|error| error.anywhere == fix.print))
     }
 }
 
 /// The teammates' fixes that answer a question put to `recall`. They have no command and no date.
-pub fn recall(repo: &Repo, query: &Query) -> Result<Vec<Fix>> {
+pub fn recall(repo: &Repo, query: &RecallQuery) -> Result<Vec<SharedFix>> {
     let is_asked = query.error.is_some() || query.path.is_some() || query.text.is_some();
     if !is_asked || query.command.is_some() || query.since.is_some() {
         return Ok(Vec::new());
     }
-    let mut fixes: Vec<Fix> = Team::load(repo)?.fixes.into_values().collect();
+    let mut fixes: Vec<SharedFix> = Team::load(repo)?.fixes.into_values().collect();
     if let Some(output) = &query.error {
         let (command, output) = (String::new(), output.clone());
-        let failure =
-            Command { command, outcome: Outcome::Failed, exit: None, output, typed: false };
+        let failure = ShellCommand {
+            command,
+            outcome: CommandOutcome::Failed,
+            exit: None,
+            output,
+            typed: false,
+        };
         let errors = KnownError::all_in(&failure.redacted(repo));
         let words = Signature::new(&failure.output);
         fixes.retain(|fix| {
@@ -143,22 +148,23 @@ pub fn recall(repo: &Repo, query: &Query) -> Result<Vec<Fix>> {
 }
 
 /// All that this clone has learned and not yet shared: never a prompt, a command or raw output.
-pub fn unshared(repo: &Repo) -> Result<Vec<Shared>> {
+pub fn unshared(repo: &Repo) -> Result<Vec<SharedLearning>> {
     let learned = Learned::load(repo)?;
     let counted = learned.lessons(repo)?.into_iter().filter_map(|lesson| {
         let counts = learned.own_counts(&lesson.id);
-        (counts.total() > 0).then_some(Shared::Counts { lesson: lesson.id, counts })
+        (counts.total() > 0).then_some(SharedLearning::Counts { lesson: lesson.id, counts })
     });
-    let mut all: Vec<Shared> =
-        counted.chain(fixes(repo, &learned.candidates).into_iter().map(Shared::Fix)).collect();
+    let mut all: Vec<SharedLearning> = counted
+        .chain(fixes(repo, &learned.candidates).into_iter().map(SharedLearning::Fix))
+        .collect();
     let own = Team::load(repo)?.own;
     all.retain(|shared| !own.contains(shared));
     Ok(all)
 }
 
 /// One for each error, in whatever files it was met.
-fn fixes(repo: &Repo, candidates: &[Candidate]) -> Vec<Fix> {
-    let mut fixes: BTreeMap<Print, Fix> = BTreeMap::new();
+fn fixes(repo: &Repo, candidates: &[Candidate]) -> Vec<SharedFix> {
+    let mut fixes: BTreeMap<LevelHash, SharedFix> = BTreeMap::new();
     for candidate in candidates {
         let (Some(signature), print) = (&candidate.error.signature, candidate.error.anywhere)
         else {
@@ -166,7 +172,7 @@ fn fixes(repo: &Repo, candidates: &[Candidate]) -> Vec<Fix> {
         };
         // A guess is just a line of raw output.
         if candidate.error.is_guess
-            || matches!(candidate.status, Status::Retired | Status::Rejected)
+            || matches!(candidate.status, CandidateStatus::Retired | CandidateStatus::Rejected)
         {
             continue;
         }
@@ -174,7 +180,8 @@ fn fixes(repo: &Repo, candidates: &[Candidate]) -> Vec<Fix> {
         let words = if candidate.error.is_free_text { &candidate.error.class } else { signature };
         // Redacted again, for domains that were chosen since.
         let error = journal::redact(repo, words);
-        let fix = fixes.entry(print).or_insert(Fix { print, error, paths: Vec::new(), times: 0 });
+        let fix =
+            fixes.entry(print).or_insert(SharedFix { print, error, paths: Vec::new(), times: 0 });
         fix.times += candidate.episodes;
         fix.paths.extend(candidate.paths.iter().map(|path| journal::redact(repo, path)));
         fix.paths.sort();
@@ -184,13 +191,13 @@ fn fixes(repo: &Repo, candidates: &[Candidate]) -> Vec<Fix> {
 }
 
 /// Adds the lines to the local notes ref, from which they are published as proofs are.
-pub fn share(repo: &Repo, all: &[Shared]) -> Result<()> {
+pub fn share(repo: &Repo, all: &[SharedLearning]) -> Result<()> {
     let lock = repo.lock()?;
     let clone = clone_name(repo)?.unwrap_or_else(unique);
     fs::write(name_file(repo), &clone).context(Code::Io, name_file(repo).display())?;
     let mut lines = Vec::new();
     for shared in all {
-        let line = Line { shared: shared.clone(), clone: clone.clone() };
+        let line = SharedLine { shared: shared.clone(), clone: clone.clone() };
         serde_json::to_writer(&mut lines, &line).context(Code::Io, "cannot write a line")?;
         lines.push(b'\n');
     }
@@ -210,7 +217,7 @@ fn name_file(repo: &Repo) -> PathBuf {
     repo.state_dir().join("shares-as")
 }
 
-impl Fix {
+impl SharedFix {
     pub fn sentence(&self) -> String {
         let paths: Vec<String> = self.paths.iter().map(|path| clip(path, 100)).collect();
         let (error, times) = (clip(&self.error, 200), count(self.times, "time"));

@@ -11,8 +11,8 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use super::merge::Merged;
-use super::tips::{Kind, Tips, View, merge_base, replay};
-use super::{Dropped, Names, changed};
+use super::tips::{Tips, View, ViewKind, merge_base, replay};
+use super::{DroppedDraft, LedgerNames, changed};
 use crate::error::{Code, Context, Result};
 use crate::git::{Oid, Repo, WriteLock};
 
@@ -35,7 +35,7 @@ pub struct Drafts {
     pub tree: Oid,
     pub warnings: Vec<String>,
     /// What lost a clash, and must be kept before its layer's ref moves.
-    overruled: Vec<Dropped>,
+    overruled: Vec<DroppedDraft>,
 }
 
 /// The branch on the remote to which this clone last moved its drafts.
@@ -51,7 +51,7 @@ impl Drafts {
             Some(proposal) if !proposal.is_in(repo, remote)? => Some(proposal),
             Some(_) | None => None,
         };
-        let (unpublished, newest) = (tips.unpublished(repo)?, repo.resolve(Names::DRAFTS)?);
+        let (unpublished, newest) = (tips.unpublished(repo)?, repo.resolve(LedgerNames::DRAFTS)?);
 
         let (mut tree, mut warnings) = (repo.tree_of(remote)?, Vec::new());
         let mut overruled = Vec::new();
@@ -60,7 +60,7 @@ impl Drafts {
                 if let Some(tip) = tip {
                     let merged = replay(repo, base(tip)?, tip, tree)?;
                     warnings.extend(merged.warnings);
-                    overruled.extend(Dropped::of(merged.overruled, tip));
+                    overruled.extend(DroppedDraft::of(merged.overruled, tip));
                     tree = merged.tree;
                 }
                 Ok(tree)
@@ -70,7 +70,7 @@ impl Drafts {
         let ground =
             lay(unpublished, &|tip| tips.dropped(repo)?.map_or(fork(tip), |it| Ok(Some(it))))?;
         let tree = lay(newest, &|tip| drafted_on(repo, tip, remote))?;
-        warnings.extend(overruled.iter().map(Dropped::to_string));
+        warnings.extend(overruled.iter().map(DroppedDraft::to_string));
         Ok(Self {
             tips,
             remote,
@@ -91,7 +91,7 @@ impl Drafts {
             tips: tips.chain([self.remote]).collect(),
             tree: self.tree,
             warnings: self.warnings.clone(),
-            kind: Kind::Drafts(Box::new(self)),
+            kind: ViewKind::Drafts(Box::new(self)),
         }
     }
 
@@ -106,7 +106,7 @@ impl Drafts {
         self.keep_overruled(repo, lock)?;
         let (parent, ground) = self.carried_onto(repo, self.ground, self.unpublished)?;
         let commit = write_draft(repo, tree, &[parent], ground, message)?;
-        repo.move_ref(lock, Names::DRAFTS, self.newest, commit, message).map(|()| commit)
+        repo.move_ref(lock, LedgerNames::DRAFTS, self.newest, commit, message).map(|()| commit)
     }
 
     /// Brings the branch to the remote's tip. Any commits of its own become drafts.
@@ -116,36 +116,37 @@ impl Drafts {
         }
         self.keep_overruled(repo, lock)?;
         let (carried, _) = self.carried_onto(repo, self.proposed, None)?;
-        repo.set_ref(lock, Names::DRAFTS, carried, "sync")?;
+        repo.set_ref(lock, LedgerNames::DRAFTS, carried, "sync")?;
         self.tips.reset(repo, lock, self.remote, "sync")
     }
 
     /// Drops the drafts and the branch's own commits, once they are safe elsewhere. If more were
     /// written since these were read, all stay.
     pub fn clear(&self, repo: &Repo, lock: &WriteLock) -> Result<()> {
-        if repo.resolve(Names::DRAFTS)? != self.newest || Tips::read(repo)?.local != self.tips.local
+        if repo.resolve(LedgerNames::DRAFTS)? != self.newest
+            || Tips::read(repo)?.local != self.tips.local
         {
             return Ok(());
         }
         self.keep_overruled(repo, lock)?;
         self.tips.reset(repo, lock, self.remote, "sync")?;
-        repo.delete_ref(lock, Names::DRAFTS)
+        repo.delete_ref(lock, LedgerNames::DRAFTS)
     }
 
     /// Commits the drafts to the branch, for a team that has stopped reviewing.
     pub fn release(repo: &Repo, lock: &WriteLock) -> Result<Vec<String>> {
-        let Some(newest) = repo.resolve(Names::DRAFTS)? else { return Ok(Vec::new()) };
+        let Some(newest) = repo.resolve(LedgerNames::DRAFTS)? else { return Ok(Vec::new()) };
         let view = View::current(repo)?;
         let base = drafted_on(repo, newest, view.tips[0])?;
         let Merged { tree, mut warnings, overruled } = replay(repo, base, newest, view.tree)?;
-        if let Some(dropped) = Dropped::of(overruled, newest) {
+        if let Some(dropped) = DroppedDraft::of(overruled, newest) {
             dropped.keep(repo, lock)?;
             warnings.push(dropped.to_string());
         }
         if tree != view.tree {
             view.commit(repo, lock, tree, "Add the drafts that waited for review")?;
         }
-        repo.delete_ref(lock, Names::DRAFTS).map(|()| warnings)
+        repo.delete_ref(lock, LedgerNames::DRAFTS).map(|()| warnings)
     }
 
     /// Whether the remote has since changed a file that the proposal changes. A forge merges by
@@ -207,7 +208,7 @@ impl Proposal {
     /// The proposal as it was last fetched.
     pub fn read(repo: &Repo) -> Result<Option<Self>> {
         let Some(branch) = Self::branch(repo)? else { return Ok(None) };
-        let tip = repo.resolve(&Names::of(repo).tracking_of(&branch))?;
+        let tip = repo.resolve(&LedgerNames::of(repo).tracking_of(&branch))?;
         Ok(tip.map(|tip| Self { branch, tip }))
     }
 
@@ -221,24 +222,24 @@ impl Proposal {
     }
 
     pub fn remember(&self, repo: &Repo, lock: &WriteLock) -> Result<()> {
-        repo.set_ref(lock, &Names::of(repo).tracking_of(&self.branch), self.tip, "propose")?;
-        repo.set_ref(lock, Names::PROPOSED, self.tip, "propose")?;
+        repo.set_ref(lock, &LedgerNames::of(repo).tracking_of(&self.branch), self.tip, "propose")?;
+        repo.set_ref(lock, LedgerNames::PROPOSED, self.tip, "propose")?;
         fs::write(Self::file(repo), &self.branch).context(Code::Io, Self::file(repo).display())
     }
 
     /// Stops following the proposal. Unless it was merged, its changes are kept, and returned.
-    pub fn forget(repo: &Repo, lock: &WriteLock, was_merged: bool) -> Result<Option<Dropped>> {
+    pub fn forget(repo: &Repo, lock: &WriteLock, was_merged: bool) -> Result<Option<DroppedDraft>> {
         let dropped = if was_merged { None } else { Self::unmerged(repo)? };
         dropped.iter().try_for_each(|dropped| dropped.keep(repo, lock))?;
         fs::write(Self::file(repo), "").context(Code::Io, Self::file(repo).display())?;
-        repo.delete_ref(lock, Names::PROPOSED).map(|()| dropped)
+        repo.delete_ref(lock, LedgerNames::PROPOSED).map(|()| dropped)
     }
 
     /// What the proposal changes, unless the ledger has taken that in.
-    fn unmerged(repo: &Repo) -> Result<Option<Dropped>> {
+    fn unmerged(repo: &Repo) -> Result<Option<DroppedDraft>> {
         let Some(branch) = Self::branch(repo)? else { return Ok(None) };
         let fetched = Self::read(repo)?.map(|proposal| proposal.tip);
-        let Some(tip) = fetched.or(repo.resolve(Names::PROPOSED)?) else { return Ok(None) };
+        let Some(tip) = fetched.or(repo.resolve(LedgerNames::PROPOSED)?) else { return Ok(None) };
         let tips = Tips::read(repo)?;
         let base = match tips.remote.or(tips.local) {
             Some(ledger) if (Self { branch, tip }).is_in(repo, ledger)? => return Ok(None),
@@ -246,7 +247,7 @@ impl Proposal {
             None => None,
         };
         let base = repo.tree_or_empty(base)?;
-        Ok(Dropped::of(changed(repo, base, repo.tree_of(tip)?)?, tip))
+        Ok(DroppedDraft::of(changed(repo, base, repo.tree_of(tip)?)?, tip))
     }
 
     /// Whether the ledger has held all of this at some time. After a squash or a rebase, only the

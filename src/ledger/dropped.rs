@@ -4,14 +4,14 @@ use std::fmt::{self, Display};
 
 use serde::{Serialize, Serializer};
 
-use super::Names;
+use super::LedgerNames;
 use crate::error::Result;
 use crate::git::{Oid, Repo, WriteLock};
 use crate::text;
 
 /// A draft that lost a clash, or a proposal that was not merged.
 #[derive(Serialize)]
-pub struct Dropped {
+pub struct DroppedDraft {
     /// The lessons by id, and other files by path.
     pub lessons: Vec<String>,
     /// The ledger's commit that still has them.
@@ -19,18 +19,23 @@ pub struct Dropped {
     pub commit: Oid,
 }
 
-impl Dropped {
+impl DroppedDraft {
     /// `None` if nothing was lost.
     pub(super) fn of(lessons: Vec<String>, commit: Oid) -> Option<Self> {
         (!lessons.is_empty()).then_some(Self { lessons, commit })
     }
 
     pub(super) fn keep(&self, repo: &Repo, lock: &WriteLock) -> Result<()> {
-        repo.set_ref(lock, &format!("{}{}", Names::DROPPED, self.commit), self.commit, "dropped")
+        repo.set_ref(
+            lock,
+            &format!("{}{}", LedgerNames::DROPPED, self.commit),
+            self.commit,
+            "dropped",
+        )
     }
 }
 
-impl Display for Dropped {
+impl Display for DroppedDraft {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,

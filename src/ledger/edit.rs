@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::tips::{View, write_commit};
-use super::{File, Ledger, Names, SETTINGS_FILE};
+use super::{File, Ledger, LedgerNames, SETTINGS_FILE};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{Mode, Oid, Repo, WriteLock};
 use crate::lesson::{Document, Lesson, LessonId, hazards};
 
 /// Changes that become one commit, or nothing if it is dropped. No other writer in this clone
 /// runs while it lives, so do not hold one across anything slow.
-pub struct Edit {
+pub struct LedgerEdit {
     lock: WriteLock,
     ledger: Ledger,
     /// The new content of each path; `None` removes it.
@@ -18,7 +18,7 @@ pub struct Edit {
     taken: Option<HashSet<LessonId>>,
 }
 
-impl Edit {
+impl LedgerEdit {
     pub fn begin(repo: &Repo) -> Result<Self> {
         let lock = repo.lock()?;
         let ledger = Ledger::from_view(View::current(repo)?, repo.clone())?;
@@ -27,7 +27,7 @@ impl Edit {
 
     /// Starts an empty ledger. Returns false if another process just did.
     pub fn start_ledger(repo: &Repo) -> Result<bool> {
-        let (lock, branch) = (repo.lock()?, Names::of(repo).local());
+        let (lock, branch) = (repo.lock()?, LedgerNames::of(repo).local());
         if repo.resolve(&branch)?.is_some() {
             return Ok(false);
         }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use bstr::ByteSlice;
 
-use super::{Edit, Ledger, name_at};
+use super::{Ledger, LedgerEdit, name_at};
 use crate::error::{Code, Error, Result};
 use crate::git::{Commit, Oid, PathChange, Repo};
 
@@ -99,7 +99,7 @@ impl Ledger {
 
 /// Takes back `commit`, or else the user's last change that still stands, with a new commit.
 pub fn undo(repo: &Repo, commit: Option<Oid>) -> Result<Revision> {
-    let mut edit = Edit::begin(repo)?;
+    let mut edit = LedgerEdit::begin(repo)?;
     let target = match commit {
         Some(commit) => named_change(edit.ledger(), commit)?,
         None => last_change_by(edit.ledger(), &repo.user_email()?)?,

@@ -16,10 +16,10 @@ use bstr::ByteSlice;
 use rayon::prelude::*;
 
 pub use drafts::{Drafts, Proposal};
-pub use dropped::Dropped;
-pub use edit::Edit;
+pub use dropped::DroppedDraft;
+pub use edit::LedgerEdit;
 pub use history::{Revision, undo};
-pub use names::Names;
+pub use names::LedgerNames;
 pub use settings::{DocsSettings, Pack, SETTINGS_FILE, Settings, check_format};
 pub use tips::{Tips, mark_seen, write_commit};
 
@@ -27,7 +27,7 @@ use crate::error::{Code, Error, Result};
 use crate::git::{Mode, Oid, Repo};
 use crate::lesson::{Document, LessonId, MAX_LESSON_BYTES, ParseError};
 use crate::text;
-use tips::{Kind, View};
+use tips::{View, ViewKind};
 
 const MAX_FILES: usize = 200_000;
 /// For the files that are not lessons, such as the settings.
@@ -119,17 +119,17 @@ impl Ledger {
 
     /// Whether this is the present, and not a commit that was asked for.
     pub fn is_current(&self) -> bool {
-        !matches!(self.view.kind, Kind::Past)
+        !matches!(self.view.kind, ViewKind::Past)
     }
 
     /// Whether a change made now would be a draft.
     pub fn takes_drafts(&self) -> bool {
-        matches!(self.view.kind, Kind::Drafts(_))
+        matches!(self.view.kind, ViewKind::Drafts(_))
     }
 
     /// The lessons that differ here from what the team has reviewed.
     pub fn drafts(&self) -> Result<BTreeSet<LessonId>> {
-        let Kind::Drafts(drafts) = &self.view.kind else { return Ok(BTreeSet::new()) };
+        let ViewKind::Drafts(drafts) = &self.view.kind else { return Ok(BTreeSet::new()) };
         let changes = self.repo.diff_trees(self.repo.tree_of(drafts.remote)?, self.tree())?;
         Ok(changes.iter().filter_map(|change| merge::id_at(&change.path)).collect())
     }

@@ -3,12 +3,12 @@
 use crate::git::Repo;
 
 #[derive(Clone, Debug)]
-pub struct Names {
+pub struct LedgerNames {
     pub branch: String,
     pub remote: String,
 }
 
-impl Names {
+impl LedgerNames {
     pub const DEFAULT_BRANCH: &str = "lessons";
     pub const DEFAULT_REMOTE: &str = "origin";
     pub const REMOTE_SETTING: &str = "lessons.remote";

@@ -1,8 +1,8 @@
 //! Which commits make up the ledger right now, and where the next one goes.
 
 use super::drafts::Drafts;
-use super::merge::{Merged, Removed, Sides, merge};
-use super::{Ledger, Names, SETTINGS_FILE};
+use super::merge::{Merged, OnRemoval, Sides, merge};
+use super::{Ledger, LedgerNames, SETTINGS_FILE};
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo, WriteLock};
 
@@ -20,10 +20,10 @@ pub(super) struct View {
     pub tips: Vec<Oid>,
     pub tree: Oid,
     pub warnings: Vec<String>,
-    pub kind: Kind,
+    pub kind: ViewKind,
 }
 
-pub(super) enum Kind {
+pub(super) enum ViewKind {
     /// One commit, which was asked for.
     Past,
     /// The remote's ledger under review, without this clone's drafts.
@@ -36,7 +36,7 @@ pub(super) enum Kind {
 
 impl Tips {
     pub fn read(repo: &Repo) -> Result<Self> {
-        let names = Names::of(repo);
+        let names = LedgerNames::of(repo);
         let (local, remote) = (repo.resolve(&names.local())?, repo.resolve(&names.tracking())?);
         let differing = remote.filter(|_| remote != local);
         for (name, tip) in [(names.local(), local), (names.tracking(), differing)] {
@@ -68,7 +68,7 @@ impl Tips {
 
     /// The newest commit of the local branch that the remote once had and has no more.
     pub fn dropped(&self, repo: &Repo) -> Result<Option<Oid>> {
-        let seen = repo.resolve(&Names::of(repo).seen())?;
+        let seen = repo.resolve(&LedgerNames::of(repo).seen())?;
         let (Some(local), Some(seen)) = (self.local, seen.filter(|_| seen != self.remote)) else {
             return Ok(None);
         };
@@ -82,7 +82,7 @@ impl Tips {
 
     /// Whether the remote has lost what this clone took from it, or gave it.
     fn is_rewritten(&self, repo: &Repo) -> Result<bool> {
-        let is_shared = repo.has_remote(&Names::of(repo).remote);
+        let is_shared = repo.has_remote(&LedgerNames::of(repo).remote);
         Ok(is_shared && self.remote != self.local && self.dropped(repo)?.is_some())
     }
 
@@ -97,7 +97,7 @@ impl Tips {
     /// Moves the branch forwards to `new`, which holds the remote's tip.
     pub fn advance(&self, repo: &Repo, lock: &WriteLock, new: Oid, why: &str) -> Result<()> {
         if self.local != Some(new) {
-            repo.move_ref(lock, &Names::of(repo).local(), self.local, new, why)?;
+            repo.move_ref(lock, &LedgerNames::of(repo).local(), self.local, new, why)?;
         }
         self.remote.map_or(Ok(()), |remote| mark_seen(repo, lock, remote))
     }
@@ -105,13 +105,13 @@ impl Tips {
     /// As [`Self::advance`], leaving the branch's own commits behind, in its reflog.
     pub fn reset(&self, repo: &Repo, lock: &WriteLock, new: Oid, why: &str) -> Result<()> {
         if self.local != Some(new) {
-            repo.reset_ref(lock, &Names::of(repo).local(), self.local, new, why)?;
+            repo.reset_ref(lock, &LedgerNames::of(repo).local(), self.local, new, why)?;
         }
         self.remote.map_or(Ok(()), |remote| mark_seen(repo, lock, remote))
     }
 
     fn view(self, repo: &Repo) -> Result<View> {
-        let kind = Kind::Branch(self);
+        let kind = ViewKind::Branch(self);
         let tip = match (self.local, self.remote) {
             (None, None) => {
                 return Err(Error::new(Code::NoLedger, "this repository has no lessons ledger")
@@ -143,7 +143,7 @@ impl View {
             .hint("name a commit of the ledger's branch; `git lessons log` lists them."));
         }
         let tree = repo.tree_of(commit)?;
-        Ok(Self { tips: vec![commit], tree, warnings: Vec::new(), kind: Kind::Past })
+        Ok(Self { tips: vec![commit], tree, warnings: Vec::new(), kind: ViewKind::Past })
     }
 
     pub fn current(repo: &Repo) -> Result<Self> {
@@ -159,7 +159,7 @@ impl View {
     pub fn in_force(repo: &Repo) -> Result<Self> {
         let tips = Tips::read(repo)?;
         match tips.under_review(repo)? {
-            Some(remote) => Ok(Self { kind: Kind::Reviewed, ..Self::at(repo, remote)? }),
+            Some(remote) => Ok(Self { kind: ViewKind::Reviewed, ..Self::at(repo, remote)? }),
             None if tips.is_rewritten(repo)? => Err(Error::new(
                 Code::Rewritten,
                 format!("{REWRITTEN}, so it is not known which lessons are in force"),
@@ -183,12 +183,14 @@ impl View {
     /// Commits `tree` on top of this view.
     pub fn commit(&self, repo: &Repo, lock: &WriteLock, tree: Oid, message: &str) -> Result<Oid> {
         match &self.kind {
-            Kind::Branch(tips) => {
+            ViewKind::Branch(tips) => {
                 let commit = write_commit(repo, tree, &[self.joined(repo)?], message)?;
                 tips.advance(repo, lock, commit, message).map(|()| commit)
             }
-            Kind::Drafts(drafts) => drafts.commit(repo, lock, tree, message),
-            Kind::Past | Kind::Reviewed => unreachable!("an edit starts from the current view"),
+            ViewKind::Drafts(drafts) => drafts.commit(repo, lock, tree, message),
+            ViewKind::Past | ViewKind::Reviewed => {
+                unreachable!("an edit starts from the current view")
+            }
         }
     }
 
@@ -208,13 +210,13 @@ pub fn write_commit(repo: &Repo, tree: Oid, parents: &[Oid], message: &str) -> R
 
 /// Notes that the remote has had `commit`, so that a rewrite shows even after a plain `git fetch`.
 pub fn mark_seen(repo: &Repo, lock: &WriteLock, commit: Oid) -> Result<()> {
-    repo.set_ref(lock, &Names::of(repo).seen(), commit, "seen on the remote")
+    repo.set_ref(lock, &LedgerNames::of(repo).seen(), commit, "seen on the remote")
 }
 
 /// The tree `onto`, with the changes from `base` (or from nothing) to `tip`.
 pub(super) fn replay(repo: &Repo, base: Option<Oid>, tip: Oid, onto: Oid) -> Result<Merged> {
     let base = repo.tree_or_empty(base)?;
-    merge(repo, Sides { base, local: repo.tree_of(tip)?, remote: onto }, Removed::ComesBack)
+    merge(repo, Sides { base, local: repo.tree_of(tip)?, remote: onto }, OnRemoval::ComesBack)
 }
 
 pub(super) fn merge_base(repo: &Repo, one: Oid, other: Oid) -> Result<Option<Oid>> {

@@ -11,7 +11,7 @@ const MAX_COMMENT_MARKS: usize = 200;
 
 /// A key or list item with all its lines, and the comments and blank lines above it.
 #[derive(Default)]
-struct Entry {
+struct YamlEntry {
     above: String,
     text: String,
 }
@@ -19,7 +19,7 @@ struct Entry {
 /// Rewrites `text`, which means `old`, to mean `new`. Keys that are in neither stay as they are.
 pub fn patch(text: &str, old: &Map<String, Value>, new: &Map<String, Value>) -> String {
     let (mut entries, below) = split(text, false);
-    let position = |entries: &[Entry], key: &str| {
+    let position = |entries: &[YamlEntry], key: &str| {
         let find =
             |is_it: &dyn Fn(&str) -> bool| entries.iter().position(|entry| is_it(entry.key()));
         find(&|found| found == key).or_else(|| find(&|found| found.eq_ignore_ascii_case(key)))
@@ -34,7 +34,7 @@ pub fn patch(text: &str, old: &Map<String, Value>, new: &Map<String, Value>) -> 
             Some(at) => entries[at].set(key, old.get(key), value),
             None => entries.insert(
                 place_for(key, &entries),
-                Entry { text: yaml::entry(key, value), ..Entry::default() },
+                YamlEntry { text: yaml::entry(key, value), ..YamlEntry::default() },
             ),
         }
     }
@@ -42,7 +42,7 @@ pub fn patch(text: &str, old: &Map<String, Value>, new: &Map<String, Value>) -> 
 }
 
 /// After the last key that the format lists before `key`, or else at the end.
-fn place_for(key: &str, entries: &[Entry]) -> usize {
+fn place_for(key: &str, entries: &[YamlEntry]) -> usize {
     let earlier = KEYS.iter().position(|known| *known == key).map_or(&[][..], |rank| &KEYS[..rank]);
     let last_earlier = entries
         .iter()
@@ -50,7 +50,7 @@ fn place_for(key: &str, entries: &[Entry]) -> usize {
     last_earlier.map_or(entries.len(), |at| at + 1)
 }
 
-impl Entry {
+impl YamlEntry {
     fn key(&self) -> &str {
         let end = self
             .text
@@ -117,17 +117,17 @@ impl Entry {
 fn patch_list(text: &str, new: &[Value]) -> String {
     let (old, below) = split(text, true);
     // As text if it can be, so that `- 1.10` stays what it says.
-    let meaning = |entry: &Entry| match yaml::parse::<Vec<String>>(&entry.text) {
+    let meaning = |entry: &YamlEntry| match yaml::parse::<Vec<String>>(&entry.text) {
         Ok(mut texts) => texts.pop().map(Value::from),
         Err(_) => yaml::parse::<Vec<Value>>(&entry.text).ok()?.pop(),
     };
-    let mut old: Vec<(Option<Value>, Entry)> =
+    let mut old: Vec<(Option<Value>, YamlEntry)> =
         old.into_iter().map(|entry| (meaning(&entry), entry)).collect();
     let mut entries = Vec::new();
     for value in new {
         entries.push(match old.iter().position(|(meaning, _)| meaning.as_ref() == Some(value)) {
             Some(at) => old.remove(at).1,
-            None => Entry { text: yaml::item(value), ..Entry::default() },
+            None => YamlEntry { text: yaml::item(value), ..YamlEntry::default() },
         });
     }
     for (_, mut gone) in old {
@@ -138,8 +138,8 @@ fn patch_list(text: &str, new: &[Value]) -> String {
 }
 
 /// The entries of a mapping or a list, and the comments below the last.
-fn split(text: &str, is_list: bool) -> (Vec<Entry>, String) {
-    let mut entries: Vec<Entry> = Vec::new();
+fn split(text: &str, is_list: bool) -> (Vec<YamlEntry>, String) {
+    let mut entries: Vec<YamlEntry> = Vec::new();
     let mut loose = String::new();
     for line in text.split_inclusive('\n') {
         if line.trim_ascii().is_empty() || line.starts_with('#') {
@@ -150,13 +150,13 @@ fn split(text: &str, is_list: bool) -> (Vec<Entry>, String) {
         let above = std::mem::take(&mut loose);
         match entries.last_mut() {
             Some(entry) if continues => entry.text.extend([above.as_str(), line]),
-            _ => entries.push(Entry { above, text: line.to_owned() }),
+            _ => entries.push(YamlEntry { above, text: line.to_owned() }),
         }
     }
     (entries, loose)
 }
 
-fn join(entries: &[Entry]) -> String {
+fn join(entries: &[YamlEntry]) -> String {
     entries.iter().flat_map(|entry| [entry.above.as_str(), entry.text.as_str()]).collect()
 }
 

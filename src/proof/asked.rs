@@ -8,10 +8,10 @@ use std::path::PathBuf;
 
 use crate::error::{Code, Context, Result};
 use crate::git::Repo;
-use crate::ledger::Names;
+use crate::ledger::LedgerNames;
 
 pub fn has_asked_for_proofs(repo: &Repo) -> Result<bool> {
-    let names = Names::of(repo);
+    let names = LedgerNames::of(repo);
     if repo.resolve(&names.tracking())?.is_none()
         || repo.resolve(&names.tracking_notes())?.is_some()
     {
@@ -20,13 +20,13 @@ pub fn has_asked_for_proofs(repo: &Repo) -> Result<bool> {
     match fs::read_to_string(marker(repo)) {
         Ok(remote) => Ok(remote == names.remote),
         // Notes that we did not write were fetched by hand.
-        Err(_) => Ok(repo.resolve(Names::NOTES)?.is_some()),
+        Err(_) => Ok(repo.resolve(LedgerNames::NOTES)?.is_some()),
     }
 }
 
 /// Remembers that the remote answered, even if it had no proofs, or that the ledger began here.
 pub fn mark_asked_for_proofs(repo: &Repo) -> Result<()> {
-    mark(repo, &Names::of(repo).remote)
+    mark(repo, &LedgerNames::of(repo).remote)
 }
 
 /// Keeps a run of our own from passing for an answer from the remote.

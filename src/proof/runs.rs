@@ -7,16 +7,16 @@ use bstr::ByteSlice;
 use rusqlite::{Connection, Row, params};
 
 use super::{Run, Snapshot, asked};
-use crate::cache::{Cache, Part};
+use crate::cache::{Cache, CachePart};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{Mode, Oid, Repo, WriteLock};
-use crate::ledger::Names;
+use crate::ledger::LedgerNames;
 use crate::lesson::LessonId;
 
 /// Some 400,000 runs on one snapshot.
 const MAX_NOTE_BYTES: usize = 64 << 20;
 
-const PART: Part = Part {
+const PART: CachePart = CachePart {
     name: "runs-1",
     schema: "
         CREATE TABLE notes (snapshot BLOB, note BLOB, PRIMARY KEY (snapshot, note)) WITHOUT ROWID;
@@ -112,7 +112,7 @@ pub fn append_notes(
         .edit_notes(tree, &snapshots, |snapshot, note| union_of_lines([note, &lines[&snapshot]]))?;
     let links = links.into_iter().map(|(path, blob)| (path, Some((Mode::File, blob))));
     let commit = repo.write_commit(repo.edit_tree(tree, links)?, parent.as_slice(), message)?;
-    repo.move_ref(lock, Names::NOTES, local, commit, message)
+    repo.move_ref(lock, LedgerNames::NOTES, local, commit, message)
 }
 
 /// The lines of the note on `object`, here and on the remote.
@@ -133,7 +133,7 @@ pub fn union_of_lines<'a>(notes: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> 
 }
 
 fn tips(repo: &Repo) -> Result<(Option<Oid>, Option<Oid>)> {
-    Ok((repo.resolve(Names::NOTES)?, repo.resolve(&Names::of(repo).tracking_notes())?))
+    Ok((repo.resolve(LedgerNames::NOTES)?, repo.resolve(&LedgerNames::of(repo).tracking_notes())?))
 }
 
 fn refresh(db: &Connection, repo: &Repo, trees: &[Oid]) -> Result<()> {

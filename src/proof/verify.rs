@@ -11,7 +11,7 @@ use super::trust::Trusted;
 use super::{Prover, Run, RunResult, Snapshot, Snapshots, runs};
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo, Source};
-use crate::ledger::Names;
+use crate::ledger::LedgerNames;
 use crate::lesson::{Check, Lesson, LessonId};
 use crate::text::some_of;
 
@@ -239,7 +239,7 @@ struct SideBranch<'r> {
 
 impl<'r> SideBranch<'r> {
     fn of(repo: &'r Repo, branch: &str, lessons: &[&Lesson]) -> Result<Option<Self>> {
-        let remote = Names::of(repo).remote;
+        let remote = LedgerNames::of(repo).remote;
         if repo.default_branch(&remote)?.is_none_or(|default| default == branch) {
             return Ok(None);
         }

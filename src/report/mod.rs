@@ -30,14 +30,14 @@ pub struct Figures {
     pub generated: Timestamp,
     /// How many lessons are in each state.
     pub states: BTreeMap<State, usize>,
-    pub lessons: Vec<Entry>,
+    pub lessons: Vec<ReportedLesson>,
     /// Newest first.
     pub caught: Vec<Catch>,
     pub map: Map,
 }
 
 #[derive(Serialize)]
-pub struct Entry {
+pub struct ReportedLesson {
     id: LessonId,
     #[serde(flatten)]
     lesson: Lesson,
@@ -85,7 +85,7 @@ pub fn figures(
         *states.entry(assessment.state).or_default() += 1;
         assessment.changed.truncate(MOST_LISTED);
         let latest = runs[runs.len().saturating_sub(MOST_LISTED)..].iter();
-        entries.push(Entry {
+        entries.push(ReportedLesson {
             id: lesson.id.clone(),
             body: std::mem::take(&mut lesson.body),
             state: assessment.state,

@@ -13,9 +13,9 @@ const OCCASION_COUNT: u16 = 3;
 pub const TITLE_COUNT: u16 = 6;
 
 /// Something to look lessons up by. Terms hold no colon, so no two kinds of key meet.
-pub struct Key(String);
+pub struct IndexKey(String);
 
-impl Key {
+impl IndexKey {
     pub fn term(term: &str) -> Self {
         Self(term.to_owned())
     }
@@ -120,7 +120,7 @@ fn fields(lesson: &Lesson) -> impl Iterator<Item = (&str, u16)> {
         .chain(plain.map(|text| (text, PLAIN_COUNT)))
 }
 
-fn other_keys(lesson: &Lesson) -> Vec<Key> {
+fn other_keys(lesson: &Lesson) -> Vec<IndexKey> {
     let mut keys = Vec::new();
     for pattern in lesson.files.includes().chain(lesson.paths.includes()) {
         let text = pattern.to_string();
@@ -129,17 +129,17 @@ fn other_keys(lesson: &Lesson) -> Vec<Key> {
             extension.filter(|end| end.bytes().all(|byte| byte.is_ascii_alphanumeric()));
         for root in pattern.roots() {
             match extension.filter(|_| pattern.symbol().is_none()) {
-                Some(extension) => keys.push(Key::root_and_extension(root, extension)),
-                None => keys.extend([Key::root(root), Key::file_name(root)]),
+                Some(extension) => keys.push(IndexKey::root_and_extension(root, extension)),
+                None => keys.extend([IndexKey::root(root), IndexKey::file_name(root)]),
             }
         }
     }
     let signatures = lesson.errors.iter().map(|text| Signature::new(text));
-    keys.extend(signatures.filter_map(|signature| signature.landmark().map(Key::error)));
+    keys.extend(signatures.filter_map(|signature| signature.landmark().map(IndexKey::error)));
     let longest = |trigger: &String| terms(trigger).into_iter().max_by_key(String::len);
-    keys.extend(lesson.triggers.iter().filter_map(longest).map(|term| Key::trigger(&term)));
-    keys.extend(lesson.is_seed().then(Key::starter));
-    keys.extend(lesson.catches.iter().chain(&lesson.related).map(Key::link_to));
+    keys.extend(lesson.triggers.iter().filter_map(longest).map(|term| IndexKey::trigger(&term)));
+    keys.extend(lesson.is_seed().then(IndexKey::starter));
+    keys.extend(lesson.catches.iter().chain(&lesson.related).map(IndexKey::link_to));
     keys
 }
 

@@ -5,14 +5,14 @@ use std::collections::{HashMap, HashSet};
 
 use rusqlite::{Connection, OptionalExtension, Row, params};
 
-use super::filing::{Filing, Key};
-use crate::cache::{Cache, Catalog, Part, Version};
+use super::filing::{Filing, IndexKey};
+use crate::cache::{Cache, CachePart, Catalog, Version};
 use crate::error::{Code, Context, Result};
 use crate::ledger::Ledger;
 use crate::lesson::LessonId;
 
 /// Raise the number when `words` or `filing` would give a lesson other keys.
-const PART: Part = Part {
+const PART: CachePart = CachePart {
     name: "postings-2",
     schema: "
         CREATE TABLE docs (doc INTEGER PRIMARY KEY, id TEXT, version BLOB, length INTEGER);
@@ -60,12 +60,12 @@ impl Postings {
         self.cache.read(|db| Ok(db.query_row("SELECT * FROM totals", [], totals)?))
     }
 
-    pub fn under(&self, key: &Key) -> Result<Vec<Posting>> {
+    pub fn under(&self, key: &IndexKey) -> Result<Vec<Posting>> {
         self.cache.read(|db| list(db, key.as_str()))
     }
 
     /// Every key that starts as `start` does, as the rest of it, with its lessons.
-    pub fn starting_with(&self, start: &Key) -> Result<Vec<(String, Vec<Posting>)>> {
+    pub fn starting_with(&self, start: &IndexKey) -> Result<Vec<(String, Vec<Posting>)>> {
         let sql = "
             SELECT substr(key, length(?1) + 1), postings FROM lists
             WHERE key >= ?1 AND key < ?1 || char(1114111)";
@@ -111,7 +111,7 @@ fn refresh(db: &Connection, catalog: &Catalog) -> Result<()> {
     let mut new = catalog.versions()?;
     new.retain(|current| outdated.remove(current).is_none());
 
-    let mut change = Change::default();
+    let mut change = PostingsEdit::default();
     for doc in outdated.into_values() {
         change.remove(db, doc)?;
     }
@@ -131,14 +131,14 @@ fn refresh(db: &Connection, catalog: &Catalog) -> Result<()> {
 
 /// Gathers what happens to each list, so that each is rewritten once.
 #[derive(Default)]
-struct Change {
+struct PostingsEdit {
     filing: Filing,
     removed: HashSet<u32>,
     /// For each key that is touched, by its number in `filing`.
     added: Vec<Vec<Posting>>,
 }
 
-impl Change {
+impl PostingsEdit {
     fn remove(&mut self, db: &Connection, doc: u32) -> Result<()> {
         db.prepare_cached("DELETE FROM docs WHERE doc = ?")?.execute([doc])?;
         let mut take_keys =

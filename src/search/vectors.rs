@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use rusqlite::{Connection, params};
 
-use crate::cache::{Cache, Part, Version};
+use crate::cache::{Cache, CachePart, Version};
 use crate::error::{Code, Context, Result};
 use crate::git::Repo;
 
-const PART: Part = Part {
+const PART: CachePart = CachePart {
     name: "vectors-1",
     schema: "CREATE TABLE vectors (version BLOB UNIQUE, step REAL, steps BLOB);",
 };

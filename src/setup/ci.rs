@@ -9,22 +9,24 @@ use super::Steps;
 use crate::disk::write_file;
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
-use crate::ledger::{Edit, Ledger, Names};
+use crate::ledger::{Ledger, LedgerEdit, LedgerNames};
 
 /// What stands in a workflow while the address of git-lessons is not known.
 const PLACEHOLDER: &str = "OWNER/REPO";
 const OWN_TAG: &str = concat!("v", env!("CARGO_PKG_VERSION"));
 
-const GITHUB: Template = Template {
+const GITHUB: WorkflowTemplate = WorkflowTemplate {
     path: ".github/workflows/lessons.yml",
     text: include_str!("../../templates/ci/github.yml"),
 };
-const GITHUB_LEDGER: Template = Template {
+const GITHUB_LEDGER: WorkflowTemplate = WorkflowTemplate {
     path: ".github/workflows/review-lessons.yml",
     text: include_str!("../../templates/ci/github-ledger.yml"),
 };
-const GITLAB: Template =
-    Template { path: ".gitlab/lessons.yml", text: include_str!("../../templates/ci/gitlab.yml") };
+const GITLAB: WorkflowTemplate = WorkflowTemplate {
+    path: ".gitlab/lessons.yml",
+    text: include_str!("../../templates/ci/gitlab.yml"),
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Forge {
@@ -34,20 +36,20 @@ pub enum Forge {
 
 /// Where on GitHub git-lessons itself is: `OWNER/REPO[@REF]`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Home {
+pub struct ActionRepo {
     repository: String,
     reference: String,
 }
 
-struct Template {
+struct WorkflowTemplate {
     path: &'static str,
     text: &'static str,
 }
 
 /// What a workflow's file is to become.
-enum Outcome {
-    Current(Home),
-    Write(Home, String),
+enum WorkflowEdit {
+    Current(ActionRepo),
+    Write(ActionRepo, String),
     /// The team has made it their own.
     Edited,
 }
@@ -55,7 +57,7 @@ enum Outcome {
 pub fn install(
     repo: &Repo,
     forge: Option<Forge>,
-    home: Option<&Home>,
+    home: Option<&ActionRepo>,
     steps: &mut Steps,
 ) -> Result<()> {
     let forge = forge.unwrap_or_else(|| Forge::of(repo));
@@ -67,12 +69,12 @@ pub fn install(
     let existing = path.exists().then(|| fs::read(&path)).transpose();
     let existing = existing.context(Code::Io, format_args!("cannot read {}", path.display()))?;
     let used = match template.plan(repo, existing.as_deref(), home)? {
-        Outcome::Current(home) => Some(home),
-        Outcome::Write(home, text) => {
+        WorkflowEdit::Current(home) => Some(home),
+        WorkflowEdit::Write(home, text) => {
             steps.take("write the CI workflow", Some(&path), || write_file(&path, &text))?;
             Some(home)
         }
-        Outcome::Edited => {
+        WorkflowEdit::Edited => {
             steps.warnings.push(format!("{} has edits, so it was left as it is", template.path));
             None
         }
@@ -108,7 +110,7 @@ pub fn uninstall(repo: &Repo, from_ledger: bool, steps: &mut Steps) -> Result<()
     }
     if from_ledger && on_ledger(repo)?.is_some_and(|text| GITHUB_LEDGER.home_in(&text).is_some()) {
         steps.take(format!("remove {} from the ledger", GITHUB_LEDGER.path), None, || {
-            let mut edit = Edit::begin(repo)?;
+            let mut edit = LedgerEdit::begin(repo)?;
             edit.remove(GITHUB_LEDGER.path);
             edit.commit("Remove the workflow that reviews lessons").map(drop)
         })?;
@@ -116,19 +118,23 @@ pub fn uninstall(repo: &Repo, from_ledger: bool, steps: &mut Steps) -> Result<()
     Ok(())
 }
 
-fn install_on_ledger(repo: &Repo, home: Option<&Home>, steps: &mut Steps) -> Result<Option<Home>> {
+fn install_on_ledger(
+    repo: &Repo,
+    home: Option<&ActionRepo>,
+    steps: &mut Steps,
+) -> Result<Option<ActionRepo>> {
     let path = GITHUB_LEDGER.path;
     match GITHUB_LEDGER.plan(repo, on_ledger(repo)?.as_deref(), home)? {
-        Outcome::Current(home) => Ok(Some(home)),
-        Outcome::Write(home, text) => {
+        WorkflowEdit::Current(home) => Ok(Some(home)),
+        WorkflowEdit::Write(home, text) => {
             steps.take(format!("commit {path} to the ledger"), None, || {
-                let mut edit = Edit::begin(repo)?;
+                let mut edit = LedgerEdit::begin(repo)?;
                 edit.put(path, text);
                 edit.commit("Review pull requests against the ledger").map(drop)
             })?;
             Ok(Some(home))
         }
-        Outcome::Edited => {
+        WorkflowEdit::Edited => {
             steps.warnings.push(format!("{path} on the ledger has edits, so it was left as it is"));
             Ok(None)
         }
@@ -154,7 +160,7 @@ fn remind_to_include(repo: &Repo, steps: &mut Steps) -> Result<()> {
 
 impl Forge {
     fn of(repo: &Repo) -> Self {
-        let url = repo.remote_url(&Names::of(repo).remote).unwrap_or_default();
+        let url = repo.remote_url(&LedgerNames::of(repo).remote).unwrap_or_default();
         let has_pipeline = repo.root().is_ok_and(|root| root.join(".gitlab-ci.yml").exists());
         if !url.contains("github") && (url.contains("gitlab") || has_pipeline) {
             Self::Gitlab
@@ -164,24 +170,29 @@ impl Forge {
     }
 }
 
-impl Template {
-    fn plan(&self, repo: &Repo, existing: Option<&[u8]>, asked: Option<&Home>) -> Result<Outcome> {
+impl WorkflowTemplate {
+    fn plan(
+        &self,
+        repo: &Repo,
+        existing: Option<&[u8]>,
+        asked: Option<&ActionRepo>,
+    ) -> Result<WorkflowEdit> {
         let earlier = existing.and_then(|text| self.home_in(text));
         if existing.is_some() && earlier.is_none() {
-            return Ok(Outcome::Edited);
+            return Ok(WorkflowEdit::Edited);
         }
         let earlier = earlier.filter(|home| home.repository != PLACEHOLDER);
-        let home = asked.cloned().or(earlier).unwrap_or_else(Home::of_this_build);
+        let home = asked.cloned().or(earlier).unwrap_or_else(ActionRepo::of_this_build);
         let text = self.filled(repo, &home)?;
         Ok(if existing.is_some_and(|existing| tidy(existing) == text) {
-            Outcome::Current(home)
+            WorkflowEdit::Current(home)
         } else {
-            Outcome::Write(home, text)
+            WorkflowEdit::Write(home, text)
         })
     }
 
-    fn filled(&self, repo: &Repo, home: &Home) -> Result<String> {
-        let names = Names::of(repo);
+    fn filled(&self, repo: &Repo, home: &ActionRepo) -> Result<String> {
+        let names = LedgerNames::of(repo);
         let default_branch = match repo.default_branch(&names.remote)? {
             Some(branch) => branch,
             None => repo.head_name()?,
@@ -196,7 +207,7 @@ impl Template {
     }
 
     /// The address that `text` was filled in with; `None` if anything but the blanks differs.
-    fn home_in(&self, text: &[u8]) -> Option<Home> {
+    fn home_in(&self, text: &[u8]) -> Option<ActionRepo> {
         let pattern = regex::escape(&tidy(self.text.as_bytes()))
             .replace("%REPOSITORY%", r"(\S+)")
             .replace("%REF%", r"(\S+)")
@@ -205,7 +216,7 @@ impl Template {
         let text = tidy(text);
         let (_, [repository, reference]) =
             Regex::new(&format!("^{pattern}$")).ok()?.captures(&text)?.extract();
-        Some(Home { repository: repository.into(), reference: reference.into() })
+        Some(ActionRepo { repository: repository.into(), reference: reference.into() })
     }
 }
 
@@ -215,7 +226,7 @@ fn tidy(bytes: &[u8]) -> String {
     format!("{}\n", text.trim_start_matches('\u{feff}').trim_end())
 }
 
-impl Home {
+impl ActionRepo {
     /// Cargo's `repository`, at this version's tag.
     fn of_this_build() -> Self {
         env!("CARGO_PKG_REPOSITORY")
@@ -224,7 +235,7 @@ impl Home {
     }
 }
 
-impl FromStr for Home {
+impl FromStr for ActionRepo {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {

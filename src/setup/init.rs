@@ -5,25 +5,28 @@ use std::collections::BTreeSet;
 use super::{Steps, hook_managers, scaffold, seed};
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
-use crate::ledger::{Edit, Ledger, Names};
+use crate::ledger::{Ledger, LedgerEdit, LedgerNames};
 use crate::proof::{has_asked_for_proofs, mark_asked_for_proofs};
 use crate::sync;
 use crate::text::shell_word;
 
-pub struct Options {
+pub struct InitOptions {
     pub hook: bool,
-    pub seed: seed::Request,
+    pub seed: seed::SeedRequest,
     pub scaffold: bool,
 }
 
 /// Settles which remote shares the ledger in a clone that has no `origin`, and returns a handle
 /// that knows. Left open, it would start a second ledger beside the team's.
 pub fn choose_remote(repo: &Repo, steps: &mut Steps) -> Result<Repo> {
-    let (key, remotes) = (Names::REMOTE_SETTING, repo.remotes());
-    if repo.config(key).is_some() || repo.has_remote(Names::DEFAULT_REMOTE) || remotes.is_empty() {
+    let (key, remotes) = (LedgerNames::REMOTE_SETTING, repo.remotes());
+    if repo.config(key).is_some()
+        || repo.has_remote(LedgerNames::DEFAULT_REMOTE)
+        || remotes.is_empty()
+    {
         return Ok(repo.clone());
     }
-    let found = Names::of(repo).remote;
+    let found = LedgerNames::of(repo).remote;
     let remote = match remotes.as_slice() {
         [only] => only.clone(),
         _ if remotes.contains(&found) => found,
@@ -39,8 +42,8 @@ pub fn choose_remote(repo: &Repo, steps: &mut Steps) -> Result<Repo> {
     repo.with_config(vec![(key.into(), remote)])
 }
 
-pub fn install(repo: &Repo, options: &Options, steps: &mut Steps) -> Result<()> {
-    let names = Names::of(repo);
+pub fn install(repo: &Repo, options: &InitOptions, steps: &mut Steps) -> Result<()> {
+    let names = LedgerNames::of(repo);
     let is_new_ledger = ledger(repo, &names, steps)?;
     seed::install(repo, &options.seed, is_new_ledger, steps)?;
     if options.scaffold {
@@ -63,7 +66,7 @@ pub fn install(repo: &Repo, options: &Options, steps: &mut Steps) -> Result<()> 
 
 /// Removes what [`install`] wired in. The lessons and their proofs stay.
 pub fn uninstall(repo: &Repo, steps: &mut Steps) -> Result<()> {
-    let names = Names::of(repo);
+    let names = LedgerNames::of(repo);
     hook_managers::uninstall(repo, steps)?;
     super::semantic::turn_off(repo, steps)?;
     super::journal::turn_off(repo, steps)?;
@@ -99,7 +102,7 @@ pub fn warn_of_tracked(repo: &Repo, steps: &mut Steps) -> Result<()> {
 }
 
 /// Returns whether the ledger is a new one.
-fn ledger(repo: &Repo, names: &Names, steps: &mut Steps) -> Result<bool> {
+fn ledger(repo: &Repo, names: &LedgerNames, steps: &mut Steps) -> Result<bool> {
     let exists = || {
         Ok::<_, Error>(repo.resolve(&names.local())?.or(repo.resolve(&names.tracking())?).is_some())
     };
@@ -124,7 +127,7 @@ fn ledger(repo: &Repo, names: &Names, steps: &mut Steps) -> Result<bool> {
         format!("start the ledger on the branch `{}`{proviso}", names.branch),
         None,
         || {
-            Edit::start_ledger(repo)?;
+            LedgerEdit::start_ledger(repo)?;
             mark_asked_for_proofs(repo)
         },
     )?;
@@ -132,12 +135,12 @@ fn ledger(repo: &Repo, names: &Names, steps: &mut Steps) -> Result<bool> {
 }
 
 /// Whether a plain `git fetch` brings the remote's proofs.
-pub fn fetches_proofs(repo: &Repo, names: &Names) -> bool {
+pub fn fetches_proofs(repo: &Repo, names: &LedgerNames) -> bool {
     repo.config_all(&fetch_key(names)).contains(&names.notes_refspec())
 }
 
 /// Whether it brings the ledger, which it does not in a single-branch clone.
-fn fetches_lessons(repo: &Repo, names: &Names) -> bool {
+fn fetches_lessons(repo: &Repo, names: &LedgerNames) -> bool {
     let covers = |refspec: &String| {
         let source = refspec.trim_start_matches('+').split(':').next().unwrap_or_default();
         source
@@ -147,6 +150,6 @@ fn fetches_lessons(repo: &Repo, names: &Names) -> bool {
     repo.config_all(&fetch_key(names)).iter().any(covers)
 }
 
-fn fetch_key(names: &Names) -> String {
+fn fetch_key(names: &LedgerNames) -> String {
     format!("remote.{}.fetch", names.remote)
 }

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::journal::Journal;
 use crate::journal::import::import;
-use crate::journal::settings::{self, Settings};
+use crate::journal::settings::{self, JournalSettings};
 
 /// Reads the transcripts that are there, and lets hooks read those to come.
 pub fn turn_on(repo: &Repo, steps: &mut Steps) -> Result<()> {
@@ -15,7 +15,8 @@ pub fn turn_on(repo: &Repo, steps: &mut Steps) -> Result<()> {
     let mut warnings = Vec::new();
     steps.take("keep a private journal of agents' sessions here", None, || {
         let mut journal = Journal::create(repo)?;
-        warnings = import(repo, &mut journal, &Settings::of(repo), &[], &|_, _| {})?.warnings;
+        warnings =
+            import(repo, &mut journal, &JournalSettings::of(repo), &[], &|_, _| {})?.warnings;
         settings::switch(repo, true)
     })?;
     steps.warnings.extend(warnings);

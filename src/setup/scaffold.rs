@@ -8,7 +8,7 @@ use crate::disk::{leads_outside, write_file};
 use crate::error::Result;
 use crate::git::Repo;
 
-struct Template {
+struct ScaffoldFile {
     what: &'static str,
     path: &'static str,
     text: &'static str,
@@ -16,21 +16,21 @@ struct Template {
     also_in: &'static [&'static str],
 }
 
-const TEMPLATES: [Template; 3] = [
-    Template {
+const TEMPLATES: [ScaffoldFile; 3] = [
+    ScaffoldFile {
         what: "instructions for agents",
         path: "AGENTS.md",
         text: include_str!("../../templates/scaffold/AGENTS.md"),
         also_in: &[""],
     },
-    Template {
+    ScaffoldFile {
         what: "a checklist for pull requests",
         path: ".github/pull_request_template.md",
         text: include_str!("../../templates/scaffold/pull_request_template.md"),
         // GitHub prefers the one in .github, which would hide the team's own.
         also_in: &[".github", "", "docs"],
     },
-    Template {
+    ScaffoldFile {
         what: "a reviewing agent's prompt",
         path: ".claude/agents/lessons-reviewer.md",
         text: include_str!("../../templates/scaffold/lessons-reviewer.md"),
@@ -62,7 +62,7 @@ pub(super) fn install(repo: &Repo, steps: &mut Steps) -> Result<()> {
     Ok(())
 }
 
-impl Template {
+impl ScaffoldFile {
     /// A file with this template's name, in any letter case.
     fn existing(&self, root: &Path) -> Option<String> {
         let wanted = Path::new(self.path).file_name()?;

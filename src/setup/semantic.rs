@@ -14,11 +14,11 @@ const ENGLISH: &str = "sentence-transformers/all-MiniLM-L6-v2";
 const MULTILINGUAL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
 
 /// Hears what is being done, and how many of how many bytes or lessons that has come to.
-pub type Progress<'a> = &'a dyn Fn(Step, u64, u64);
+pub type Progress<'a> = &'a dyn Fn(SemanticStage, u64, u64);
 
 #[derive(Clone, Copy, PartialEq)]
 #[cfg_attr(not(feature = "semantic"), expect(dead_code, reason = "this build takes neither"))]
-pub enum Step {
+pub enum SemanticStage {
     Download,
     Embed,
 }
@@ -50,7 +50,7 @@ pub fn turn_on(repo: &Repo, source: &str, steps: &mut Steps, progress: Progress<
     }
     let Some(model) = model else { return Ok(()) };
     let ledger = crate::ledger::Ledger::open(repo)?;
-    let report = |done, total| progress(Step::Embed, done as u64, total as u64);
+    let report = |done, total| progress(SemanticStage::Embed, done as u64, total as u64);
     match crate::brief::embed_all(&ledger, &model, report)? {
         0 => Ok(()),
         lessons => {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use super::{Synced, fetch, lessons, proofs, screen};
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
-use crate::ledger::{Names, SETTINGS_FILE};
+use crate::ledger::{LedgerNames, SETTINGS_FILE};
 use crate::verdict::push::Update;
 
 /// `lessons.autoSync`
@@ -21,22 +21,22 @@ enum AutoSync {
 
 /// Which of the two refs to publish.
 #[derive(Clone, Copy)]
-pub struct Parts {
+pub struct PublishedRefs {
     pub lessons: bool,
     pub proofs: bool,
 }
 
-impl Parts {
+impl PublishedRefs {
     /// What may go along with a push to `remote`, a name or a URL, that updates the refs `carried`.
     pub fn along_with(repo: &Repo, remote: &str, carried: &[&str]) -> Result<Self> {
-        let names = Names::of(repo);
+        let names = LedgerNames::of(repo);
         let is_ours = repo
             .remote_url(&names.remote)
             .is_some_and(|url| url == remote || names.remote == remote);
         let setting = if is_ours { AutoSync::of(repo)? } else { AutoSync::Off };
         Ok(Self {
             lessons: setting == AutoSync::All && !carried.contains(&names.local().as_str()),
-            proofs: setting != AutoSync::Off && !carried.contains(&Names::NOTES),
+            proofs: setting != AutoSync::Off && !carried.contains(&LedgerNames::NOTES),
         })
     }
 }
@@ -55,8 +55,8 @@ impl AutoSync {
 }
 
 /// Publishes what is unpublished of `parts`. If nothing is, no connection is made.
-pub fn publish(repo: &Repo, parts: Parts) -> Result<Synced> {
-    let mut synced = Synced { remote: Names::of(repo).remote, ..Synced::default() };
+pub fn publish(repo: &Repo, parts: PublishedRefs) -> Result<Synced> {
+    let mut synced = Synced { remote: LedgerNames::of(repo).remote, ..Synced::default() };
     if parts.lessons && lessons::are_unpublished(repo)? {
         // Unasked, a remote that was rewound would take its purged commits back without a word.
         synced.warnings.extend(fetch(repo)?.warning());
@@ -71,7 +71,7 @@ pub fn publish(repo: &Repo, parts: Parts) -> Result<Synced> {
 }
 
 /// Refuses a plain push of lessons, to any ref, if that would publish a hazard.
-pub fn check_plain_push(repo: &Repo, names: &Names, update: &Update) -> Result<()> {
+pub fn check_plain_push(repo: &Repo, names: &LedgerNames, update: &Update) -> Result<()> {
     let commit = |id: Option<Oid>| id.map_or(Ok(None), |id| repo.peel_to_commit(id));
     let Some(new) = commit(update.new)? else { return Ok(()) };
     let branch = update.remote_ref.strip_prefix("refs/heads/");
@@ -91,7 +91,7 @@ pub fn check_plain_push(repo: &Repo, names: &Names, update: &Update) -> Result<(
 }
 
 /// Whether `commit` shares history with the ledger. Code may have a file named as its settings are.
-fn is_of_ledger(repo: &Repo, names: &Names, commit: Oid) -> Result<bool> {
+fn is_of_ledger(repo: &Repo, names: &LedgerNames, commit: Oid) -> Result<bool> {
     let tree = repo.tree_of(commit)?;
     // A tree that a partial clone lacks came from the remote.
     if !repo.has_object(tree) || repo.file_in(tree, SETTINGS_FILE)?.is_none() {

@@ -4,25 +4,25 @@ use serde::Serialize;
 
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
-use crate::ledger::{Dropped, Names, Proposal, Tips, mark_seen};
+use crate::ledger::{DroppedDraft, LedgerNames, Proposal, Tips, mark_seen};
 use crate::proof::mark_asked_for_proofs;
 
 pub struct Fetched {
     pub has_ledger: bool,
-    pub ended_proposal: Option<Ended>,
+    pub ended_proposal: Option<EndedProposal>,
 }
 
 /// A proposal that is no longer open.
 #[derive(Serialize)]
-pub struct Ended {
+pub struct EndedProposal {
     pub branch: String,
     /// `None` if its branch was pruned before that could be told.
     pub merged: Option<bool>,
     /// Its changes, if the ledger lacks them.
-    pub dropped: Option<Dropped>,
+    pub dropped: Option<DroppedDraft>,
 }
 
-impl Ended {
+impl EndedProposal {
     /// Stops following the proposal on `branch`.
     pub fn forget(repo: &Repo, branch: String, merged: Option<bool>) -> Result<Self> {
         let dropped = Proposal::forget(repo, &repo.lock()?, merged == Some(true))?;
@@ -33,14 +33,14 @@ impl Ended {
 impl Fetched {
     /// For a fetch that nobody asked for, which reports only what left the ledger.
     pub fn warning(&self) -> Option<String> {
-        let Ended { branch, dropped, .. } = self.ended_proposal.as_ref()?;
+        let EndedProposal { branch, dropped, .. } = self.ended_proposal.as_ref()?;
         Some(format!("your proposal {branch} is no longer open; {}", dropped.as_ref()?))
     }
 }
 
 /// Fetches the ledger, its proofs and this clone's open proposal, and nothing else.
 pub fn fetch(repo: &Repo) -> Result<Fetched> {
-    let names = Names::of(repo);
+    let names = LedgerNames::of(repo);
     if !repo.has_remote(&names.remote) {
         return Err(Error::new(Code::Remote, format!("there is no remote named {}", names.remote))
             .hint(
@@ -60,7 +60,7 @@ pub fn fetch(repo: &Repo) -> Result<Fetched> {
     let present = branches.iter().filter(|branch| is_there(branch));
     let mut refs: Vec<_> =
         present.map(|branch| (format!("refs/heads/{branch}"), names.tracking_of(branch))).collect();
-    refs.push((Names::NOTES.to_owned(), names.tracking_notes()));
+    refs.push((LedgerNames::NOTES.to_owned(), names.tracking_notes()));
     complete(repo, &names, &refs)?;
     mark_asked_for_proofs(repo)?;
 
@@ -76,7 +76,7 @@ pub fn fetch(repo: &Repo) -> Result<Fetched> {
 }
 
 /// Plain `git push` and `git pull` share the branch without us; the reflog knows how far.
-fn recall_what_was_published(repo: &Repo, names: &Names) -> Result<()> {
+fn recall_what_was_published(repo: &Repo, names: &LedgerNames) -> Result<()> {
     let (local, seen) = (repo.resolve(&names.local())?, repo.resolve(&names.seen())?);
     if local.is_none() || local == seen || repo.resolve(&names.tracking())?.is_none() {
         return Ok(());
@@ -90,7 +90,7 @@ fn recall_what_was_published(repo: &Repo, names: &Names) -> Result<()> {
 }
 
 /// Fetches what a shallow or a partial clone left out of these `(remote, tracking)` refs.
-fn complete(repo: &Repo, names: &Names, refs: &[(String, String)]) -> Result<()> {
+fn complete(repo: &Repo, names: &LedgerNames, refs: &[(String, String)]) -> Result<()> {
     let (mut tips, mut cut) = (Vec::<Oid>::new(), Vec::new());
     for (theirs, ours) in refs {
         let Some(tip) = repo.resolve(ours)? else { continue };
@@ -106,7 +106,7 @@ fn complete(repo: &Repo, names: &Names, refs: &[(String, String)]) -> Result<()>
 }
 
 /// The tracking ref goes, as the remote's branch did. Its lessons stay, on the local branch.
-fn keep_deleted_ledger(repo: &Repo, names: &Names) -> Result<()> {
+fn keep_deleted_ledger(repo: &Repo, names: &LedgerNames) -> Result<()> {
     if repo.resolve(&names.tracking())?.is_none() {
         return Ok(());
     }
@@ -119,7 +119,7 @@ fn keep_deleted_ledger(repo: &Repo, names: &Names) -> Result<()> {
 }
 
 /// Forgets the proposal if the ledger has taken it in, or if its branch is gone.
-fn settle(repo: &Repo, has_branch: bool, branch: String) -> Result<Option<Ended>> {
+fn settle(repo: &Repo, has_branch: bool, branch: String) -> Result<Option<EndedProposal>> {
     let merged = match (Proposal::read(repo)?, Tips::read(repo)?.remote) {
         (Some(proposal), Some(ledger)) => Some(proposal.is_in(repo, ledger)?),
         (None, _) | (_, None) => None,
@@ -127,5 +127,5 @@ fn settle(repo: &Repo, has_branch: bool, branch: String) -> Result<Option<Ended>
     if has_branch && merged != Some(true) {
         return Ok(None);
     }
-    Ended::forget(repo, branch, merged).map(Some)
+    EndedProposal::forget(repo, branch, merged).map(Some)
 }

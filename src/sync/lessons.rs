@@ -4,8 +4,8 @@ use super::push::{Outgoing, push};
 use super::{Synced, changed, screen};
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo, WriteLock};
-use crate::ledger::merge::{Removed, Sides, merge};
-use crate::ledger::{self, Drafts, Edit, Ledger, Names, Tips};
+use crate::ledger::merge::{OnRemoval, Sides, merge};
+use crate::ledger::{self, Drafts, Ledger, LedgerEdit, LedgerNames, Tips};
 use crate::text;
 
 /// The way on, when the remote's ledger was rewritten or deleted.
@@ -31,7 +31,7 @@ pub(super) fn catch_up(repo: &Repo) -> Result<()> {
 
 /// Merges what was fetched and publishes the rest.
 pub(super) fn exchange(repo: &Repo, recovery: Option<Recovery>, synced: &mut Synced) -> Result<()> {
-    let names = Names::of(repo);
+    let names = LedgerNames::of(repo);
     let pushed = push(repo, &names.local(), &names.tracking(), || {
         let lock = repo.lock()?;
         let outgoing = take_in(repo, &lock, recovery, synced)?;
@@ -103,7 +103,7 @@ fn outgoing(repo: &Repo) -> Result<Option<Outgoing>> {
 }
 
 pub(super) fn rewritten(repo: &Repo, tips: Tips) -> Error {
-    let remote = Names::of(repo).remote;
+    let remote = LedgerNames::of(repo).remote;
     let (what, adopt) = match tips.remote {
         Some(_) => ("rewritten", "take it as it is"),
         None => ("deleted", "start a new one"),
@@ -127,13 +127,13 @@ fn adopt(
     pushed: Oid,
     synced: &mut Synced,
 ) -> Result<()> {
-    let mut tip = tips.remote.map_or_else(|| Edit::first_commit(repo), Ok)?;
+    let mut tip = tips.remote.map_or_else(|| LedgerEdit::first_commit(repo), Ok)?;
     let trees = Sides {
         base: repo.tree_of(pushed)?,
         local: repo.tree_or_empty(tips.local)?,
         remote: repo.tree_of(tip)?,
     };
-    let merged = merge(repo, trees, Removed::StaysOut)?;
+    let merged = merge(repo, trees, OnRemoval::StaysOut)?;
     if merged.tree != trees.remote {
         tip = squash(repo, Some(tip), merged.tree)?;
     }

@@ -12,15 +12,15 @@ mod screen;
 
 use serde::Serialize;
 
-pub use auto::{Parts, check_plain_push, publish};
+pub use auto::{PublishedRefs, check_plain_push, publish};
 pub use content::with_content;
-pub use fetch::{Ended, fetch};
+pub use fetch::{EndedProposal, fetch};
 pub use lessons::Recovery;
 pub use propose::{Proposed, propose};
 
 use crate::error::{Error, Result};
 use crate::git::Repo;
-use crate::ledger::{Names, Proposal, changed};
+use crate::ledger::{LedgerNames, Proposal, changed};
 use crate::text;
 
 /// What a sync did.
@@ -36,7 +36,7 @@ pub struct Synced {
     pub drafts: Vec<String>,
     /// The branch of this clone's open proposal.
     pub proposal: Option<String>,
-    pub ended_proposal: Option<Ended>,
+    pub ended_proposal: Option<EndedProposal>,
     #[serde(skip)]
     pub warnings: Vec<String>,
     /// Why one of the two refs did not go through. The other may have.
@@ -46,7 +46,7 @@ pub struct Synced {
 
 /// Fetches both refs, merges them, and publishes each on its own.
 pub fn sync(repo: &Repo, recovery: Option<Recovery>) -> Result<Synced> {
-    let mut synced = Synced { remote: Names::of(repo).remote, ..Synced::default() };
+    let mut synced = Synced { remote: LedgerNames::of(repo).remote, ..Synced::default() };
     lessons::catch_up(repo)?;
     synced.ended_proposal = fetch(repo)?.ended_proposal;
     let outcomes =

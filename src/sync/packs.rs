@@ -11,26 +11,26 @@ use crate::cache::{Catalog, Deviation};
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::ledger::merge::merge_documents;
-use crate::ledger::{Edit, File, Ledger, Pack};
+use crate::ledger::{File, Ledger, LedgerEdit, Pack};
 use crate::lesson::{Document, Lesson, LessonId, hazards};
 use crate::text;
-use upstream::{Lessons, Offer};
+use upstream::{Lessons, PackContents};
 
 /// What adding, updating or removing a pack did.
 #[derive(Serialize)]
-pub struct Changed {
+pub struct PackUpdate {
     pub name: String,
     #[serde(flatten)]
     pub pack: Pack,
-    pub changes: Vec<Change>,
+    pub changes: Vec<PackLessonChange>,
     #[serde(skip)]
     pub warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
-pub struct Change {
+pub struct PackLessonChange {
     pub id: LessonId,
-    pub kind: ChangeKind,
+    pub kind: PackChangeKind,
     pub title: String,
     /// The command that the lesson's check runs, if that is new here.
     pub new_check: Option<String>,
@@ -40,7 +40,7 @@ pub struct Change {
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum ChangeKind {
+pub enum PackChangeKind {
     Added,
     Changed,
     Retired,
@@ -48,7 +48,7 @@ pub enum ChangeKind {
 }
 
 #[derive(Serialize)]
-pub struct Listed {
+pub struct ListedPack {
     pub name: String,
     #[serde(flatten)]
     pub pack: Pack,
@@ -57,7 +57,7 @@ pub struct Listed {
 }
 
 /// Subscribes to `pack`, whose commit is not known yet.
-pub fn add(repo: &Repo, name: Option<&str>, mut pack: Pack) -> Result<Changed> {
+pub fn add(repo: &Repo, name: Option<&str>, mut pack: Pack) -> Result<PackUpdate> {
     if !hazards(&pack.url)?.is_empty() {
         return Err(Error::new(
             Code::Hazard,
@@ -77,8 +77,8 @@ pub fn add(repo: &Repo, name: Option<&str>, mut pack: Pack) -> Result<Changed> {
         return Err(Error::new(Code::Usage, format!("there is already a pack {name}"))
             .hint(format!("run `git lessons pack update {name}`, or give this one a --name.")));
     }
-    let offer = Offer::fetch(repo, &name, pack)?;
-    let mut edit = Edit::begin(repo)?;
+    let offer = PackContents::fetch(repo, &name, pack)?;
+    let mut edit = LedgerEdit::begin(repo)?;
     let changed = offer.take(&mut edit)?;
     edit.commit(&format!("Add the pack {name}"))?;
     Ok(changed)
@@ -90,15 +90,15 @@ pub fn update(
     names: &[String],
     revision: Option<&str>,
     dry_run: bool,
-) -> Result<Vec<Changed>> {
+) -> Result<Vec<PackUpdate>> {
     let ledger = Ledger::open(repo)?;
     let mut offers = Vec::new();
     for name in names {
         let mut pack = subscription(&ledger, name)?;
         pack.revision = revision.map(String::from).or(pack.revision);
-        offers.push(Offer::fetch(repo, name, pack)?);
+        offers.push(PackContents::fetch(repo, name, pack)?);
     }
-    let mut edit = Edit::begin(repo)?;
+    let mut edit = LedgerEdit::begin(repo)?;
     let changed = offers.into_iter().map(|offer| offer.take(&mut edit)).collect::<Result<_>>()?;
     if !dry_run {
         edit.commit(&format!("Update {}", text::some_of(names, 3)))?;
@@ -106,10 +106,10 @@ pub fn update(
     Ok(changed)
 }
 
-pub fn remove(repo: &Repo, name: &str) -> Result<Changed> {
-    let mut edit = Edit::begin(repo)?;
+pub fn remove(repo: &Repo, name: &str) -> Result<PackUpdate> {
+    let mut edit = LedgerEdit::begin(repo)?;
     let pack = subscription(edit.ledger(), name)?;
-    let mut changed = Changed::new(name, pack, edit.warnings()?);
+    let mut changed = PackUpdate::new(name, pack, edit.warnings()?);
     changed.apply(&mut edit, &Lessons::new(), None)?;
     edit.update_settings(|settings| {
         packs_table(settings).map(|packs| packs.remove(name));
@@ -118,12 +118,12 @@ pub fn remove(repo: &Repo, name: &str) -> Result<Changed> {
     Ok(changed)
 }
 
-pub fn list(ledger: &Ledger, catalog: &Catalog) -> Result<Vec<Listed>> {
+pub fn list(ledger: &Ledger, catalog: &Catalog) -> Result<Vec<ListedPack>> {
     let (all, deviations) = (catalog.all()?, catalog.deviations()?);
     let listed = |(name, pack): (&String, &Pack)| {
         let is_its = |id: &LessonId| id.pack().is_some_and(|it| it.eq_ignore_ascii_case(name));
         let lessons = all.iter().filter(|lesson| lesson.retired.is_none() && is_its(&lesson.id));
-        Listed {
+        ListedPack {
             name: name.clone(),
             pack: pack.clone(),
             lessons: lessons.map(|lesson| lesson.id.clone()).collect(),
@@ -133,9 +133,9 @@ pub fn list(ledger: &Ledger, catalog: &Catalog) -> Result<Vec<Listed>> {
     Ok(ledger.settings().packs.iter().map(listed).collect())
 }
 
-impl Offer {
-    fn take(self, edit: &mut Edit) -> Result<Changed> {
-        let mut changed = Changed::new(&self.name, self.pack, self.warnings);
+impl PackContents {
+    fn take(self, edit: &mut LedgerEdit) -> Result<PackUpdate> {
+        let mut changed = PackUpdate::new(&self.name, self.pack, self.warnings);
         changed.apply(edit, &self.lessons, self.pinned.as_ref())?;
         edit.update_settings(|settings| pin(settings, &self.name, &changed.pack))?;
         changed.warnings.extend(edit.warnings()?);
@@ -143,7 +143,7 @@ impl Offer {
     }
 }
 
-impl Changed {
+impl PackUpdate {
     fn new(name: &str, pack: Pack, warnings: Vec<String>) -> Self {
         Self { name: name.to_owned(), pack, changes: Vec::new(), warnings }
     }
@@ -151,7 +151,7 @@ impl Changed {
     /// Makes the pack's folder hold `offered`, with what this repository changed since `pinned`.
     fn apply(
         &mut self,
-        edit: &mut Edit,
+        edit: &mut LedgerEdit,
         offered: &Lessons,
         pinned: Option<&Lessons>,
     ) -> Result<()> {
@@ -176,7 +176,7 @@ impl Changed {
                 Some(document) => edit.put(&path, document.text()),
                 None => edit.remove(&path),
             }
-            self.changes.extend(Change::between(&path, old.as_ref(), new.as_ref()));
+            self.changes.extend(PackLessonChange::between(&path, old.as_ref(), new.as_ref()));
         }
         Ok(())
     }
@@ -213,19 +213,19 @@ impl Changed {
     }
 }
 
-impl Change {
+impl PackLessonChange {
     fn between(path: &str, old: Option<&Document>, new: Option<&Document>) -> Option<Self> {
         let [before, after] = [old, new].map(|side| side.map(|it| it.text().as_bytes()));
         let (was, now) = (old.map(Document::lesson), new.map(Document::lesson));
         let (kind, lesson) = match (was, now) {
             (None, None) => return None,
             (Some(_), Some(_)) if before == after => return None,
-            (None, Some(now)) => (ChangeKind::Added, now),
-            (Some(was), None) => (ChangeKind::Removed, was),
+            (None, Some(now)) => (PackChangeKind::Added, now),
+            (Some(was), None) => (PackChangeKind::Removed, was),
             (Some(was), Some(now)) if was.retired.is_none() && now.retired.is_some() => {
-                (ChangeKind::Retired, now)
+                (PackChangeKind::Retired, now)
             }
-            (Some(_), Some(now)) => (ChangeKind::Changed, now),
+            (Some(_), Some(now)) => (PackChangeKind::Changed, now),
         };
         let command = |side: Option<&Lesson>| Some(side?.check.as_ref()?.run.clone());
         Some(Self {

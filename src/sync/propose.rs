@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::{Ended, Synced, changed, fetch, lessons, proofs, screen};
+use super::{EndedProposal, Synced, changed, fetch, lessons, proofs, screen};
 use crate::error::{Code, Error, Result};
-use crate::git::{Oid, Push, Repo};
-use crate::ledger::{Drafts, Ledger, Names, Proposal, Tips};
+use crate::git::{Oid, PushAnswer, Repo};
+use crate::ledger::{Drafts, Ledger, LedgerNames, Proposal, Tips};
 use crate::lesson::LessonId;
 use crate::text;
 
@@ -18,14 +18,14 @@ pub struct Proposed {
     pub changed: Vec<String>,
     /// Whether a commit was added to the branch.
     pub pushed: bool,
-    pub ended_proposal: Option<Ended>,
+    pub ended_proposal: Option<EndedProposal>,
     #[serde(skip)]
     pub warnings: Vec<String>,
 }
 
 /// Adds the drafts to this clone's open proposal, or starts one, called `name` if that is given.
 pub fn propose(repo: &Repo, name: Option<&LessonId>) -> Result<Proposed> {
-    let names = Names::of(repo);
+    let names = LedgerNames::of(repo);
     let mut proposed =
         Proposed { ended_proposal: fetch(repo)?.ended_proposal, ..Proposed::default() };
     if let Err(error) = proofs::exchange(repo, &mut Synced::default()) {
@@ -53,7 +53,9 @@ pub fn propose(repo: &Repo, name: Option<&LessonId>) -> Result<Proposed> {
         review_branch(name)
     });
     let remote = &names.remote;
-    if let Push::Refused(reason) = repo.push(remote, commit, &format!("refs/heads/{branch}"))? {
+    if let PushAnswer::Refused(reason) =
+        repo.push(remote, commit, &format!("refs/heads/{branch}"))?
+    {
         return Err(Error::new(Code::Refused, format!("{remote} refused {branch}: {reason}"))
             .hint(
                 "your drafts are kept. Try again; if the branch is taken, give another --name.",
@@ -74,7 +76,7 @@ fn read(repo: &Repo) -> Result<Drafts> {
     let remote = tips.remote.ok_or_else(|| {
         Error::new(
             Code::NoLedger,
-            format!("{} has no ledger to propose to", Names::of(repo).remote),
+            format!("{} has no ledger to propose to", LedgerNames::of(repo).remote),
         )
         .hint("publish it first, with `git lessons sync`.")
     })?;
@@ -99,7 +101,7 @@ fn commit(repo: &Repo, drafts: &Drafts) -> Result<Oid> {
 }
 
 fn review_branch(name: impl std::fmt::Display) -> String {
-    format!("{}{name}", Names::REVIEW_BRANCHES)
+    format!("{}{name}", LedgerNames::REVIEW_BRANCHES)
 }
 
 /// Each proposal has a branch of its own, so that none is ever forced or inherits a rejected one.

@@ -2,8 +2,8 @@
 
 use super::fetch;
 use crate::error::{Code, Error, Result};
-use crate::git::{Oid, Push, Repo};
-use crate::ledger::Names;
+use crate::git::{Oid, PushAnswer, Repo};
+use crate::ledger::LedgerNames;
 
 /// Each lost race is someone else's win, so this many people can sync at the same instant.
 const ATTEMPTS: usize = 16;
@@ -23,11 +23,11 @@ pub(super) fn push(
     tracking: &str,
     mut prepare: impl FnMut() -> Result<Option<Outgoing>>,
 ) -> Result<Option<Outgoing>> {
-    let remote = Names::of(repo).remote;
+    let remote = LedgerNames::of(repo).remote;
     for _ in 0..ATTEMPTS {
         let Some(outgoing) = prepare()? else { return Ok(None) };
         match repo.push(&remote, outgoing.commit, name)? {
-            Push::Accepted => {
+            PushAnswer::Accepted => {
                 // Git leaves the tracking ref alone unless a configured refspec covers it.
                 let lock = repo.lock()?;
                 if repo.resolve(tracking)? == outgoing.after {
@@ -35,7 +35,7 @@ pub(super) fn push(
                 }
                 return Ok(Some(outgoing));
             }
-            Push::Refused(reason) => {
+            PushAnswer::Refused(reason) => {
                 fetch(repo)?;
                 if repo.resolve(tracking)? == outgoing.after && !reason.contains("cannot lock ref")
                 {

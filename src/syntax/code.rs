@@ -28,7 +28,7 @@ struct Declared<'t> {
 }
 
 #[derive(Clone, Default)]
-struct Scope {
+struct EnclosingScope {
     path: Vec<String>,
     in_function: bool,
 }
@@ -192,7 +192,7 @@ fn prefer<T>(items: &mut Vec<T>, test: impl Fn(&T) -> bool) {
 /// In the order of the file. The walk has its own stack, as syntax trees can be very deep.
 fn declarations<'t>(grammar: &Grammar, root: Node<'t>, source: &[u8]) -> Vec<Declared<'t>> {
     let mut found = Vec::new();
-    let mut scopes = vec![Scope::default()];
+    let mut scopes = vec![EnclosingScope::default()];
     let mut todo = vec![(root, 0)];
     let mut cursor = root.walk();
     while let Some((node, mut scope)) = todo.pop() {
@@ -210,7 +210,7 @@ fn declarations<'t>(grammar: &Grammar, root: Node<'t>, source: &[u8]) -> Vec<Dec
             });
             let paths: Vec<_> = paths.filter(|path| path.len() > around.path.len()).collect();
             let path = paths.first().unwrap_or(&around.path).clone();
-            let inside = Scope { path, in_function: role == Role::Function };
+            let inside = EnclosingScope { path, in_function: role == Role::Function };
             if role == Role::Header {
                 scopes[scope] = inside;
             } else {

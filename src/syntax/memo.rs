@@ -5,12 +5,12 @@ use std::collections::HashMap;
 
 use bstr::{BStr, ByteSlice};
 
-use super::{Format, LANGUAGES, Lookup};
-use crate::cache::{Cache, Part};
+use super::{FileFormat, LANGUAGES, Lookup};
+use crate::cache::{Cache, CachePart};
 use crate::error::{Code, Context, Result};
 use crate::git::{Files, Mode, Oid, Repo};
 
-const PART: Part = Part {
+const PART: CachePart = CachePart {
     name: "symbols-2",
     schema: "CREATE TABLE seen (question TEXT NOT NULL UNIQUE, answer TEXT NOT NULL);",
 };
@@ -40,7 +40,7 @@ impl<'r> Symbols<'r> {
         (mode, blob): (Mode, Oid),
         symbol: &str,
     ) -> Result<Lookup> {
-        let Some(format) = Format::of(&path.to_str_lossy()).filter(|_| mode.is_file()) else {
+        let Some(format) = FileFormat::of(&path.to_str_lossy()).filter(|_| mode.is_file()) else {
             let why = format!("symbols are found only in plain files of {LANGUAGES}");
             return Ok(Lookup::Unsupported { why });
         };

@@ -30,7 +30,7 @@ const LANGUAGES: &str =
     "Rust, Python, JavaScript, TypeScript, Go, Java, C, C++, C#, Ruby and Markdown";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Format {
+enum FileFormat {
     Markdown,
     Code(Language),
 }
@@ -85,7 +85,7 @@ impl fmt::Display for Gone {
     }
 }
 
-impl Format {
+impl FileFormat {
     /// The language of the file at `path`, if it is one of [`LANGUAGES`].
     fn of(path: &str) -> Option<Self> {
         if markdown::is_page(path) {

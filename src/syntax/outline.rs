@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 #[cfg(feature = "symbols")]
 use super::code;
-use super::{Format, MAX_SOURCE_BYTES, sections, without_bom};
+use super::{FileFormat, MAX_SOURCE_BYTES, sections, without_bom};
 use crate::error::Result;
 use crate::markdown::Page;
 
@@ -43,7 +43,7 @@ pub fn definitions(path: &str, source: &[u8]) -> Result<Option<Vec<Definition>>>
     let Some(format) = readable(path, source) else { return Ok(None) };
     let source = without_bom(source);
     match format {
-        Format::Markdown => {
+        FileFormat::Markdown => {
             let text = source.to_str_lossy();
             let lines = LineStarts::of(text.as_bytes());
             let headings = Page::parse(&text).headings.into_iter().map(|heading| Definition {
@@ -55,9 +55,9 @@ pub fn definitions(path: &str, source: &[u8]) -> Result<Option<Vec<Definition>>>
             Ok(Some(headings.collect()))
         }
         #[cfg(feature = "symbols")]
-        Format::Code(language) => code::outline(language, source).map(Some),
+        FileFormat::Code(language) => code::outline(language, source).map(Some),
         #[cfg(not(feature = "symbols"))]
-        Format::Code(_) => Ok(None),
+        FileFormat::Code(_) => Ok(None),
     }
 }
 
@@ -75,19 +75,21 @@ pub fn governed_lines(
         Some(extents.iter().map(|extent| lines.around(extent)).collect())
     };
     match format {
-        Format::Markdown => {
+        FileFormat::Markdown => {
             let text = source.to_str_lossy();
             Ok(in_lines(text.as_bytes(), sections(&Page::parse(&text), symbol)))
         }
         #[cfg(feature = "symbols")]
-        Format::Code(language) => Ok(in_lines(source, code::extents(language, source, symbol)?)),
+        FileFormat::Code(language) => {
+            Ok(in_lines(source, code::extents(language, source, symbol)?))
+        }
         #[cfg(not(feature = "symbols"))]
-        Format::Code(_) => Ok(None),
+        FileFormat::Code(_) => Ok(None),
     }
 }
 
-fn readable(path: &str, source: &[u8]) -> Option<Format> {
-    Format::of(path).filter(|_| source.len() <= MAX_SOURCE_BYTES)
+fn readable(path: &str, source: &[u8]) -> Option<FileFormat> {
+    FileFormat::of(path).filter(|_| source.len() <= MAX_SOURCE_BYTES)
 }
 
 /// Turns places in a text into line numbers.

@@ -1,7 +1,7 @@
 use super::*;
 
 fn look_up(path: &str, source: &str, symbol: &str) -> Lookup {
-    Format::of(path).unwrap().look_up(source.as_bytes(), symbol).unwrap()
+    FileFormat::of(path).unwrap().look_up(source.as_bytes(), symbol).unwrap()
 }
 
 /// Asserts that `anchor` governs exactly the lines of `marked` that start with `>`.

@@ -3,7 +3,7 @@
 use super::{CodeChange, Judgement};
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
-use crate::ledger::Names;
+use crate::ledger::LedgerNames;
 use crate::lesson::Lesson;
 use crate::proof::{Prover, State, Subject};
 
@@ -87,7 +87,7 @@ impl Push {
     /// The change that each pushed code branch makes. Deletions, tags, notes, the ledger and its
     /// review branches make none.
     pub fn changes(&self, repo: &Repo) -> Result<Vec<CodeChange>> {
-        let names = Names::of(repo);
+        let names = LedgerNames::of(repo);
         let mut changes = Vec::new();
         for update in &self.updates {
             let (Some(head), Some(target)) =
@@ -122,7 +122,7 @@ impl Push {
     ) -> Result<Option<Vec<Oid>>> {
         // A push to a URL has no branches of its own on record.
         let named = Some(self.remote.as_str()).filter(|remote| repo.has_remote(remote));
-        let remote = named.map_or_else(|| Names::of(repo).remote, String::from);
+        let remote = named.map_or_else(|| LedgerNames::of(repo).remote, String::from);
         let commits = if repo.default_branch(&remote)?.as_deref() == Some(target) {
             // Code that reached the remote on a side branch has still to be judged for this one.
             let last_seen = repo.resolve(&format!("refs/remotes/{remote}/{target}"))?;

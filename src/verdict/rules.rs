@@ -2,14 +2,14 @@
 
 use crate::cache::Catalog;
 use crate::error::{Code, Error, Result};
-use crate::ledger::{Ledger, Names};
+use crate::ledger::{Ledger, LedgerNames};
 use crate::lesson::Lesson;
 use crate::proof::has_asked_for_proofs;
 
 /// The lessons that a gate judges, or an error if its verdict could not be believed.
 pub fn guards(ledger: &Ledger, catalog: &Catalog) -> Result<Vec<Lesson>> {
     if !has_asked_for_proofs(ledger.repo())? {
-        let remote = Names::of(ledger.repo()).remote;
+        let remote = LedgerNames::of(ledger.repo()).remote;
         return Err(Error::new(
             Code::NotSynced,
             format!(

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::event::Edit;
+use super::event::FileEdit;
 use super::turn::Turn;
-use crate::agents::activity::{self, Deed};
+use crate::agents::activity::{self, Activity};
 use crate::agents::frame;
 use crate::cache::Catalog;
 use crate::error::Result;
@@ -41,11 +41,12 @@ impl Turn<'_> {
         };
         let is_newer = |path: &PathBuf| written_at(path) > Some(since);
         let written = named.iter().map(|path| root.join(path)).filter(is_newer);
-        let edits: Vec<_> = written.map(|path| Edit { path, removed: None, added: None }).collect();
+        let edits: Vec<_> =
+            written.map(|path| FileEdit { path, removed: None, added: None }).collect();
         self.after_edits(&edits)
     }
 
-    pub(super) fn after_edits(&mut self, edits: &[Edit]) -> Result<()> {
+    pub(super) fn after_edits(&mut self, edits: &[FileEdit]) -> Result<()> {
         let edits: Vec<_> =
             edits.iter().filter_map(|edit| Some((self.in_repo(&edit.path)?, edit))).collect();
         self.session.memory.edited.extend(edits.iter().map(|(path, _)| path.clone()));
@@ -68,7 +69,12 @@ impl Turn<'_> {
     }
 
     /// The edit tells what is new; the file tells on which line, and whether it is allowed there.
-    fn brought_back(&mut self, scanner: &Scanner<'_>, path: &str, edit: &Edit) -> Result<Vec<Hit>> {
+    fn brought_back(
+        &mut self,
+        scanner: &Scanner<'_>,
+        path: &str,
+        edit: &FileEdit,
+    ) -> Result<Vec<Hit>> {
         let fits =
             fs::metadata(&edit.path).is_ok_and(|it| it.is_file() && it.len() <= MAX_FILE_BYTES);
         let on_disk = fits.then(|| fs::read(&edit.path).ok()).flatten();
@@ -130,7 +136,7 @@ impl Turn<'_> {
             let (agent, path) = (self.event.agent.to_string(), hits[0].path.clone());
             self.reply.tell_person(&format!("caught {} in {path}", some_of(&lessons, 2)));
             self.in_context().extend(lessons.iter().cloned());
-            activity::note(self.repo, Deed::Edit { agent, path, lessons });
+            activity::note(self.repo, Activity::Edit { agent, path, lessons });
         }
     }
 }

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use crate::journal::Command;
-use crate::setup::agents::Agent;
+use crate::journal::ShellCommand;
+use crate::setup::agents::WiredAgent;
 
 #[derive(Debug)]
-pub struct Event {
-    pub agent: Agent,
+pub struct HookEvent {
+    pub agent: WiredAgent,
     pub session: Option<String>,
     /// Set inside a subagent, which has a context of its own.
     pub subagent: Option<String>,
@@ -16,11 +16,11 @@ pub struct Event {
     /// Where the agent is; empty if it does not say.
     pub cwd: PathBuf,
     pub transcript: Option<PathBuf>,
-    pub moment: Moment,
+    pub moment: HookMoment,
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Moment {
+pub enum HookMoment {
     Start {
         /// The context was compacted or cleared, so what was briefed is gone from it.
         forgot: bool,
@@ -32,7 +32,7 @@ pub enum Moment {
         /// Files that were attached to it.
         paths: Vec<PathBuf>,
     },
-    Tool(Phase, Tool),
+    Tool(ToolPhase, ToolUse),
     Stop {
         /// The agent finished by itself, and is not answering a stop hook already.
         may_ask: bool,
@@ -42,22 +42,22 @@ pub enum Moment {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Phase {
+pub enum ToolPhase {
     Before,
     After,
     Failed,
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Tool {
+pub enum ToolUse {
     Read(PathBuf),
-    Edit(Vec<Edit>),
+    Edit(Vec<FileEdit>),
     /// Its outcome is unknown before it runs, and wherever the agent does not say.
-    Shell(Command),
+    Shell(ShellCommand),
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Edit {
+pub struct FileEdit {
     pub path: PathBuf,
     /// The text that went; `None` if the agent does not say.
     pub removed: Option<String>,
@@ -65,15 +65,17 @@ pub struct Edit {
     pub added: Option<String>,
 }
 
-impl Event {
+impl HookEvent {
     /// Whether text in the reply reaches the model. A lesson is never spent where it would not.
     pub fn reaches_model(&self) -> bool {
         match &self.moment {
-            Moment::Start { .. } | Moment::Prompt { .. } | Moment::Tool(Phase::After, _) => true,
-            Moment::Tool(Phase::Before | Phase::Failed, _) => {
-                matches!(self.agent, Agent::Claude | Agent::Codex)
+            HookMoment::Start { .. }
+            | HookMoment::Prompt { .. }
+            | HookMoment::Tool(ToolPhase::After, _) => true,
+            HookMoment::Tool(ToolPhase::Before | ToolPhase::Failed, _) => {
+                matches!(self.agent, WiredAgent::Claude | WiredAgent::Codex)
             }
-            Moment::Compaction | Moment::Stop { .. } | Moment::Other => false,
+            HookMoment::Compaction | HookMoment::Stop { .. } | HookMoment::Other => false,
         }
     }
 }

@@ -3,25 +3,25 @@
 use std::process::Command;
 use std::{env, fs};
 
-use super::event::Event;
+use super::event::HookEvent;
 use super::transcript;
-use crate::setup::agents::Agent;
+use crate::setup::agents::WiredAgent;
 
 /// A shell, git and a launcher may stand between an agent and its hook.
 const ANCESTORS: usize = 4;
 
-pub fn is_headless(event: &Event) -> bool {
+pub fn is_headless(event: &HookEvent) -> bool {
     let variable = |name| env::var(name).unwrap_or_default();
     if !matches!(variable("CI").as_str(), "" | "0" | "false") {
         return true;
     }
     match event.agent {
-        Agent::Claude => variable("CLAUDE_CODE_ENTRYPOINT").starts_with("sdk"),
-        Agent::Codex => event.transcript.as_deref().is_some_and(transcript::is_codex_exec),
-        Agent::Gemini => was_given_prompt("gemini"),
-        Agent::Copilot => was_given_prompt("copilot"),
-        Agent::Cursor => was_given_prompt("agent"),
-        Agent::Opencode | Agent::Other => false,
+        WiredAgent::Claude => variable("CLAUDE_CODE_ENTRYPOINT").starts_with("sdk"),
+        WiredAgent::Codex => event.transcript.as_deref().is_some_and(transcript::is_codex_exec),
+        WiredAgent::Gemini => was_given_prompt("gemini"),
+        WiredAgent::Copilot => was_given_prompt("copilot"),
+        WiredAgent::Cursor => was_given_prompt("agent"),
+        WiredAgent::Opencode | WiredAgent::Other => false,
     }
 }
 

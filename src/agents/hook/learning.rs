@@ -1,12 +1,12 @@
 //! Feeding the learning loop with what an agent does, and handing it the hints on a failure.
 
 use super::turn::Turn;
-use crate::agents::activity::{self, Deed};
+use crate::agents::activity::{self, Activity};
 use crate::agents::frame;
-use crate::journal::{self, Command, Session};
-use crate::learn::agent::{self, Call};
+use crate::journal::{self, Session, ShellCommand};
+use crate::learn::agent::{self, EndedCall};
 use crate::lesson::LessonId;
-use crate::setup::agents::Agent;
+use crate::setup::agents::WiredAgent;
 use crate::text::some_of;
 
 const LEAD: &str = "What this team knows about a failure like this (git lessons). The lines \
@@ -20,7 +20,7 @@ impl Turn<'_> {
         }
     }
 
-    pub(super) fn learn_from(&mut self, command: &Command) {
+    pub(super) fn learn_from(&mut self, command: &ShellCommand) {
         let has_seen = self.event.reaches_model().then(|| self.in_context().clone());
         let hints = self.call().ran(self.repo, command, has_seen.as_deref());
         let Some(mut hints) = self.if_journal_works(hints) else { return };
@@ -43,7 +43,7 @@ impl Turn<'_> {
             self.session.memory.briefed.extend(lessons.iter().cloned());
             activity::note(
                 self.repo,
-                Deed::Briefed { agent: self.event.agent.to_string(), lessons },
+                Activity::Briefed { agent: self.event.agent.to_string(), lessons },
             );
         }
     }
@@ -56,24 +56,24 @@ impl Turn<'_> {
         first.map(|it| format!("candidate {}: {}\n", it.id, it.wording.symptom)).collect()
     }
 
-    fn call(&self) -> Call {
+    fn call(&self) -> EndedCall {
         let event = self.event;
         // With the id that its transcript gives it, a call is journaled once. Cursor's gives none,
         // but the journal can tell which it is. The rest are left to their transcripts.
         let (agent, id) = match event.agent {
-            Agent::Claude => (Some(journal::Agent::ClaudeCode), event.id.clone()),
-            Agent::Codex => (Some(journal::Agent::Codex), event.id.clone()),
-            Agent::Cursor => (Some(journal::Agent::Cursor), event.id.clone()),
-            Agent::Gemini => (Some(journal::Agent::Gemini), None),
-            Agent::Copilot => (Some(journal::Agent::CopilotCli), None),
-            Agent::Opencode => (Some(journal::Agent::Opencode), None),
-            Agent::Other => (None, None),
+            WiredAgent::Claude => (Some(journal::Agent::ClaudeCode), event.id.clone()),
+            WiredAgent::Codex => (Some(journal::Agent::Codex), event.id.clone()),
+            WiredAgent::Cursor => (Some(journal::Agent::Cursor), event.id.clone()),
+            WiredAgent::Gemini => (Some(journal::Agent::Gemini), None),
+            WiredAgent::Copilot => (Some(journal::Agent::CopilotCli), None),
+            WiredAgent::Opencode => (Some(journal::Agent::Opencode), None),
+            WiredAgent::Other => (None, None),
         };
         let session = agent.zip(event.session.as_deref()).map(|(agent, id)| Session {
             cwd: event.cwd.to_str().filter(|cwd| !cwd.is_empty()).map(String::from),
             source: event.transcript.as_ref().map(|path| path.to_string_lossy().into_owned()),
             ..Session::new(agent, id)
         });
-        Call { session, subagent: event.subagent.clone(), id }
+        EndedCall { session, subagent: event.subagent.clone(), id }
     }
 }

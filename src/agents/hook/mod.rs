@@ -1,7 +1,7 @@
 //! Answering an agent's hook. Whatever goes wrong, the agent carries on, and is told so once.
 //!
-//! `payload` reads any agent's input as an [`Event`], [`Turn`] acts on it with what the `session`
-//! remembers, and `reply` writes the answer in that agent's terms.
+//! `payload` reads any agent's input as a [`HookEvent`], [`Turn`] acts on it with what the
+//! `session` remembers, and `reply` writes the answer in that agent's terms.
 
 mod edits;
 mod event;
@@ -19,7 +19,7 @@ use std::env;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 
-pub use reply::Output;
+pub use reply::PrintedReply;
 pub use session::forget_session;
 
 use super::frame;
@@ -27,15 +27,15 @@ use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::setup::agents::MODE_VARIABLE;
-use event::{Event, Moment};
+use event::{HookEvent, HookMoment};
 use reply::Reply;
-use session::Session;
+use session::HookSession;
 use turn::Turn;
 
 const MODE_SETTING: &str = "lessons.agentHooks";
 
 /// How a hook was called.
-pub struct Call<'a> {
+pub struct HookCall<'a> {
     /// The event on the command line.
     pub event: &'a str,
     /// Say nothing in a repository that has no lessons, as a hook for all repositories must.
@@ -43,7 +43,7 @@ pub struct Call<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Mode {
+enum HookMode {
     On,
     Off,
     /// A prompt is refused while lessons cannot be read.
@@ -51,31 +51,32 @@ enum Mode {
 }
 
 /// The repository that an event is about, as far as it opens.
-struct Place {
+struct EventRepo {
     repo: Option<Repo>,
     ledger: Result<Ledger>,
 }
 
-pub fn answer(call: &Call<'_>, input: Result<Vec<u8>>) -> Output {
-    if Mode::of(None) == Mode::Off {
-        return Output::default();
+pub fn answer(call: &HookCall<'_>, input: Result<Vec<u8>>) -> PrintedReply {
+    if HookMode::of(None) == HookMode::Off {
+        return PrintedReply::default();
     }
     let (event, unreadable) = match input.and_then(|input| payload::parse(call.event, &input)) {
-        Ok(event) if event.moment == Moment::Other => return Output::default(),
+        Ok(event) if event.moment == HookMoment::Other => return PrintedReply::default(),
         Ok(event) => (event, None),
         Err(error) => (payload::guess(call.event), Some(error)),
     };
-    let Some(Place { repo, ledger }) = Place::of(&event) else {
-        return Output::default();
+    let Some(EventRepo { repo, ledger }) = EventRepo::of(&event) else {
+        return PrintedReply::default();
     };
-    let mode = Mode::of(repo.as_ref());
+    let mode = HookMode::of(repo.as_ref());
     let has_none = ledger.as_ref().is_err_and(|error| error.code == Code::NoLedger);
-    if mode == Mode::Off || (has_none && call.if_set_up) {
-        return Output::default();
+    if mode == HookMode::Off || (has_none && call.if_set_up) {
+        return PrintedReply::default();
     }
 
     // A repository without a ledger gets no folder of ours.
-    let mut session = Session::open(repo.as_ref().filter(|_| !has_none), event.session.as_deref());
+    let mut session =
+        HookSession::open(repo.as_ref().filter(|_| !has_none), event.session.as_deref());
     let mut reply = Reply::default();
     let acted = unreadable.map_or(ledger, Err).and_then(|ledger| {
         let repo = repo.as_ref().unwrap_or(ledger.repo());
@@ -94,16 +95,16 @@ pub fn answer(call: &Call<'_>, input: Result<Vec<u8>>) -> Output {
 /// Silence would look like "no lesson applies".
 fn report_hook_failure(
     error: &Error,
-    mode: Mode,
-    event: &Event,
-    session: &mut Session,
+    mode: HookMode,
+    event: &HookEvent,
+    session: &mut HookSession,
     reply: &mut Reply,
 ) {
     let cause = format!(
         "{error}. {}",
         error.hint.as_deref().unwrap_or("`git lessons doctor` may tell more.")
     );
-    if mode == Mode::Strict && matches!(event.moment, Moment::Prompt { .. }) {
+    if mode == HookMode::Strict && matches!(event.moment, HookMoment::Prompt { .. }) {
         reply.object(&format!(
             "git-lessons: lessons could not be read, and {MODE_SETTING} is strict: {cause}"
         ));
@@ -120,7 +121,7 @@ fn report_hook_failure(
     }
 }
 
-impl Mode {
+impl HookMode {
     fn of(repo: Option<&Repo>) -> Self {
         let variable = env::var(MODE_VARIABLE).ok().filter(|value| !value.is_empty());
         let value = variable.or_else(|| repo?.config(MODE_SETTING)).unwrap_or_default();
@@ -132,10 +133,10 @@ impl Mode {
     }
 }
 
-impl Place {
+impl EventRepo {
     /// Where the agent is, or else where it started: it may have gone into a submodule or out of
     /// the project. `None` if neither is in a repository.
-    fn of(event: &Event) -> Option<Self> {
+    fn of(event: &HookEvent) -> Option<Self> {
         let here = if event.cwd.as_os_str().is_empty() { Path::new(".") } else { &event.cwd };
         let folders = [Some(here.to_owned()), env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from)];
         let mut places = folders.into_iter().flatten().filter_map(|folder| Self::at(&folder));

@@ -5,25 +5,25 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::event::{Event, Moment, Phase};
+use super::event::{HookEvent, HookMoment, ToolPhase};
 use super::tool;
 use crate::error::{Code, Error, Result};
 use crate::journal::json::{self, Loose};
-use crate::setup::agents::Agent;
+use crate::setup::agents::WiredAgent;
 
 /// An event, by name alone.
 #[derive(Clone, Copy)]
-enum Kind {
+enum EventName {
     Start,
     Compaction,
     Prompt,
-    Tool(Phase),
+    Tool(ToolPhase),
     Stop,
     Other,
 }
 
 /// `named` is the event on the command line, for the agents whose payloads do not name it.
-pub fn parse(named: &str, input: &[u8]) -> Result<Event> {
+pub fn parse(named: &str, input: &[u8]) -> Result<HookEvent> {
     let Some(payload) = json::parse(input, &[]).filter(Value::is_object) else {
         return Err(Error::new(Code::InvalidInput, "the hook's input is not a JSON object"));
     };
@@ -31,32 +31,32 @@ pub fn parse(named: &str, input: &[u8]) -> Result<Event> {
 }
 
 /// What can be known of an event whose input cannot be read.
-pub fn guess(named: &str) -> Event {
+pub fn guess(named: &str) -> HookEvent {
     read(named, &Value::Null)
 }
 
-fn read(named: &str, payload: &Value) -> Event {
+fn read(named: &str, payload: &Value) -> HookEvent {
     let field = |keys: &[&str]| Some(payload.first_of(keys).to_owned()).filter(|it| !it.is_empty());
     let transcript = field(&["transcript_path", "transcriptPath"]);
     let cwd = field(&["cwd"]).unwrap_or_else(|| payload["workspace_roots"][0].str().to_owned());
     let agent = caller(payload);
     // Gemini CLI has no ids, but stamps an event once for all its hooks.
-    let stamp = || field(&["timestamp"]).filter(|_| agent == Agent::Gemini);
-    let mut event = Event {
+    let stamp = || field(&["timestamp"]).filter(|_| agent == WiredAgent::Gemini);
+    let mut event = HookEvent {
         agent,
         session: field(&["conversation_id", "session_id", "sessionId"]).or(transcript.clone()),
         subagent: field(&["agent_id"]),
         id: field(&["tool_use_id", "prompt_id", "turn_id", "generation_id"]).or_else(stamp),
         cwd: cwd.into(),
         transcript: transcript.map(PathBuf::from),
-        moment: Moment::Other,
+        moment: HookMoment::Other,
     };
     event.moment =
         moment(kind(payload["hook_event_name"].as_str().unwrap_or(named)), payload, &event);
     event
 }
 
-fn caller(payload: &Value) -> Agent {
+fn caller(payload: &Value) -> WiredAgent {
     let has = |key: &str| payload.get(key).is_some();
     let is_gemini = match payload["hook_event_name"].str() {
         "BeforeAgent" | "AfterAgent" | "BeforeTool" | "AfterTool" | "PreCompress" => true,
@@ -64,63 +64,64 @@ fn caller(payload: &Value) -> Agent {
         _ => false,
     };
     if has("cursor_version") || has("conversation_id") {
-        Agent::Cursor
+        WiredAgent::Cursor
     } else if is_gemini {
-        Agent::Gemini
+        WiredAgent::Gemini
     } else if has("sessionId") || has("timestamp") {
-        Agent::Copilot
+        WiredAgent::Copilot
     } else if has("turn_id") || payload["transcript_path"].str().contains("rollout-") {
-        Agent::Codex
+        WiredAgent::Codex
     } else {
-        Agent::Claude
+        WiredAgent::Claude
     }
 }
 
 /// Our names and every agent's, in any letter case, with or without hyphens.
-fn kind(name: &str) -> Kind {
+fn kind(name: &str) -> EventName {
     match name.replace(['-', '_'], "").to_lowercase().as_str() {
-        "sessionstart" => Kind::Start,
-        "compact" | "precompact" | "postcompact" | "precompress" => Kind::Compaction,
+        "sessionstart" => EventName::Start,
+        "compact" | "precompact" | "postcompact" | "precompress" => EventName::Compaction,
         "prompt"
         | "userpromptsubmit"
         | "userpromptsubmitted"
         | "beforesubmitprompt"
-        | "beforeagent" => Kind::Prompt,
-        "pretool" | "pretooluse" | "beforetool" => Kind::Tool(Phase::Before),
-        "posttool" | "posttooluse" | "aftertool" => Kind::Tool(Phase::After),
-        "toolfailure" | "posttoolusefailure" => Kind::Tool(Phase::Failed),
-        "stop" | "agentstop" | "afteragent" => Kind::Stop,
-        _ => Kind::Other,
+        | "beforeagent" => EventName::Prompt,
+        "pretool" | "pretooluse" | "beforetool" => EventName::Tool(ToolPhase::Before),
+        "posttool" | "posttooluse" | "aftertool" => EventName::Tool(ToolPhase::After),
+        "toolfailure" | "posttoolusefailure" => EventName::Tool(ToolPhase::Failed),
+        "stop" | "agentstop" | "afteragent" => EventName::Stop,
+        _ => EventName::Other,
     }
 }
 
-fn moment(kind: Kind, payload: &Value, event: &Event) -> Moment {
+fn moment(kind: EventName, payload: &Value, event: &HookEvent) -> HookMoment {
     match kind {
-        Kind::Start => Moment::Start {
+        EventName::Start => HookMoment::Start {
             forgot: matches!(payload["source"].str(), "compact" | "clear"),
             background: payload["is_background_agent"] == true,
         },
         // Gemini CLI sends this before every call of the model, whether or not it then compacts.
-        Kind::Compaction if event.agent == Agent::Gemini && payload["trigger"] == "auto" => {
-            Moment::Other
+        EventName::Compaction
+            if event.agent == WiredAgent::Gemini && payload["trigger"] == "auto" =>
+        {
+            HookMoment::Other
         }
-        Kind::Compaction => Moment::Compaction,
-        Kind::Prompt => {
+        EventName::Compaction => HookMoment::Compaction,
+        EventName::Prompt => {
             let files = payload["attachments"].items().iter().filter(|it| it["type"] == "file");
-            Moment::Prompt {
+            HookMoment::Prompt {
                 text: payload["prompt"].text(),
                 paths: files.map(|file| event.cwd.join(file["file_path"].str())).collect(),
             }
         }
-        Kind::Tool(phase) => {
-            tool::read(payload, phase, event).map_or(Moment::Other, |it| Moment::Tool(phase, it))
-        }
-        Kind::Stop => Moment::Stop {
+        EventName::Tool(phase) => tool::read(payload, phase, event)
+            .map_or(HookMoment::Other, |it| HookMoment::Tool(phase, it)),
+        EventName::Stop => HookMoment::Stop {
             may_ask: payload["stop_hook_active"] != true
                 && payload["loop_count"].count() == 0
                 && !matches!(payload["status"].str(), "aborted" | "error"),
         },
-        Kind::Other => Moment::Other,
+        EventName::Other => HookMoment::Other,
     }
 }
 

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::event::{Event, Moment, Phase};
+use super::event::{HookEvent, HookMoment, ToolPhase};
 use crate::agents::frame::MAX_BYTES;
-use crate::setup::agents::Agent;
+use crate::setup::agents::WiredAgent;
 use crate::text::{inert, one_line};
 
 const BETWEEN_NOTES: &str = "\n\n";
@@ -19,7 +19,7 @@ pub struct Reply {
 
 /// A reply as it is printed. The exit status is always 0.
 #[derive(Default)]
-pub struct Output {
+pub struct PrintedReply {
     pub stdout: Option<Value>,
     /// The person's line, for the agents that have no field for it.
     pub stderr: Option<String>,
@@ -50,16 +50,20 @@ impl Reply {
 
     /// No key is written that is not needed: Codex fails a hook for one that it does not expect,
     /// and a decision to allow would skip the person's own permission prompt.
-    pub fn written_for(self, event: &Event) -> Output {
+    pub fn written_for(self, event: &HookEvent) -> PrintedReply {
         let mut keys = json!({});
-        let is_stop = matches!(event.moment, Moment::Stop { .. });
+        let is_stop = matches!(event.moment, HookMoment::Stop { .. });
         match (self.objection, event.agent) {
             (None, _) => {}
-            (Some(reason), Agent::Cursor) if is_stop => keys = json!({"followup_message": reason}),
-            (Some(reason), Agent::Cursor) => {
+            (Some(reason), WiredAgent::Cursor) if is_stop => {
+                keys = json!({"followup_message": reason})
+            }
+            (Some(reason), WiredAgent::Cursor) => {
                 keys = json!({"continue": false, "user_message": reason})
             }
-            (Some(reason), Agent::Gemini) => keys = json!({"decision": "deny", "reason": reason}),
+            (Some(reason), WiredAgent::Gemini) => {
+                keys = json!({"decision": "deny", "reason": reason})
+            }
             (Some(reason), _) => keys = json!({"decision": "block", "reason": reason}),
         }
         let context = Some(self.for_model).filter(|text| !text.is_empty() && event.reaches_model());
@@ -68,29 +72,34 @@ impl Reply {
         let mut set =
             |key: &str, value: Option<Value>| value.into_iter().for_each(|it| keys[key] = it);
         match event.agent {
-            Agent::Cursor => set("additional_context", context.map(Value::from)),
-            Agent::Copilot => set("additionalContext", context.map(Value::from)),
-            Agent::Claude | Agent::Codex | Agent::Gemini | Agent::Opencode | Agent::Other => {
+            WiredAgent::Cursor => set("additional_context", context.map(Value::from)),
+            WiredAgent::Copilot => set("additionalContext", context.map(Value::from)),
+            WiredAgent::Claude
+            | WiredAgent::Codex
+            | WiredAgent::Gemini
+            | WiredAgent::Opencode
+            | WiredAgent::Other => {
                 let specific =
                     |text| json!({"hookEventName": name(event), "additionalContext": text});
                 set("hookSpecificOutput", context.map(specific));
                 set("systemMessage", line.take().map(Value::from));
             }
         }
-        Output { stdout: (keys != json!({})).then_some(keys), stderr: line }
+        PrintedReply { stdout: (keys != json!({})).then_some(keys), stderr: line }
     }
 }
 
 /// The agent's own name for an event that reaches the model.
-fn name(event: &Event) -> &'static str {
+fn name(event: &HookEvent) -> &'static str {
     let (usual, gemini) = match event.moment {
-        Moment::Prompt { .. } => ("UserPromptSubmit", "BeforeAgent"),
-        Moment::Tool(Phase::Before, _) => ("PreToolUse", "BeforeTool"),
-        Moment::Tool(Phase::After, _) => ("PostToolUse", "AfterTool"),
-        Moment::Tool(Phase::Failed, _) => ("PostToolUseFailure", "AfterTool"),
-        Moment::Start { .. } | Moment::Compaction | Moment::Stop { .. } | Moment::Other => {
-            ("SessionStart", "SessionStart")
-        }
+        HookMoment::Prompt { .. } => ("UserPromptSubmit", "BeforeAgent"),
+        HookMoment::Tool(ToolPhase::Before, _) => ("PreToolUse", "BeforeTool"),
+        HookMoment::Tool(ToolPhase::After, _) => ("PostToolUse", "AfterTool"),
+        HookMoment::Tool(ToolPhase::Failed, _) => ("PostToolUseFailure", "AfterTool"),
+        HookMoment::Start { .. }
+        | HookMoment::Compaction
+        | HookMoment::Stop { .. }
+        | HookMoment::Other => ("SessionStart", "SessionStart"),
     };
-    if event.agent == Agent::Gemini { gemini } else { usual }
+    if event.agent == WiredAgent::Gemini { gemini } else { usual }
 }

@@ -20,14 +20,14 @@ const EVENTS_REMEMBERED: usize = 32;
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 
 /// Holds its file's lock, so hooks that run at once take turns.
-pub struct Session {
+pub struct HookSession {
     file: Option<File>,
-    pub memory: Memory,
+    pub memory: SessionMemory,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Memory {
+pub struct SessionMemory {
     /// When its first hook ran, and its latest.
     pub started: Option<Timestamp>,
     pub last_event: Option<Timestamp>,
@@ -47,7 +47,7 @@ pub struct Memory {
     said: BTreeSet<i64>,
 }
 
-impl Session {
+impl HookSession {
     /// With no id, or nowhere to write, the session remembers nothing.
     pub fn open(repo: Option<&Repo>, id: Option<&str>) -> Self {
         let opened = id.and_then(|id| {
@@ -71,7 +71,7 @@ impl Session {
     }
 }
 
-impl Memory {
+impl SessionMemory {
     pub fn has_seen(&self, event: i64, has_id: bool, now: Timestamp) -> bool {
         self.events.iter().any(|(other, time)| {
             *other == event && (has_id || now.duration_since(*time) < REDELIVERY)

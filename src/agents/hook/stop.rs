@@ -7,7 +7,7 @@ use crate::agents::frame;
 use crate::cache::Catalog;
 use crate::error::Result;
 use crate::git::Source;
-use crate::journal::{Command, only_reads, redact};
+use crate::journal::{ShellCommand, only_reads, redact};
 use crate::proof::{Prover, Subject};
 use crate::text::{one_line, some_of};
 
@@ -26,7 +26,7 @@ const FAILURES_KEPT: usize = 5;
 const LESSONS_LISTED: usize = 12;
 
 impl Turn<'_> {
-    pub(super) fn note_failure(&mut self, command: &Command) {
+    pub(super) fn note_failure(&mut self, command: &ShellCommand) {
         // A search that finds nothing is no lesson.
         if only_reads(&command.command) {
             return;

@@ -4,14 +4,14 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::event::{Edit, Event, Phase, Tool};
+use super::event::{FileEdit, HookEvent, ToolPhase, ToolUse};
 use super::transcript;
 use crate::journal::json::Loose;
-use crate::journal::{Command, End, Outcome, command_end};
-use crate::setup::agents::Agent;
+use crate::journal::{CallEnd, CommandOutcome, ShellCommand, command_end};
+use crate::setup::agents::WiredAgent;
 
 /// `None` for a tool that touches no file and runs no command.
-pub fn read(payload: &Value, phase: Phase, event: &Event) -> Option<Tool> {
+pub fn read(payload: &Value, phase: ToolPhase, event: &HookEvent) -> Option<ToolUse> {
     let raw = payload.get("tool_input").unwrap_or(&payload["toolArgs"]);
     let input = raw.unquoted();
     let named = input.first_of(&["file_path", "path", "absolute_path", "notebook_path"]);
@@ -23,32 +23,32 @@ pub fn read(payload: &Value, phase: Phase, event: &Event) -> Option<Tool> {
             // Codex takes a patch through its shell too.
             let is_patch = text.trim_start().starts_with("apply_patch");
             Some(match is_patch {
-                true => Tool::Edit(patch(text, &event.cwd)),
-                false => Tool::Shell(command(text, payload, phase, event)),
+                true => ToolUse::Edit(patch(text, &event.cwd)),
+                false => ToolUse::Shell(command(text, payload, phase, event)),
             })
         }
-        "read" | "read_file" | "view" => path.map(Tool::Read),
+        "read" | "read_file" | "view" => path.map(ToolUse::Read),
         // A failed edit changed nothing, but it shows what the agent is working on.
-        _ if phase == Phase::Failed || !payload["tool_response"]["error"].is_null() => {
-            path.map(Tool::Read)
+        _ if phase == ToolPhase::Failed || !payload["tool_response"]["error"].is_null() => {
+            path.map(ToolUse::Read)
         }
         "apply_patch" => {
             let text = if input.is_object() { text } else { raw.str() };
-            Some(Tool::Edit(patch(text, &event.cwd)))
+            Some(ToolUse::Edit(patch(text, &event.cwd)))
         }
         "edit" | "multiedit" | "notebookedit" | "write" | "write_file" | "replace" | "create"
-        | "strreplace" => Some(Tool::Edit(edits(&path?, &input, &payload["tool_response"]))),
+        | "strreplace" => Some(ToolUse::Edit(edits(&path?, &input, &payload["tool_response"]))),
         _ => None,
     }
 }
 
-fn edits(path: &Path, input: &Value, response: &Value) -> Vec<Edit> {
+fn edits(path: &Path, input: &Value, response: &Value) -> Vec<FileEdit> {
     let original =
         response["originalFile"].as_str().or(response["returnDisplay"]["originalContent"].as_str());
     let edit = |piece: &Value| {
         let text =
             |keys: &[&str]| keys.iter().find_map(|key| piece[key].as_str()).map(String::from);
-        Edit {
+        FileEdit {
             path: path.to_owned(),
             removed: text(&["old_string", "old_str"]).or(original.map(String::from)),
             added: text(&[
@@ -68,12 +68,12 @@ fn edits(path: &Path, input: &Value, response: &Value) -> Vec<Edit> {
 }
 
 /// The files of an `apply_patch`, each with the lines that it removes and adds.
-fn patch(patch: &str, cwd: &Path) -> Vec<Edit> {
-    let mut edits: Vec<Edit> = Vec::new();
+fn patch(patch: &str, cwd: &Path) -> Vec<FileEdit> {
+    let mut edits: Vec<FileEdit> = Vec::new();
     for line in patch.lines() {
         let header = line.strip_prefix("*** ").and_then(|header| header.split_once(": "));
         match (header, edits.last_mut()) {
-            (Some(("Add File" | "Update File" | "Delete File", path)), _) => edits.push(Edit {
+            (Some(("Add File" | "Update File" | "Delete File", path)), _) => edits.push(FileEdit {
                 path: cwd.join(path.trim()),
                 removed: Some(String::new()),
                 added: Some(String::new()),
@@ -92,8 +92,8 @@ fn patch(patch: &str, cwd: &Path) -> Vec<Edit> {
     edits
 }
 
-fn command(line: &str, payload: &Value, phase: Phase, event: &Event) -> Command {
-    let ended = |End { outcome, exit, output }: End<'_>| Command {
+fn command(line: &str, payload: &Value, phase: ToolPhase, event: &HookEvent) -> ShellCommand {
+    let ended = |CallEnd { outcome, exit, output }: CallEnd<'_>| ShellCommand {
         command: line.to_owned(),
         outcome,
         exit,
@@ -102,47 +102,51 @@ fn command(line: &str, payload: &Value, phase: Phase, event: &Event) -> Command 
     };
     let response = &payload["tool_response"];
     match (phase, event.agent) {
-        (Phase::Before, _) => ended(End::exit(None, "")),
-        (Phase::Failed, _) => ended(failure(payload)),
-        (Phase::After, Agent::Codex) => {
+        (ToolPhase::Before, _) => ended(CallEnd::exit(None, "")),
+        (ToolPhase::Failed, _) => ended(failure(payload)),
+        (ToolPhase::After, WiredAgent::Codex) => {
             let report = response.text();
             let stated = report.contains("\nOutput:").then(|| command_end::codex(&report));
             ended(
                 stated
                     .filter(|end| end.exit.is_some())
-                    .unwrap_or_else(|| End::exit(transcript::codex_exit_code(event), &report)),
+                    .unwrap_or_else(|| CallEnd::exit(transcript::codex_exit_code(event), &report)),
             )
         }
-        (Phase::After, Agent::Gemini) => {
+        (ToolPhase::After, WiredAgent::Gemini) => {
             let report = response["llmContent"].text();
             let is_running = payload["tool_input"]["is_background"] == true;
-            ended(if is_running { End::exit(None, &report) } else { command_end::gemini(&report) })
+            ended(if is_running {
+                CallEnd::exit(None, &report)
+            } else {
+                command_end::gemini(&report)
+            })
         }
-        (Phase::After, Agent::Cursor) => {
+        (ToolPhase::After, WiredAgent::Cursor) => {
             let result = payload["tool_output"].unquoted();
-            ended(End::exit(result["exitCode"].as_i64(), &streams(&result)))
+            ended(CallEnd::exit(result["exitCode"].as_i64(), &streams(&result)))
         }
-        (Phase::After, Agent::Copilot) => {
+        (ToolPhase::After, WiredAgent::Copilot) => {
             let result = payload.get("toolResult").unwrap_or(&payload["tool_result"]);
             ended(command_end::copilot(
                 result.first_of(&["textResultForLlm", "text_result_for_llm"]),
             ))
         }
         // Claude Code sends this event for successes only, and counts grep's exit 1 among them.
-        (Phase::After, Agent::Claude | Agent::Opencode | Agent::Other) => {
+        (ToolPhase::After, WiredAgent::Claude | WiredAgent::Opencode | WiredAgent::Other) => {
             let is_over = response["interrupted"] != true && response["backgroundTaskId"].is_null();
-            ended(End::done(is_over && response.is_object(), &streams(response)))
+            ended(CallEnd::done(is_over && response.is_object(), &streams(response)))
         }
     }
 }
 
-fn failure(payload: &Value) -> End<'_> {
+fn failure(payload: &Value) -> CallEnd<'_> {
     let error = payload.first_of(&["error", "error_message"]);
     if payload["is_interrupt"] == true {
-        return End::exit(None, error);
+        return CallEnd::exit(None, error);
     }
     if payload["failure_type"] == "error" {
-        return End { outcome: Outcome::Failed, exit: None, output: error };
+        return CallEnd { outcome: CommandOutcome::Failed, exit: None, output: error };
     }
     command_end::claude(error).unwrap_or_else(|| command_end::copilot(error))
 }

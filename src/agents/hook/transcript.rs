@@ -6,7 +6,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::event::Event;
+use super::event::HookEvent;
 use crate::journal::json;
 
 /// The most that one hook reads of a transcript.
@@ -15,7 +15,7 @@ const WINDOW: u64 = 1 << 20;
 const GEMINI_AFTER_SUMMARY: &str = r#""Got it. Thanks for the additional context!""#;
 
 /// How the command of this event ended. Codex gives a hook the output alone.
-pub fn codex_exit_code(event: &Event) -> Option<i64> {
+pub fn codex_exit_code(event: &HookEvent) -> Option<i64> {
     let id = event.id.as_ref()?;
     let (tail, _) = tail(event.transcript.as_ref()?, 0)?;
     let mut lines = tail.lines().rev().filter(|line| line.contains_str(id));

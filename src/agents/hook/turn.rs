@@ -4,28 +4,28 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::event::{Event, Moment, Phase, Tool};
+use super::event::{HookEvent, HookMoment, ToolPhase, ToolUse};
 use super::reply::Reply;
-use super::session::Session;
+use super::session::HookSession;
 use super::{stop, transcript};
-use crate::agents::activity::{self, Deed};
+use crate::agents::activity::{self, Activity};
 use crate::agents::{frame, requests};
-use crate::brief::{self, Request};
+use crate::brief::{self, BriefRequest};
 use crate::error::Result;
 use crate::fingerprint::digest;
 use crate::git::Repo;
 use crate::journal::hooks as journal;
-use crate::journal::{Command, Outcome};
+use crate::journal::{CommandOutcome, ShellCommand};
 use crate::ledger::Ledger;
 use crate::lesson::LessonId;
-use crate::setup::agents::Agent;
+use crate::setup::agents::WiredAgent;
 use crate::text::{count, some_of};
 
 pub struct Turn<'a> {
     pub repo: &'a Repo,
     pub ledger: &'a Ledger,
-    pub event: &'a Event,
-    pub session: &'a mut Session,
+    pub event: &'a HookEvent,
+    pub session: &'a mut HookSession,
     pub reply: &'a mut Reply,
 }
 
@@ -37,7 +37,7 @@ impl Turn<'_> {
             self.session.memory.forget(event.subagent.as_deref(), identity);
         }
         // A stop has a guard of its own, and two stops look alike.
-        let is_stop = matches!(event.moment, Moment::Stop { .. });
+        let is_stop = matches!(event.moment, HookMoment::Stop { .. });
         if !is_stop && self.session.memory.has_seen(identity, event.id.is_some(), now) {
             return Ok(());
         }
@@ -50,41 +50,43 @@ impl Turn<'_> {
 
     fn act(&mut self) -> Result<()> {
         match &self.event.moment {
-            Moment::Start { background, .. } => {
+            HookMoment::Start { background, .. } => {
                 self.session.memory.background |= background;
                 self.start()
             }
             // Some agents send our question back as a prompt.
-            Moment::Prompt { text, .. } if text.contains(stop::QUESTION) => Ok(()),
-            Moment::Prompt { text, paths } => {
+            HookMoment::Prompt { text, .. } if text.contains(stop::QUESTION) => Ok(()),
+            HookMoment::Prompt { text, paths } => {
                 let paths = paths.iter().filter_map(|path| self.in_repo(path)).collect();
-                self.brief(Request { task: text.clone(), paths, ..Request::default() })
+                self.brief(BriefRequest { task: text.clone(), paths, ..BriefRequest::default() })
             }
-            Moment::Tool(_, Tool::Read(path)) => self.brief_on(self.in_repo(path)),
-            Moment::Tool(phase, Tool::Edit(edits)) => {
+            HookMoment::Tool(_, ToolUse::Read(path)) => self.brief_on(self.in_repo(path)),
+            HookMoment::Tool(phase, ToolUse::Edit(edits)) => {
                 let paths: Vec<_> = edits.iter().filter_map(|it| self.in_repo(&it.path)).collect();
-                if *phase == Phase::After {
+                if *phase == ToolPhase::After {
                     self.learn_from_edits(&paths);
                     self.after_edits(edits)?;
                 }
                 self.brief_on(paths)
             }
-            Moment::Tool(phase, Tool::Shell(command)) => self.shell(*phase, command),
-            Moment::Stop { may_ask: true } => self.stop(),
-            Moment::Stop { may_ask: false } | Moment::Compaction | Moment::Other => Ok(()),
+            HookMoment::Tool(phase, ToolUse::Shell(command)) => self.shell(*phase, command),
+            HookMoment::Stop { may_ask: true } => self.stop(),
+            HookMoment::Stop { may_ask: false } | HookMoment::Compaction | HookMoment::Other => {
+                Ok(())
+            }
         }
     }
 
     /// What two deliveries of this event share. A lesson recorded between them makes them two.
     fn identity(&self) -> i64 {
-        let Event { subagent, id, moment, .. } = self.event;
+        let HookEvent { subagent, id, moment, .. } = self.event;
         digest(&[&format!("{subagent:?} {id:?} {} {moment:?}", self.ledger.tree())])
     }
 
     fn context_was_lost(&mut self) -> bool {
         match (&self.event.moment, self.event.agent, &self.event.transcript) {
-            (Moment::Start { forgot: true, .. } | Moment::Compaction, ..) => true,
-            (_, Agent::Gemini, Some(path)) => {
+            (HookMoment::Start { forgot: true, .. } | HookMoment::Compaction, ..) => true,
+            (_, WiredAgent::Gemini, Some(path)) => {
                 transcript::gemini_compacted(path, &mut self.session.memory.transcript_read)
             }
             _ => false,
@@ -93,11 +95,15 @@ impl Turn<'_> {
 
     fn keep_journal(&mut self) {
         let moment = match self.event.moment {
-            Moment::Stop { .. } | Moment::Compaction => journal::Moment::Idle,
-            Moment::Tool(Phase::After | Phase::Failed, Tool::Shell(_) | Tool::Edit(_)) => {
-                journal::Moment::Working
-            }
-            Moment::Start { .. } | Moment::Prompt { .. } | Moment::Tool(..) | Moment::Other => {
+            HookMoment::Stop { .. } | HookMoment::Compaction => journal::SessionMoment::Idle,
+            HookMoment::Tool(
+                ToolPhase::After | ToolPhase::Failed,
+                ToolUse::Shell(_) | ToolUse::Edit(_),
+            ) => journal::SessionMoment::Working,
+            HookMoment::Start { .. }
+            | HookMoment::Prompt { .. }
+            | HookMoment::Tool(..)
+            | HookMoment::Other => {
                 return;
             }
         };
@@ -131,24 +137,24 @@ impl Turn<'_> {
     }
 
     /// Codex reads files only through its shell, and any agent may change them there.
-    fn shell(&mut self, phase: Phase, command: &Command) -> Result<()> {
+    fn shell(&mut self, phase: ToolPhase, command: &ShellCommand) -> Result<()> {
         let paths = self.files_named_in(&command.command);
-        if phase != Phase::Before {
+        if phase != ToolPhase::Before {
             self.after_command(&paths)?;
             self.learn_from(command);
         }
-        if command.outcome == Outcome::Failed {
+        if command.outcome == CommandOutcome::Failed {
             self.note_failure(command);
         }
         self.brief_on(paths)
     }
 
     fn brief_on(&mut self, paths: impl IntoIterator<Item = String>) -> Result<()> {
-        self.brief(Request { paths: paths.into_iter().collect(), ..Request::default() })
+        self.brief(BriefRequest { paths: paths.into_iter().collect(), ..BriefRequest::default() })
     }
 
     /// Briefs what this context does not hold yet.
-    pub(super) fn brief(&mut self, mut request: Request) -> Result<()> {
+    pub(super) fn brief(&mut self, mut request: BriefRequest) -> Result<()> {
         let is_empty =
             request.task.trim().is_empty() && request.paths.is_empty() && request.errors.is_empty();
         if is_empty || !self.event.reaches_model() {
@@ -171,7 +177,10 @@ impl Turn<'_> {
         let briefed = &mut self.session.memory.briefed;
         briefed.retain(|id| !lessons.contains(id));
         briefed.extend(lessons.iter().cloned());
-        activity::note(self.repo, Deed::Briefed { agent: self.event.agent.to_string(), lessons });
+        activity::note(
+            self.repo,
+            Activity::Briefed { agent: self.event.agent.to_string(), lessons },
+        );
         Ok(())
     }
 
@@ -179,7 +188,7 @@ impl Turn<'_> {
         let context = match (self.event.agent, &self.event.moment) {
             // Cursor does not promise that text on a prompt reaches the model, so a lesson sent
             // there is still briefed with the first file that it covers.
-            (Agent::Cursor, Moment::Prompt { .. }) => "prompts".to_owned(),
+            (WiredAgent::Cursor, HookMoment::Prompt { .. }) => "prompts".to_owned(),
             _ => self.event.subagent.clone().unwrap_or_default(),
         };
         self.session.memory.in_context.entry(context).or_default()

@@ -10,7 +10,7 @@ use crate::learn::{self, Learned, Wording, decide};
 const MOST_LISTED: usize = 20;
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Word {
+pub struct WordingParams {
     /// The candidate to word.
     id: String,
     /// The lesson in one sentence, of at most 120 characters.
@@ -22,13 +22,13 @@ pub struct Word {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Candidates {
+pub struct CandidatesReply {
     /// The latest first.
-    candidates: Vec<Candidate>,
+    candidates: Vec<CandidateReply>,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Candidate {
+pub struct CandidateReply {
     id: String,
     status: String,
     title: String,
@@ -40,16 +40,21 @@ pub struct Candidate {
     paths: Vec<String>,
 }
 
-pub fn list(repo: &Repo) -> Result<Candidates> {
+pub fn list(repo: &Repo) -> Result<CandidatesReply> {
     let mut live = Learned::load(repo)?.candidates;
     live.retain(|candidate| candidate.status.is_live());
     live.sort_by_key(|candidate| std::cmp::Reverse(candidate.last_used));
-    Ok(Candidates { candidates: live.into_iter().take(MOST_LISTED).map(Candidate::from).collect() })
+    Ok(CandidatesReply {
+        candidates: live.into_iter().take(MOST_LISTED).map(CandidateReply::from).collect(),
+    })
 }
 
-pub fn word(repo: &Repo, Word { id, title, symptom, fix }: Word) -> Result<Candidate> {
+pub fn word(
+    repo: &Repo,
+    WordingParams { id, title, symptom, fix }: WordingParams,
+) -> Result<CandidateReply> {
     let wording = Wording { title, symptom: symptom.unwrap_or_default(), fix };
-    decide::word(repo, &id, &wording).map(Candidate::from).map_err(|error| match error.code {
+    decide::word(repo, &id, &wording).map(CandidateReply::from).map_err(|error| match error.code {
         Code::UnknownLesson => {
             Error::new(Code::Usage, error.message).hint("`candidates` lists them.")
         }
@@ -57,7 +62,7 @@ pub fn word(repo: &Repo, Word { id, title, symptom, fix }: Word) -> Result<Candi
     })
 }
 
-impl From<learn::Candidate> for Candidate {
+impl From<learn::Candidate> for CandidateReply {
     fn from(candidate: learn::Candidate) -> Self {
         let learn::Candidate { id, status, wording, worded, paths, .. } = candidate;
         let Wording { title, symptom, fix } = wording;

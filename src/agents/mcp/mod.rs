@@ -44,8 +44,8 @@ impl Server {
     #[tool(annotations(title = "Brief a task", read_only_hint = true, open_world_hint = false))]
     async fn brief(
         &self,
-        Parameters(input): Parameters<read::Brief>,
-    ) -> Result<Json<read::Briefed>, String> {
+        Parameters(input): Parameters<read::BriefParams>,
+    ) -> Result<Json<read::BriefReply>, String> {
         in_repo(|repo| read::brief(repo, input)).await
     }
 
@@ -54,8 +54,8 @@ impl Server {
     #[tool(annotations(title = "Search lessons", read_only_hint = true, open_world_hint = false))]
     async fn search(
         &self,
-        Parameters(input): Parameters<read::Search>,
-    ) -> Result<Json<read::Found>, String> {
+        Parameters(input): Parameters<read::SearchParams>,
+    ) -> Result<Json<read::SearchReply>, String> {
         in_repo(|repo| read::search(repo, input)).await
     }
 
@@ -63,15 +63,15 @@ impl Server {
     #[tool(annotations(title = "Get a lesson", read_only_hint = true, open_world_hint = false))]
     async fn get(
         &self,
-        Parameters(input): Parameters<read::Get>,
-    ) -> Result<Json<read::Got>, String> {
+        Parameters(input): Parameters<read::GetParams>,
+    ) -> Result<Json<read::GetReply>, String> {
         in_repo(|repo| read::get(repo, input)).await
     }
 
     /// The lessons that the work tree no longer proves, with the files that changed. It runs no
     /// check; `git lessons reverify` in a shell does.
     #[tool(annotations(title = "See drift", read_only_hint = true, open_world_hint = false))]
-    async fn drift(&self) -> Result<Json<read::Drift>, String> {
+    async fn drift(&self) -> Result<Json<read::DriftReply>, String> {
         in_repo(read::drift).await
     }
 
@@ -84,8 +84,8 @@ impl Server {
     ))]
     async fn recall(
         &self,
-        Parameters(input): Parameters<recall::Recall>,
-    ) -> Result<Json<recall::Recalled>, String> {
+        Parameters(input): Parameters<recall::RecallParams>,
+    ) -> Result<Json<recall::RecallReply>, String> {
         in_repo(|repo| recall::recall(repo, input)).await
     }
 
@@ -100,9 +100,9 @@ impl Server {
     ))]
     async fn record(
         &self,
-        Parameters(input): Parameters<write::Record>,
+        Parameters(input): Parameters<write::RecordParams>,
         context: RequestContext<RoleServer>,
-    ) -> Result<Json<write::Saved>, String> {
+    ) -> Result<Json<write::WriteReply>, String> {
         let agent = client_name(&context);
         in_repo(move |repo| write::record(repo, &agent, input)).await
     }
@@ -119,9 +119,9 @@ impl Server {
     ))]
     async fn update(
         &self,
-        Parameters(input): Parameters<write::Update>,
+        Parameters(input): Parameters<write::UpdateParams>,
         context: RequestContext<RoleServer>,
-    ) -> Result<Json<write::Saved>, String> {
+    ) -> Result<Json<write::WriteReply>, String> {
         let agent = client_name(&context);
         in_repo(move |repo| write::update(repo, &agent, input)).await
     }
@@ -137,16 +137,16 @@ impl Server {
     ))]
     async fn retire(
         &self,
-        Parameters(input): Parameters<write::Retire>,
+        Parameters(input): Parameters<write::RetireParams>,
         context: RequestContext<RoleServer>,
-    ) -> Result<Json<write::Saved>, String> {
+    ) -> Result<Json<write::WriteReply>, String> {
         let agent = client_name(&context);
         in_repo(move |repo| write::retire(repo, &agent, input)).await
     }
 
     /// The latest candidate lessons of this clone: failures that were fixed, not yet in the ledger.
     #[tool(annotations(title = "List candidates", read_only_hint = true, open_world_hint = false))]
-    async fn candidates(&self) -> Result<Json<candidates::Candidates>, String> {
+    async fn candidates(&self) -> Result<Json<candidates::CandidatesReply>, String> {
         in_repo(candidates::list).await
     }
 
@@ -161,8 +161,8 @@ impl Server {
     ))]
     async fn word_candidate(
         &self,
-        Parameters(input): Parameters<candidates::Word>,
-    ) -> Result<Json<candidates::Candidate>, String> {
+        Parameters(input): Parameters<candidates::WordingParams>,
+    ) -> Result<Json<candidates::CandidateReply>, String> {
         in_repo(|repo| candidates::word(repo, input)).await
     }
 }

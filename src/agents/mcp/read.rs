@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::agents::frame;
 use crate::agents::requests::Keys;
-use crate::brief::{self, Backlog, Request};
+use crate::brief::{self, Backlog, BriefRequest};
 use crate::cache::Catalog;
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
@@ -20,7 +20,7 @@ const MOST_CHANGED: usize = 10;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Brief {
+pub struct BriefParams {
     /// What you are about to do, in a sentence.
     #[serde(default)]
     task: String,
@@ -35,7 +35,7 @@ pub struct Brief {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Briefed {
+pub struct BriefReply {
     /// The lessons as text; empty when none applies.
     briefing: String,
     /// Their ids, best first.
@@ -45,7 +45,7 @@ pub struct Briefed {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Search {
+pub struct SearchParams {
     /// The words to look for.
     query: String,
     /// The most lessons to return: 10 unless given, and 50 at most.
@@ -53,13 +53,13 @@ pub struct Search {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Found {
-    lessons: Vec<Listed>,
+pub struct SearchReply {
+    lessons: Vec<FoundLesson>,
     warnings: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Listed {
+struct FoundLesson {
     id: String,
     #[serde(rename = "type")]
     kind: String,
@@ -69,22 +69,22 @@ struct Listed {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Get {
+pub struct GetParams {
     /// The lesson's id.
     id: String,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Got {
+pub struct GetReply {
     /// The keys of the lesson's file, and its `body`.
     lesson: Keys,
     #[serde(flatten)]
-    standing: Standing,
+    standing: StateReply,
     warnings: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Standing {
+struct StateReply {
     id: String,
     /// proven, stale, failing, unverified, expired, orphaned, pending, advice or retired.
     state: String,
@@ -95,68 +95,68 @@ struct Standing {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Drift {
+pub struct DriftReply {
     /// The first 50 lessons that are not proven.
-    lessons: Vec<Standing>,
+    lessons: Vec<StateReply>,
     /// How many are not proven.
     unproven: usize,
     proven: usize,
     warnings: Vec<String>,
 }
 
-pub fn brief(repo: &Repo, input: Brief) -> Result<Briefed> {
+pub fn brief(repo: &Repo, input: BriefParams) -> Result<BriefReply> {
     if input.task.trim().is_empty() && input.paths.is_empty() && input.errors.is_empty() {
         return Err(Error::new(Code::Usage, "there is nothing to brief")
             .hint("give `task`, `paths` or `errors`."));
     }
     let ledger = Ledger::open(repo)?;
-    let request = Request {
+    let request = BriefRequest {
         task: input.task,
         paths: input.paths.iter().map(|path| repo.path_from_root(path)).collect::<Result<_>>()?,
         errors: input.errors,
         limit: input.limit.map(usize::from),
         backlog: Backlog::Some,
-        ..Request::default()
+        ..BriefRequest::default()
     };
     let mut briefing = brief::brief(repo, &ledger, &request)?;
-    Ok(Briefed {
+    Ok(BriefReply {
         briefing: frame::briefing(&mut briefing, frame::MAX_BYTES).unwrap_or_default(),
         lessons: briefing.lessons.iter().map(|entry| entry.id.to_string()).collect(),
         warnings: [ledger.warnings(), briefing.warnings].concat(),
     })
 }
 
-pub fn search(repo: &Repo, input: Search) -> Result<Found> {
+pub fn search(repo: &Repo, input: SearchParams) -> Result<SearchReply> {
     let ledger = Ledger::open(repo)?;
     let limit = input.limit.map_or(10, usize::from).min(MOST_LISTED);
     let found = brief::search(repo, &ledger, &input.query, limit)?;
-    let listed = |lesson: Lesson| Listed {
+    let listed = |lesson: Lesson| FoundLesson {
         id: lesson.id.to_string(),
         kind: lesson.kind.to_string(),
         title: lesson.title,
         retired: lesson.retired.is_some(),
     };
-    Ok(Found {
+    Ok(SearchReply {
         lessons: found.lessons.into_iter().map(|hit| listed(hit.lesson)).collect(),
         warnings: [ledger.warnings(), found.warnings].concat(),
     })
 }
 
-pub fn get(repo: &Repo, input: Get) -> Result<Got> {
+pub fn get(repo: &Repo, input: GetParams) -> Result<GetReply> {
     let ledger = Ledger::open(repo)?;
     let document = ledger.document(&input.id.parse()?)?;
     let lesson = document.lesson();
     let assessment = Prover::open(repo)?.assess([lesson], &Subject::here(repo)?)?.remove(0);
     let mut keys = document.keys();
     keys.insert("body".into(), lesson.body.as_str().into());
-    Ok(Got {
+    Ok(GetReply {
         lesson: keys,
-        standing: Standing::of(lesson, &assessment),
+        standing: StateReply::of(lesson, &assessment),
         warnings: ledger.warnings(),
     })
 }
 
-pub fn drift(repo: &Repo) -> Result<Drift> {
+pub fn drift(repo: &Repo) -> Result<DriftReply> {
     let ledger = Ledger::in_force(repo)?;
     let catalog = Catalog::open(&ledger)?;
     let mut guards = verdict::guards(&ledger, &catalog)?;
@@ -166,9 +166,9 @@ pub fn drift(repo: &Repo) -> Result<Drift> {
     let assessments = Prover::open(repo)?.assess(&guards, &Subject::here(repo)?)?;
     let (proven, unproven): (Vec<_>, Vec<_>) =
         guards.iter().zip(&assessments).partition(|(_, it)| it.state == State::Proven);
-    Ok(Drift {
+    Ok(DriftReply {
         lessons: (unproven.iter().take(MOST_LISTED))
-            .map(|(lesson, assessment)| Standing::of(lesson, assessment))
+            .map(|(lesson, assessment)| StateReply::of(lesson, assessment))
             .collect(),
         unproven: unproven.len(),
         proven: proven.len(),
@@ -176,7 +176,7 @@ pub fn drift(repo: &Repo) -> Result<Drift> {
     })
 }
 
-impl Standing {
+impl StateReply {
     fn of(lesson: &Lesson, assessment: &Assessment) -> Self {
         Self {
             id: lesson.id.to_string(),

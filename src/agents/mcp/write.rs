@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use strum::VariantNames;
 
-use crate::agents::requests::{self, Change, Keys, Request};
+use crate::agents::requests::{self, AgentRequest, Keys, RequestedChange};
 use crate::author;
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
@@ -20,23 +20,23 @@ const PATTERN_KEYS: [&str; 3] = ["files", "paths", "allow"];
 
 #[derive(Deserialize, JsonSchema)]
 #[schemars(extend("required" = ["type", "title"]))]
-pub struct Record {
+pub struct RecordParams {
     /// Its name, of letters, digits and `._-`. Made from the title unless given.
     id: Option<String>,
     #[serde(flatten)]
-    fields: Fields,
+    fields: FieldParams,
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Update {
+pub struct UpdateParams {
     /// The lesson to change.
     id: String,
     #[serde(flatten)]
-    fields: Fields,
+    fields: FieldParams,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-struct Fields {
+struct FieldParams {
     /// defect: a bug that was fixed. rule: must stay true. gate: a check that guards others.
     /// decision: a choice and its reasons. tombstone: a retired name. retraction: a false claim.
     #[serde(rename = "type")]
@@ -61,7 +61,7 @@ struct Fields {
     /// Existing files or globs that it governs: a push that changes them needs its check to pass.
     files: Option<Vec<String>>,
     /// The command that proves it.
-    check: Option<Check>,
+    check: Option<CheckParams>,
     /// Let a proof expire after this many days; 0 for never.
     ttl_days: Option<u16>,
     /// A tombstone's retired identifiers.
@@ -79,7 +79,7 @@ struct Fields {
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(inline)]
-struct Check {
+struct CheckParams {
     /// A shell command, run at the repository's root.
     run: String,
     /// Text that it must print.
@@ -89,7 +89,7 @@ struct Check {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Retire {
+pub struct RetireParams {
     /// The lesson to retire.
     id: String,
     /// It was wrong, and this is why.
@@ -102,7 +102,7 @@ pub struct Retire {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Saved {
+pub struct WriteReply {
     id: String,
     /// Whether the ledger changed.
     changed: bool,
@@ -113,7 +113,7 @@ pub struct Saved {
     warnings: Vec<String>,
 }
 
-pub fn record(repo: &Repo, agent: &str, input: Record) -> Result<Saved> {
+pub fn record(repo: &Repo, agent: &str, input: RecordParams) -> Result<WriteReply> {
     let (Some(kind), Some(title)) = (&input.fields.kind, &input.fields.title) else {
         return Err(Error::new(Code::Usage, "a lesson needs `type` and `title`"));
     };
@@ -131,10 +131,16 @@ pub fn record(repo: &Repo, agent: &str, input: Record) -> Result<Saved> {
             "The check has not run. A person confirms and runs it with `git lessons verify {id}`."
         )
     });
-    Ok(Saved { id: id.to_string(), changed: true, request: None, next, warnings: written.warnings })
+    Ok(WriteReply {
+        id: id.to_string(),
+        changed: true,
+        request: None,
+        next,
+        warnings: written.warnings,
+    })
 }
 
-pub fn update(repo: &Repo, agent: &str, input: Update) -> Result<Saved> {
+pub fn update(repo: &Repo, agent: &str, input: UpdateParams) -> Result<WriteReply> {
     let (id, keys) = (input.id.parse()?, input.fields.into_keys(repo)?);
     if keys.is_empty() {
         return Err(Error::new(Code::Usage, "no key to change was given")
@@ -146,10 +152,10 @@ pub fn update(repo: &Repo, agent: &str, input: Update) -> Result<Saved> {
     let (advisory, gating): (Keys, Keys) =
         keys.into_iter().partition(|(key, _)| ADVISORY_KEYS.contains(&key.as_str()));
 
-    let mut saved = Saved::unchanged(&before.lesson().id);
+    let mut saved = WriteReply::unchanged(&before.lesson().id);
     if requests::with_keys(&before, &gating)?.lesson() != before.lesson() {
         let what = gating.keys().map(|key| format!("`{key}`")).collect::<Vec<_>>().join(", ");
-        let request = Request::submit(repo, &id, agent, Change::Update(gating))?;
+        let request = AgentRequest::submit(repo, &id, agent, RequestedChange::Update(gating))?;
         saved.wait_for(&request, &format!("the change to {what}"));
     }
     if !advisory.is_empty() {
@@ -159,7 +165,7 @@ pub fn update(repo: &Repo, agent: &str, input: Update) -> Result<Saved> {
     Ok(saved)
 }
 
-pub fn retire(repo: &Repo, agent: &str, input: Retire) -> Result<Saved> {
+pub fn retire(repo: &Repo, agent: &str, input: RetireParams) -> Result<WriteReply> {
     let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
     let why = match (given(input.reason), given(input.by), input.obsolete) {
         (Some(reason), None, false) => Retired::Wrong { reason },
@@ -172,13 +178,14 @@ pub fn retire(repo: &Repo, agent: &str, input: Retire) -> Result<Saved> {
             ));
         }
     };
-    let request = Request::submit(repo, &input.id.parse()?, agent, Change::Retire(why))?;
-    let mut saved = Saved::unchanged(&request.lesson);
+    let request =
+        AgentRequest::submit(repo, &input.id.parse()?, agent, RequestedChange::Retire(why))?;
+    let mut saved = WriteReply::unchanged(&request.lesson);
     saved.wait_for(&request, "retiring the lesson");
     Ok(saved)
 }
 
-impl Fields {
+impl FieldParams {
     /// The keys that were given, with each empty value as a null and each pattern from the root.
     fn into_keys(self, repo: &Repo) -> Result<Keys> {
         let mut keys: Keys = serde_json::to_value(&self)
@@ -215,12 +222,12 @@ fn is_empty(value: &Value) -> bool {
     }
 }
 
-impl Saved {
+impl WriteReply {
     fn unchanged(id: &LessonId) -> Self {
         Self { id: id.to_string(), changed: false, request: None, next: None, warnings: Vec::new() }
     }
 
-    fn wait_for(&mut self, request: &Request, what: &str) {
+    fn wait_for(&mut self, request: &AgentRequest, what: &str) {
         self.request = Some(request.id.clone());
         self.next = Some(format!(
             "Not done yet: {what} waits for a person, and the gate stands as it was. Tell the user \

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::{Backlog, Closeness};
-use crate::brief::shelf::Shelf;
+use crate::brief::index::LessonIndex;
 use crate::cache::Version;
 use crate::error::Result;
 use crate::git::Repo;
@@ -30,7 +30,7 @@ type Unread = (Version, String);
 
 pub fn closeness(
     repo: &Repo,
-    shelf: &Shelf,
+    index: &LessonIndex,
     source: &str,
     query: &str,
     backlog: Backlog,
@@ -42,7 +42,7 @@ pub fn closeness(
     }
     let query = Vector::new(&model.embed(query, QUERY_TOKENS)?);
     let mut cosines = HashMap::new();
-    let mut missing = docs_by_version(shelf)?;
+    let mut missing = docs_by_version(index)?;
     Vectors::open(repo, model.digest())?.compare(&query, |version, cosine| {
         if let (Some(docs), Some(cosine)) = (missing.remove(version), cosine) {
             cosines.extend(docs.into_iter().map(|doc| (doc, cosine)));
@@ -53,7 +53,7 @@ pub fn closeness(
         Backlog::One => 1,
         Backlog::Some => BATCH,
     };
-    for (version, vector) in embed_and_keep(repo, &model, &newest(shelf, &missing, most)?)? {
+    for (version, vector) in embed_and_keep(repo, &model, &newest(index, &missing, most)?)? {
         if let (Some(docs), Some(cosine)) = (missing.remove(&version), query.cosine(&vector)) {
             cosines.extend(docs.into_iter().map(|doc| (doc, cosine)));
         }
@@ -73,8 +73,8 @@ pub fn closeness(
 pub fn embed_all(ledger: &Ledger, model: &Model, progress: impl Fn(usize, usize)) -> Result<usize> {
     let repo = ledger.repo();
     let unread = {
-        let shelf = Shelf::open(ledger)?;
-        let mut missing = docs_by_version(&shelf)?;
+        let index = LessonIndex::open(ledger)?;
+        let mut missing = docs_by_version(&index)?;
         let mut unused = HashSet::new();
         let vectors = Vectors::open(repo, model.digest())?;
         vectors.compare(&Vector::default(), |version, _| {
@@ -83,7 +83,7 @@ pub fn embed_all(ledger: &Ledger, model: &Model, progress: impl Fn(usize, usize)
             }
         })?;
         vectors.remove(&unused)?;
-        newest(&shelf, &missing, usize::MAX)?
+        newest(&index, &missing, usize::MAX)?
     };
     for (n, batch) in unread.chunks(BATCH).enumerate() {
         progress(n * BATCH, unread.len());
@@ -93,19 +93,23 @@ pub fn embed_all(ledger: &Ledger, model: &Model, progress: impl Fn(usize, usize)
 }
 
 /// Two lessons have one version when their files are the same.
-fn docs_by_version(shelf: &Shelf) -> Result<HashMap<Version, Vec<Doc>>> {
+fn docs_by_version(index: &LessonIndex) -> Result<HashMap<Version, Vec<Doc>>> {
     let mut docs: HashMap<_, Vec<_>> = HashMap::new();
-    for (doc, version) in shelf.postings.versions()? {
+    for (doc, version) in index.postings.versions()? {
         docs.entry(version).or_default().push(doc);
     }
     Ok(docs)
 }
 
-fn newest(shelf: &Shelf, missing: &HashMap<Version, Vec<Doc>>, most: usize) -> Result<Vec<Unread>> {
+fn newest(
+    index: &LessonIndex,
+    missing: &HashMap<Version, Vec<Doc>>,
+    most: usize,
+) -> Result<Vec<Unread>> {
     let mut missing: Vec<_> = missing.iter().map(|(version, docs)| (docs[0], version)).collect();
     missing.sort_unstable_by(|a, b| b.cmp(a));
     let unread =
-        |(doc, version): (Doc, &Version)| Ok((version.clone(), text_of(&*shelf.lesson(doc)?)));
+        |(doc, version): (Doc, &Version)| Ok((version.clone(), text_of(&*index.lesson(doc)?)));
     missing.into_iter().take(most).map(unread).collect()
 }
 

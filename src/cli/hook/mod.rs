@@ -7,7 +7,7 @@ use std::io::{self, IsTerminal, Write};
 
 use super::args::read_stdin_bytes;
 use super::ui::{Outcome, Ui};
-use crate::agents::hook::{self, Call};
+use crate::agents::hook::{self, HookCall};
 use crate::error::{Code, Error, Result};
 
 /// Room for a payload that holds a large file three times over.
@@ -39,7 +39,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<Outcome> {
 /// Flags that we do not know are ignored: settings are shared with other versions, and an agent
 /// takes the exit status of a usage error for a refusal.
 fn answer_agent(words: &[String], ui: &Ui) -> Outcome {
-    let call = Call {
+    let call = HookCall {
         event: words.iter().find(|word| !word.starts_with('-')).map_or("", String::as_str),
         if_set_up: words.iter().any(|word| word == "--if-set-up"),
     };

@@ -5,13 +5,13 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::sharing;
-use crate::agents::activity::{self, Deed};
+use crate::agents::activity::{self, Activity};
 use crate::cli::args::read_stdin;
 use crate::cli::ui::{Outcome, PLAIN, Report, Text, Ui};
 use crate::cli::{findings, reading};
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
-use crate::ledger::{Ledger, Names};
+use crate::ledger::{Ledger, LedgerNames};
 use crate::sync;
 use crate::text::shell_word;
 use crate::verdict::push::{self, Push, Remedy};
@@ -58,7 +58,7 @@ pub fn run(arguments: &[String], ui: &mut Ui) -> Result<Outcome> {
 
 fn read(arguments: &[String]) -> Result<(Repo, Push)> {
     let repo = Repo::discover(Path::new("."))?;
-    let remote = arguments.first().cloned().unwrap_or_else(|| Names::of(&repo).remote);
+    let remote = arguments.first().cloned().unwrap_or_else(|| LedgerNames::of(&repo).remote);
     let push = match arguments.is_empty().then(|| Push::from_pre_commit(&repo)).transpose()? {
         Some(Some(push)) => push,
         Some(None) | None => Push::parse(&remote, &read_stdin(MAX_INPUT_BYTES)?)?,
@@ -90,7 +90,7 @@ fn note_refusals(repo: &Repo, verdicts: &Verdicts) {
         let mut lessons: Vec<_> = blocking.filter_map(|finding| finding.lesson.clone()).collect();
         lessons.sort_by_key(|id| id.key());
         lessons.dedup();
-        activity::note(repo, Deed::Push { branch: verdict.branch.clone(), lessons });
+        activity::note(repo, Activity::Push { branch: verdict.branch.clone(), lessons });
     }
 }
 

@@ -3,13 +3,13 @@
 use crate::cli::ui::{PLAIN, Ui};
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
-use crate::ledger::Names;
-use crate::sync::{self, Parts};
+use crate::ledger::LedgerNames;
+use crate::sync::{self, PublishedRefs};
 use crate::verdict::push::Push;
 
 /// Why the push must not go on, if it carries lessons with something that may not be shared.
 pub fn refusal(repo: &Repo, push: &Push) -> Result<Option<Error>> {
-    let names = Names::of(repo);
+    let names = LedgerNames::of(repo);
     for update in &push.updates {
         match sync::check_plain_push(repo, &names, update) {
             Err(error) if error.code == Code::Hazard => return Ok(Some(error)),
@@ -21,7 +21,7 @@ pub fn refusal(repo: &Repo, push: &Push) -> Result<Option<Error>> {
 
 /// Fetches the ledger and its proofs, and returns whether it did.
 pub fn fetch(repo: &Repo, push: &Push, ui: &mut Ui) -> bool {
-    let names = Names::of(repo);
+    let names = LedgerNames::of(repo);
     // Moving the tracking ref would cost a `--force-with-lease` of the ledger its lease.
     let carries_ledger = push.updates.iter().any(|update| update.remote_ref == names.local());
     if carries_ledger || !repo.has_remote(&names.remote) {
@@ -34,7 +34,7 @@ pub fn fetch(repo: &Repo, push: &Push, ui: &mut Ui) -> bool {
 /// Publishes what the push does not carry itself, and says so in a line.
 pub fn publish(repo: &Repo, push: &Push, ui: &mut Ui) {
     let carried: Vec<&str> = push.updates.iter().map(|update| update.remote_ref.as_str()).collect();
-    let parts = Parts::along_with(repo, &push.remote, &carried);
+    let parts = PublishedRefs::along_with(repo, &push.remote, &carried);
     match parts.and_then(|parts| sync::publish(repo, parts)) {
         Ok(synced) => {
             ui.warn_all(&synced.warnings);

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::journal::Journal;
 use crate::journal::import::{Imported, check_patterns, import};
-use crate::journal::settings::{self, Settings};
+use crate::journal::settings::{self, JournalSettings};
 use crate::text::count;
 
 /// Read agents' transcripts into the journal
@@ -37,7 +37,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Done {
+struct SessionImportReport {
     #[serde(flatten)]
     imported: Imported,
     switched_on: bool,
@@ -45,9 +45,9 @@ struct Done {
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let (allow, deny) = (folders(args.allow)?, folders(args.deny)?);
-    let settings = Settings::remember(
+    let settings = JournalSettings::remember(
         repo,
-        Settings { allow, deny, domains: args.redact_domain, keep_raw: args.keep_raw },
+        JournalSettings { allow, deny, domains: args.redact_domain, keep_raw: args.keep_raw },
     )?;
     let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}");
     let bar =
@@ -60,7 +60,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     bar.finish_and_clear();
     let imported = imported?;
     ui.warn_all(&imported.warnings);
-    ui.show(&Done { imported, switched_on: settings::switch_on_by_default(repo)? })
+    ui.show(&SessionImportReport { imported, switched_on: settings::switch_on_by_default(repo)? })
 }
 
 /// What names a folder from here, as `../old-clone` does, is remembered by its real path, and
@@ -74,7 +74,7 @@ fn folders(typed: Vec<String>) -> Result<Vec<String>> {
     check_patterns(&folders).map(|_| folders)
 }
 
-impl Report for Done {
+impl Report for SessionImportReport {
     fn render(&self, out: &mut Text) {
         let Imported {
             read,

@@ -7,7 +7,7 @@ use crate::cli::ui::{DIM, Outcome, Report, Text, Ui};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::journal::recall::{day, parse_since};
-use crate::journal::{Journal, Summary};
+use crate::journal::{Journal, SessionSummary};
 use crate::text::clip;
 
 /// List the sessions in the journal, the latest first
@@ -22,8 +22,8 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Listed {
-    sessions: Vec<Summary>,
+struct SessionList {
+    sessions: Vec<SessionSummary>,
 }
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
@@ -36,10 +36,10 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         }
         sessions.push(summary);
     }
-    ui.show(&Listed { sessions })
+    ui.show(&SessionList { sessions })
 }
 
-impl Report for Listed {
+impl Report for SessionList {
     fn render(&self, out: &mut Text) {
         let Some(width) = self.sessions.iter().map(|summary| summary.session.id.len()).max() else {
             return out.line("No sessions.");
@@ -47,7 +47,8 @@ impl Report for Listed {
         let columns = "last day    agent           prompts  commands  failed  files  first prompt";
         out.put(DIM, format!("{:width$}  {columns}", "id")).line("");
         for summary in &self.sessions {
-            let Summary { session, user_prompts, shell_commands, failed_commands, .. } = summary;
+            let SessionSummary { session, user_prompts, shell_commands, failed_commands, .. } =
+                summary;
             let (day, files) = (day(summary.ended), summary.edited_paths.len());
             let counts =
                 format!("{user_prompts:7}  {shell_commands:8}  {failed_commands:6}  {files:5}");

@@ -16,11 +16,11 @@ use crate::git::Repo;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
-    command: Command,
+    command: SessionsCommand,
 }
 
 #[derive(clap::Subcommand)]
-enum Command {
+enum SessionsCommand {
     Import(import::Args),
     List(list::Args),
     Show(show::Args),
@@ -41,12 +41,12 @@ enum Command {
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     match args.command {
-        Command::Import(args) => import::run(args, repo, ui),
-        Command::List(args) => list::run(args, repo, ui),
-        Command::Show(args) => show::run(args, repo, ui),
-        Command::Stats(args) => stats::run(args, repo, ui),
-        Command::Verify => upkeep::verify(repo, ui),
-        Command::Forget { ids } => upkeep::forget(&ids, repo, ui),
-        Command::Rebuild => upkeep::rebuild(repo, ui),
+        SessionsCommand::Import(args) => import::run(args, repo, ui),
+        SessionsCommand::List(args) => list::run(args, repo, ui),
+        SessionsCommand::Show(args) => show::run(args, repo, ui),
+        SessionsCommand::Stats(args) => stats::run(args, repo, ui),
+        SessionsCommand::Verify => upkeep::verify(repo, ui),
+        SessionsCommand::Forget { ids } => upkeep::forget(&ids, repo, ui),
+        SessionsCommand::Rebuild => upkeep::rebuild(repo, ui),
     }
 }

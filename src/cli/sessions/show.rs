@@ -8,7 +8,7 @@ use crate::cli::ui::{BAD, BOLD, DIM, GOOD, Outcome, PLAIN, Report, Text, Ui, WAR
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::journal::recall;
-use crate::journal::{self, Body, Command, Journal, Recorded, Summary};
+use crate::journal::{self, Body, Journal, RecordedEvent, SessionSummary, ShellCommand};
 use crate::text::clip;
 
 /// Events shown before and after the one asked for.
@@ -28,10 +28,10 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Shown {
-    session: Summary,
+struct ShownSession {
+    session: SessionSummary,
     archives: Vec<PathBuf>,
-    events: Vec<Recorded>,
+    events: Vec<RecordedEvent>,
     #[serde(skip)]
     focus: Option<i64>,
     #[serde(skip)]
@@ -59,12 +59,12 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         events.drain(..at.saturating_sub(AROUND));
     }
     let (session, archives) = (journal.summary(numbers[0])?, journal.archives_of(numbers[0])?);
-    ui.show(&Shown { session, archives, events, focus: args.event, full: args.full })
+    ui.show(&ShownSession { session, archives, events, focus: args.event, full: args.full })
 }
 
-impl Report for Shown {
+impl Report for ShownSession {
     fn render(&self, out: &mut Text) {
-        let Summary { session, started, ended, .. } = &self.session;
+        let SessionSummary { session, started, ended, .. } = &self.session;
         out.put(BOLD, &session.id).line(format!("  {}", session.agent));
         out.field(0, "time", format!("{started} to {ended}"));
         for (label, value) in
@@ -80,15 +80,15 @@ impl Report for Shown {
     }
 }
 
-fn event(recorded: &Recorded, full: bool, out: &mut Text) {
+fn event(recorded: &RecordedEvent, full: bool, out: &mut Text) {
     let (style, label, text) = match &recorded.event.body {
         Body::Prompt { text } => (BOLD, "prompt", text.clone()),
         Body::Reply { text } => (DIM, "reply", text.clone()),
         Body::Command(command) => match command.outcome {
             _ if command.typed => (BOLD, "typed", transcript(command, full)),
-            journal::Outcome::Passed => (GOOD, "passed", transcript(command, full)),
-            journal::Outcome::Failed => (BAD, "failed", transcript(command, full)),
-            journal::Outcome::Unknown => (WARN, "unknown", transcript(command, full)),
+            journal::CommandOutcome::Passed => (GOOD, "passed", transcript(command, full)),
+            journal::CommandOutcome::Failed => (BAD, "failed", transcript(command, full)),
+            journal::CommandOutcome::Unknown => (WARN, "unknown", transcript(command, full)),
         },
         Body::Edit { paths } => (PLAIN, "edited", paths.join(", ")),
         Body::Note { topic, data } => (DIM, "note", format!("{topic} {data}")),
@@ -105,7 +105,7 @@ fn event(recorded: &Recorded, full: bool, out: &mut Text) {
 }
 
 /// A command with its output, or in short, with its leading error.
-fn transcript(command: &Command, full: bool) -> String {
+fn transcript(command: &ShellCommand, full: bool) -> String {
     let exit = command
         .exit
         .filter(|&exit| exit != 0)

@@ -10,7 +10,7 @@ use crate::error::{Code, Context, Result};
 use crate::git::Repo;
 use crate::journal::Journal;
 use crate::journal::recall::parse_since;
-use crate::journal::stats::{self, By, ENOUGH, Group, Period};
+use crate::journal::stats::{self, ENOUGH, GroupBy, GroupStats, Period};
 use crate::text::some_of;
 
 const TOO_FEW: &str = "too few";
@@ -20,7 +20,7 @@ const TOO_FEW: &str = "too few";
 pub struct Args {
     /// What to group by
     #[arg(long, default_value = "agent")]
-    by: By,
+    by: GroupBy,
     /// Only since a date (2026-03-01) or for a span (12h, 30d, 2w)
     #[arg(long, value_name = "WHEN", value_parser = parse_since)]
     since: Option<Timestamp>,
@@ -33,9 +33,9 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Stats {
-    by: By,
-    groups: Vec<Group>,
+struct SessionStats {
+    by: GroupBy,
+    groups: Vec<GroupStats>,
     #[serde(skip_serializing_if = "Option::is_none")]
     card: Option<PathBuf>,
 }
@@ -46,14 +46,14 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         std::fs::write(file, stats::card(&journal, args.period)?)
             .context(Code::Io, format_args!("cannot write {}", file.display()))?;
     }
-    ui.show(&Stats {
+    ui.show(&SessionStats {
         by: args.by,
         groups: stats::stats(&journal, args.by, args.since)?,
         card: args.card,
     })
 }
 
-impl Report for Stats {
+impl Report for SessionStats {
     fn render(&self, out: &mut Text) {
         match self.groups.iter().map(|group| group.name.len()).max() {
             Some(width) => self.table(width, out),
@@ -79,7 +79,7 @@ impl Report for Stats {
     }
 }
 
-impl Stats {
+impl SessionStats {
     fn table(&self, width: usize, out: &mut Text) {
         out.put(
             DIM,
@@ -90,7 +90,7 @@ impl Stats {
         )
         .line("");
         for group in &self.groups {
-            let Group { name, sessions, shell_commands, failed_commands, .. } = group;
+            let GroupStats { name, sessions, shell_commands, failed_commands, .. } = group;
             let recurring = group
                 .recurring_per_100_sessions
                 .map_or(TOO_FEW.into(), |rate| format!("{rate:.0}"));

@@ -6,7 +6,7 @@ use crate::agents::hook::forget_session;
 use crate::cli::ui::{BAD, Outcome, Report, Text, Ui};
 use crate::error::Result;
 use crate::git::Repo;
-use crate::journal::{Journal, Verified};
+use crate::journal::{IntegrityReport, Journal};
 use crate::text::count;
 
 #[derive(Serialize)]
@@ -45,7 +45,7 @@ pub fn rebuild(repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     ui.show(&Rebuilt { events })
 }
 
-impl Report for Verified {
+impl Report for IntegrityReport {
     fn render(&self, out: &mut Text) {
         for problem in &self.problems {
             out.put(BAD, "damaged  ").line(problem);

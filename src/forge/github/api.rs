@@ -9,8 +9,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::runtime::Runtime;
 
-use super::failure::Failure;
-use super::host::Access;
+use super::failure::ApiFailure;
+use super::host::ApiAccess;
 use crate::error::{Code, Context, Error, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -27,7 +27,7 @@ pub struct Api {
 }
 
 impl Api {
-    pub fn connect(access: &Access) -> Result<Self> {
+    pub fn connect(access: &ApiAccess) -> Result<Self> {
         // octocrab panics on a token that cannot be a header.
         if !access.token.chars().all(|c| c.is_ascii_graphic()) {
             return Err(Error::new(
@@ -55,12 +55,12 @@ impl Api {
         Ok(Self { crab, runtime })
     }
 
-    pub fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T, Failure> {
+    pub fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T, ApiFailure> {
         self.call(self.crab.get(route, None::<&()>))
     }
 
     /// Every page of a list.
-    pub fn list<T: DeserializeOwned>(&self, route: &str) -> Result<Vec<T>, Failure> {
+    pub fn list<T: DeserializeOwned>(&self, route: &str) -> Result<Vec<T>, ApiFailure> {
         let (mut items, mut next) = (Vec::new(), route.to_owned());
         for _ in 0..MAX_PAGES {
             let page: Page<T> = self.call(self.crab.get(&next, None::<&()>))?;
@@ -71,28 +71,28 @@ impl Api {
                 None => return Ok(items),
             }
         }
-        Err(Failure::Refused(format!("{route} has more than {MAX_PAGES} pages")))
+        Err(ApiFailure::Refused(format!("{route} has more than {MAX_PAGES} pages")))
     }
 
-    pub fn post<T: DeserializeOwned>(&self, route: &str, body: &Value) -> Result<T, Failure> {
+    pub fn post<T: DeserializeOwned>(&self, route: &str, body: &Value) -> Result<T, ApiFailure> {
         self.call(self.crab.post(route, Some(body)))
     }
 
-    pub fn patch<T: DeserializeOwned>(&self, route: &str, body: &Value) -> Result<T, Failure> {
+    pub fn patch<T: DeserializeOwned>(&self, route: &str, body: &Value) -> Result<T, ApiFailure> {
         self.call(self.crab.patch(route, Some(body)))
     }
 
-    fn call<T>(&self, request: impl Future<Output = octocrab::Result<T>>) -> Result<T, Failure> {
+    fn call<T>(&self, request: impl Future<Output = octocrab::Result<T>>) -> Result<T, ApiFailure> {
         match self.runtime.block_on(async { tokio::time::timeout(TIMEOUT, request).await }) {
             Ok(Ok(answer)) => Ok(answer),
             Ok(Err(octocrab::Error::GitHub { source, .. })) => Err(classify(&source)),
-            Ok(Err(error)) => Err(Failure::Passing(cause(&error))),
-            Err(_) => Err(Failure::Passing(format!("no answer in {} s", TIMEOUT.as_secs()))),
+            Ok(Err(error)) => Err(ApiFailure::Passing(cause(&error))),
+            Err(_) => Err(ApiFailure::Passing(format!("no answer in {} s", TIMEOUT.as_secs()))),
         }
     }
 }
 
-fn classify(error: &GitHubError) -> Failure {
+fn classify(error: &GitHubError) -> ApiFailure {
     let details = error.errors.iter().flatten().filter_map(|detail| detail["message"].as_str());
     let said: Vec<&str> = std::iter::once(error.message.as_str()).chain(details).collect();
     let status = error.status_code.as_u16();
@@ -100,10 +100,10 @@ fn classify(error: &GitHubError) -> Failure {
     let said: String = crate::text::one_line(&said.join(": ")).chars().take(300).collect();
     let message = format!("{said} (HTTP {status})");
     match (status, rate_limit_wait(error)) {
-        (403 | 429, Some(wait)) => Failure::RateLimited { wait },
-        (401 | 403 | 404, _) => Failure::Forbidden(message),
-        (500.., _) => Failure::Passing(message),
-        _ => Failure::Refused(message),
+        (403 | 429, Some(wait)) => ApiFailure::RateLimited { wait },
+        (401 | 403 | 404, _) => ApiFailure::Forbidden(message),
+        (500.., _) => ApiFailure::Passing(message),
+        _ => ApiFailure::Refused(message),
     }
 }
 

@@ -5,8 +5,8 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::api::Api;
-use super::failure::{Failure, persist};
-use super::host::Access;
+use super::failure::{ApiFailure, persist};
+use super::host::ApiAccess;
 use crate::error::Result;
 
 /// How a later run, of any version, knows the comment.
@@ -25,7 +25,7 @@ pub struct Comment<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Commented {
+pub enum CommentOutcome {
     Created,
     Updated,
     Unchanged,
@@ -35,7 +35,7 @@ pub enum Commented {
 }
 
 #[derive(Deserialize)]
-struct Posted {
+struct PostedComment {
     id: u64,
     body: Option<String>,
     /// Absent for an account that has been deleted.
@@ -50,34 +50,34 @@ struct User {
 }
 
 impl Comment<'_> {
-    pub fn post(&self, access: &Access) -> Result<Commented> {
+    pub fn post(&self, access: &ApiAccess) -> Result<CommentOutcome> {
         let api = Api::connect(access)?;
         match persist(|| self.create_or_update(&api)) {
-            Err(Failure::Forbidden(_)) => Ok(Commented::Forbidden),
+            Err(ApiFailure::Forbidden(_)) => Ok(CommentOutcome::Forbidden),
             other => Ok(other?),
         }
     }
 
-    fn create_or_update(&self, api: &Api) -> Result<Commented, Failure> {
+    fn create_or_update(&self, api: &Api) -> Result<CommentOutcome, ApiFailure> {
         let issues = format!("/repos/{}/issues", self.repository);
         let comments = format!("{issues}/{}/comments", self.number);
         let body = format!("{MARKER}\n{}", self.markdown.trim_end());
         let write = json!({ "body": body });
         match ours(api, api.list(&format!("{comments}?per_page=100"))?)? {
-            Some(posted) if posted.body.as_ref() == Some(&body) => Ok(Commented::Unchanged),
-            Some(Posted { id, .. }) => api
+            Some(posted) if posted.body.as_ref() == Some(&body) => Ok(CommentOutcome::Unchanged),
+            Some(PostedComment { id, .. }) => api
                 .patch::<IgnoredAny>(&format!("{issues}/comments/{id}"), &write)
-                .map(|_| Commented::Updated),
+                .map(|_| CommentOutcome::Updated),
             None if self.is_news => {
-                api.post::<IgnoredAny>(&comments, &write).map(|_| Commented::Created)
+                api.post::<IgnoredAny>(&comments, &write).map(|_| CommentOutcome::Created)
             }
-            None => Ok(Commented::NothingToSay),
+            None => Ok(CommentOutcome::NothingToSay),
         }
     }
 }
 
 /// Anyone can copy the marker, so the author must match too.
-fn ours(api: &Api, mut comments: Vec<Posted>) -> Result<Option<Posted>, Failure> {
+fn ours(api: &Api, mut comments: Vec<PostedComment>) -> Result<Option<PostedComment>, ApiFailure> {
     comments.retain(|posted| posted.body.as_ref().is_some_and(|body| body.starts_with(MARKER)));
     if comments.is_empty() {
         return Ok(None);
@@ -85,7 +85,7 @@ fn ours(api: &Api, mut comments: Vec<Posted>) -> Result<Option<Posted>, Failure>
     // A workflow's token, or an app's, may not ask who it is. It writes as a bot.
     let me = match api.get::<User>("/user") {
         Ok(user) => Some(user.login),
-        Err(Failure::Forbidden(_)) => None,
+        Err(ApiFailure::Forbidden(_)) => None,
         Err(failure) => return Err(failure),
     };
     let is_me = |user: &User| me.as_ref().map_or(user.kind == "Bot", |me| user.login == *me);

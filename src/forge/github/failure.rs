@@ -11,7 +11,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 #[derive(Debug)]
 #[cfg_attr(not(feature = "github"), expect(dead_code, reason = "only the client makes one"))]
-pub enum Failure {
+pub enum ApiFailure {
     /// The token may not do this.
     Forbidden(String),
     /// The request itself is wrong.
@@ -25,32 +25,32 @@ pub enum Failure {
 
 /// Repeats `look_then_write` while its failure may pass. It starts from its look each time, so
 /// a write that landed though its answer was lost is found, and not made again.
-pub fn persist<T>(look_then_write: impl Fn() -> Result<T, Failure>) -> Result<T, Failure> {
+pub fn persist<T>(look_then_write: impl Fn() -> Result<T, ApiFailure>) -> Result<T, ApiFailure> {
     for attempt in 1..ATTEMPTS {
         std::thread::sleep(match look_then_write() {
-            Err(Failure::Passing(_)) => FIRST_PAUSE * attempt,
-            Err(Failure::RateLimited { wait }) if wait <= LONGEST_WAIT => wait,
+            Err(ApiFailure::Passing(_)) => FIRST_PAUSE * attempt,
+            Err(ApiFailure::RateLimited { wait }) if wait <= LONGEST_WAIT => wait,
             settled => return settled,
         });
     }
     look_then_write()
 }
 
-impl From<Failure> for Error {
-    fn from(failure: Failure) -> Self {
+impl From<ApiFailure> for Error {
+    fn from(failure: ApiFailure) -> Self {
         let (message, hint) = match failure {
-            Failure::Forbidden(said) => (
+            ApiFailure::Forbidden(said) => (
                 format!("GitHub refused the token: {said}"),
                 "use one that may write pull requests in this repository.".to_owned(),
             ),
-            Failure::Refused(said) => {
+            ApiFailure::Refused(said) => {
                 return Self::new(Code::Remote, format!("GitHub refused the request: {said}"));
             }
-            Failure::RateLimited { wait } => (
+            ApiFailure::RateLimited { wait } => (
                 "the token is over GitHub's rate limit".to_owned(),
                 format!("try again in {} min.", wait.as_secs().div_ceil(60).max(1)),
             ),
-            Failure::Passing(said) => {
+            ApiFailure::Passing(said) => {
                 (format!("cannot reach GitHub: {said}"), "try again later.".to_owned())
             }
         };

@@ -8,7 +8,7 @@ const ENTERPRISE_TOKENS: [&str; 2] = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_
 
 /// A repository on some forge.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Address {
+pub struct RepoAddress {
     /// In lower case, with the port if the address is a web one.
     pub host: String,
     pub owner: String,
@@ -17,12 +17,12 @@ pub struct Address {
 
 /// The way in to one GitHub's API.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Access {
+pub struct ApiAccess {
     pub api_url: String,
     pub token: String,
 }
 
-impl Address {
+impl RepoAddress {
     /// Reads `https://host/owner/name.git`, `ssh://git@host/owner/name` or `git@host:owner/name`.
     pub fn parse(url: &str) -> Option<Self> {
         let (host, path) = split_url(url)?;
@@ -44,7 +44,7 @@ impl Address {
     }
 }
 
-impl Access {
+impl ApiAccess {
     /// `None` if nothing says that `host` is a GitHub, or there is no token for it.
     pub fn to(host: &str) -> Option<Self> {
         Self::find(host, variable, gh_login)
@@ -125,7 +125,7 @@ mod tests {
             variables.iter().find(|(key, _)| *key == name).map(|(_, value)| (*value).to_owned())
         };
         let login = |host: &str| (host == "known.example").then(|| "stored".to_owned());
-        Access::find(host, variable, login).map(|access| (access.api_url, access.token))
+        ApiAccess::find(host, variable, login).map(|access| (access.api_url, access.token))
     }
 
     #[test]
@@ -136,11 +136,11 @@ mod tests {
             "git@github.com:acme/shop.git",
             "ssh://git@ssh.github.com:443/acme/shop.git",
         ] {
-            let address = Address::parse(url).unwrap();
+            let address = RepoAddress::parse(url).unwrap();
             assert_eq!((&*address.host, &*address.full_name()), (PUBLIC, "acme/shop"), "{url}");
         }
         for url in ["/srv/acme/shop.git", "file:///acme/shop", "https://forge.example/a/b/c"] {
-            assert_eq!(Address::parse(url), None, "{url}");
+            assert_eq!(RepoAddress::parse(url), None, "{url}");
         }
     }
 

@@ -10,7 +10,7 @@ const MAX_MESSAGE_CHARS: usize = 4096;
 
 #[derive(Clone, Copy, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-pub enum Level {
+pub enum AnnotationLevel {
     Error,
     Warning,
 }
@@ -21,7 +21,7 @@ pub fn is_watched() -> bool {
 }
 
 /// One annotation, as a line.
-pub fn annotation(level: Level, properties: &[(&str, String)], message: &str) -> String {
+pub fn annotation(level: AnnotationLevel, properties: &[(&str, String)], message: &str) -> String {
     let mut line = format!("::{level}");
     for (index, (name, value)) in properties.iter().enumerate() {
         let value = escape(value).replace(':', "%3A").replace(',', "%2C");
@@ -56,8 +56,11 @@ mod tests {
 
     #[test]
     fn no_path_or_message_can_end_an_annotation_or_add_a_property() {
-        let line =
-            annotation(Level::Error, &[("file", "a,line=1::b".into())], "100%0A\n::notice::x");
+        let line = annotation(
+            AnnotationLevel::Error,
+            &[("file", "a,line=1::b".into())],
+            "100%0A\n::notice::x",
+        );
         assert_eq!(line, "::error file=a%2Cline=1%3A%3Ab::100%250A%0A::notice::x\n");
     }
 

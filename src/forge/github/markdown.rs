@@ -8,12 +8,12 @@ const MAX_BLOCK_CHARS: usize = 4000;
 const RESERVE: usize = 1024;
 
 /// A page that grows by sections, up to a size in bytes.
-pub struct Page {
+pub struct BoundedPage {
     text: String,
     limit: usize,
 }
 
-impl Page {
+impl BoundedPage {
     pub fn new(limit: usize) -> Self {
         Self { text: String::new(), limit: limit.saturating_sub(RESERVE) }
     }
@@ -110,7 +110,7 @@ mod tests {
 
     #[test]
     fn a_page_stays_within_its_limit_and_counts_what_it_leaves_out() {
-        let mut page = Page::new(2000);
+        let mut page = BoundedPage::new(2000);
         page.section("First", (0..100).map(|_| "x".repeat(97)));
         page.section("Second", ["y".repeat(97)]);
         let text = page.finish();
@@ -123,7 +123,7 @@ mod tests {
 
         #[test]
         fn no_text_adds_to_the_structure_of_a_page(text in MARKUP) {
-            let mut page = Page::new(10_000);
+            let mut page = BoundedPage::new(10_000);
             let item = format!("{} a {}\n{}", code(&text), plain(&text), block(&text));
             page.section("Heading", [item]);
             let page = page.finish();

@@ -10,4 +10,6 @@ pub mod log;
 mod markdown;
 mod pull_request;
 
-pub use pull_request::{Opened, PullRequest, closed_pull_request, open_pull_request, page_to_open};
+pub use pull_request::{
+    OpenedPullRequest, PullRequest, closed_pull_request, open_pull_request, page_to_open,
+};

@@ -2,31 +2,31 @@
 
 use serde_json::Value;
 
-use super::failure::Failure;
-use super::host::Access;
+use super::failure::ApiFailure;
+use super::host::ApiAccess;
 use crate::error::{Code, Error, Result};
 
 pub enum Api {}
 
 impl Api {
-    pub fn connect(_: &Access) -> Result<Self> {
+    pub fn connect(_: &ApiAccess) -> Result<Self> {
         Err(Error::new(Code::Unsupported, "this build of git-lessons cannot talk to GitHub")
             .hint("install one with the `github` feature."))
     }
 
-    pub fn get<T>(&self, _: &str) -> Result<T, Failure> {
+    pub fn get<T>(&self, _: &str) -> Result<T, ApiFailure> {
         match *self {}
     }
 
-    pub fn list<T>(&self, _: &str) -> Result<Vec<T>, Failure> {
+    pub fn list<T>(&self, _: &str) -> Result<Vec<T>, ApiFailure> {
         match *self {}
     }
 
-    pub fn post<T>(&self, _: &str, _: &Value) -> Result<T, Failure> {
+    pub fn post<T>(&self, _: &str, _: &Value) -> Result<T, ApiFailure> {
         match *self {}
     }
 
-    pub fn patch<T>(&self, _: &str, _: &Value) -> Result<T, Failure> {
+    pub fn patch<T>(&self, _: &str, _: &Value) -> Result<T, ApiFailure> {
         match *self {}
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Remark;
+use super::DocsRemark;
 use super::site::{Site, resolve, split};
 use crate::error::Result;
 use crate::finding::{Finding, FindingKind};
@@ -34,7 +34,7 @@ pub fn missing_paths(
     path: &str,
     text: &str,
     page: &Page,
-) -> Result<Vec<Remark>> {
+) -> Result<Vec<DocsRemark>> {
     let mut mentions = Vec::new();
     for code in &page.code {
         mentions.extend(words(&code.text).map(|(_, word)| (code.offset, word, true)));

@@ -2,19 +2,19 @@
 
 use percent_encoding::percent_decode_str;
 
-use super::Remark;
+use super::DocsRemark;
 use super::site::{Site, resolve};
 use crate::error::Result;
 use crate::markdown::Page;
 use crate::text::nearest;
 
 /// Where a link leads within the repository.
-pub struct Target {
+pub struct LinkTarget {
     pub path: String,
     anchor: String,
 }
 
-impl Target {
+impl LinkTarget {
     /// `None` for a link to elsewhere: a URL, a template's blank, or a page of the forge, such as
     /// `../../issues`.
     pub fn of(page: &str, link: &str) -> Option<Self> {
@@ -34,10 +34,10 @@ impl Target {
     }
 }
 
-pub fn broken(site: &Site<'_, '_>, path: &str, page: &Page) -> Result<Vec<Remark>> {
+pub fn broken(site: &Site<'_, '_>, path: &str, page: &Page) -> Result<Vec<DocsRemark>> {
     let mut remarks = Vec::new();
     for link in &page.links {
-        if let Some(target) = Target::of(path, &link.text)
+        if let Some(target) = LinkTarget::of(path, &link.text)
             && let Some(fault) = fault(site, &target)?
         {
             remarks.push((link.offset, format!("the link to `{}` is broken: {fault}", link.text)));
@@ -46,7 +46,7 @@ pub fn broken(site: &Site<'_, '_>, path: &str, page: &Page) -> Result<Vec<Remark
     Ok(remarks)
 }
 
-fn fault(site: &Site<'_, '_>, Target { path, anchor }: &Target) -> Result<Option<String>> {
+fn fault(site: &Site<'_, '_>, LinkTarget { path, anchor }: &LinkTarget) -> Result<Option<String>> {
     if !site.exists(path)? {
         return Ok(Some(format!("there is no {path}")));
     }

@@ -24,7 +24,7 @@ use site::Site;
 const ALLOW_ID: &str = "docs";
 
 /// What is wrong at a byte offset of a page.
-type Remark = (usize, String);
+type DocsRemark = (usize, String);
 
 /// Every flaw in `files`.
 pub(super) fn all(repo: &Repo, files: &Files<'_>, settings: &DocsSettings) -> Result<Vec<Finding>> {
@@ -103,7 +103,7 @@ fn in_file(site: &Site<'_, '_>, path: &str) -> Result<Vec<Finding>> {
 }
 
 /// Gives each remark its line and column, and drops those that a comment exempts.
-fn placed(kind: FindingKind, path: &str, text: &str, mut remarks: Vec<Remark>) -> Vec<Finding> {
+fn placed(kind: FindingKind, path: &str, text: &str, mut remarks: Vec<DocsRemark>) -> Vec<Finding> {
     let text = text.as_bytes();
     let mut cursor = Cursor::START;
     let mut flaws = Vec::new();

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::instructions::is_instruction_file;
-use super::links::Target;
+use super::links::LinkTarget;
 use super::site::{Site, is_image, stem};
 use crate::error::Result;
 use crate::finding::{Finding, FindingKind};
@@ -52,7 +52,7 @@ fn reached(site: &Site<'_, '_>) -> Result<HashSet<String>> {
     let mut reached: HashSet<String> = todo.iter().cloned().collect();
     while let Some(path) = todo.pop() {
         let Some((_, page)) = site.page(&path)? else { continue };
-        for target in page.links.iter().filter_map(|link| Target::of(&path, &link.text)) {
+        for target in page.links.iter().filter_map(|link| LinkTarget::of(&path, &link.text)) {
             let shown = site.readme_of(&target.path).map_or(target.path, String::from);
             if reached.insert(shown.clone()) {
                 todo.push(shown);

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::fields::{scalar, take_check, take_days, take_list, take_text};
 use super::{Edge, Graph, Node, pathspec, store};
 use crate::error::{Code, Context, Error, Result};
-use crate::import::Batch;
+use crate::import::ImportBatch;
 use crate::lesson::{Document, Kind, Lesson, LessonId, Retired, Scope, split_list};
 use crate::text::{count, one_line, some_of};
 
@@ -40,7 +40,7 @@ struct Converted {
 }
 
 struct Converter<'a> {
-    batch: &'a mut Batch,
+    batch: &'a mut ImportBatch,
     name: &'a str,
     /// Each node's place, by the name that edges use for it.
     places: HashMap<String, usize>,
@@ -50,7 +50,7 @@ struct Converter<'a> {
     stamped: usize,
 }
 
-pub fn add(batch: &mut Batch, graph: Graph, name: &str) -> Result<()> {
+pub fn add(batch: &mut ImportBatch, graph: Graph, name: &str) -> Result<()> {
     let mut converter = Converter {
         batch,
         name,

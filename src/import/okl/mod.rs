@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 pub use registry::{add as add_registry, is_registry};
 pub use store::{add as add_store, store_in};
 
-use super::Batch;
+use super::ImportBatch;
 use crate::error::{Code, Context, Error, Result};
 
 /// A lesson as okl has it. Later releases add fields, so none is assumed.
@@ -44,7 +44,7 @@ fn is_drift_snapshot(json: &Value) -> bool {
     json["format"].as_str().is_some_and(|format| format.starts_with("okl-drift-snapshot/"))
 }
 
-pub fn add_pack(batch: &mut Batch, json: Value, name: &str) -> Result<()> {
+pub fn add_pack(batch: &mut ImportBatch, json: Value, name: &str) -> Result<()> {
     let is_snapshot = is_drift_snapshot(&json);
     let graph = Graph::deserialize(json)
         .context(Code::InvalidInput, format_args!("{name} is not an okl pack"));

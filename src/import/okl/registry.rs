@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use crate::error::Result;
-use crate::import::markdown::{BlockKind, Page};
-use crate::import::{Batch, Naming, decode, read_bytes};
+use crate::import::markdown::{BlockKind, BlockPage};
+use crate::import::{ImportBatch, Naming, decode, read_bytes};
 use crate::lesson::{Kind, Lesson, LessonId};
 
 const TOMBSTONES: &str = "tombstones.txt";
@@ -18,7 +18,7 @@ pub fn is_registry(path: &Path) -> bool {
 }
 
 /// Reads the registries that the repository at `root` has.
-pub(super) fn add_all(batch: &mut Batch, root: &Path) -> Result<()> {
+pub(super) fn add_all(batch: &mut ImportBatch, root: &Path) -> Result<()> {
     for name in [TOMBSTONES, RETRACTIONS].map(|file| format!("registries/{file}")) {
         let path = root.join(&name);
         if path.is_file() && !path.is_symlink() {
@@ -28,11 +28,11 @@ pub(super) fn add_all(batch: &mut Batch, root: &Path) -> Result<()> {
     Ok(())
 }
 
-pub fn add(batch: &mut Batch, text: &str, name: &str) -> Result<()> {
+pub fn add(batch: &mut ImportBatch, text: &str, name: &str) -> Result<()> {
     let entries = if name.ends_with(TOMBSTONES) {
         tombstones(text)
     } else {
-        retractions(&Page::parse(text)?)
+        retractions(&BlockPage::parse(text)?)
     };
     if entries.is_empty() {
         batch.note(name, "has no entries");
@@ -84,7 +84,7 @@ fn tombstones(text: &str) -> Vec<Lesson> {
 }
 
 /// Each section that has claims in double quotes.
-fn retractions(page: &Page<'_>) -> Vec<Lesson> {
+fn retractions(page: &BlockPage<'_>) -> Vec<Lesson> {
     let sections = page.blocks.chunk_by(|_, next| !next.is_heading());
     let texts = sections.map(|blocks| {
         let shown: Vec<&str> = blocks

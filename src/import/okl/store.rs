@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::{Graph, Node, convert, registry};
 use crate::error::{Code, Context, Error, Result};
-use crate::import::Batch;
+use crate::import::ImportBatch;
 use crate::lesson::Check;
 
 /// Fields that a node gains from the store's other tables.
@@ -23,7 +23,7 @@ pub fn store_in(folder: &Path) -> Option<PathBuf> {
     [".okl/okl.db", "okl.db"].iter().map(|name| folder.join(name)).find(|path| path.is_file())
 }
 
-pub fn add(batch: &mut Batch, path: &Path, name: &str) -> Result<()> {
+pub fn add(batch: &mut ImportBatch, path: &Path, name: &str) -> Result<()> {
     // Even a reader makes `-wal` and `-shm` files, and recent writes may be in the `-wal` alone.
     let scratch = tempfile::tempdir().context(Code::Io, "cannot make a temporary folder")?;
     let copy = scratch.path().join("okl.db");

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::json::{Loose, Unread};
-use super::{Call, End, Transcript, inside};
-use crate::journal::event::{Outcome, Tokens};
+use super::{CallEnd, ToolCall, Transcript, inside};
+use crate::journal::event::{CommandOutcome, Tokens};
 
 pub const UNREAD: Unread = &[
     "parentUuid",
@@ -109,15 +109,15 @@ fn assistant(record: &Value, out: &mut Transcript) {
     for block in message["content"].items() {
         let input = &block["input"];
         let call = match block["name"].str() {
-            "Bash" | "PowerShell" => Call::shell(input["command"].str()),
+            "Bash" | "PowerShell" => ToolCall::shell(input["command"].str()),
             "Edit" | "MultiEdit" | "Write" | "NotebookEdit" => {
-                Call::edit(input.first_of(&["file_path", "notebook_path"]))
+                ToolCall::edit(input.first_of(&["file_path", "notebook_path"]))
             }
             _ => continue,
         };
         out.call(block["id"].str(), call);
         if input["run_in_background"] == true {
-            out.result(block["id"].str(), End::exit(None, ""));
+            out.result(block["id"].str(), CallEnd::exit(None, ""));
         }
     }
     let usage = &message["usage"];
@@ -142,18 +142,18 @@ fn user(record: &Value, out: &mut Transcript) {
         if out.is_running(id) {
             out.result(id, command_end(record, block, &block["content"].text()));
         } else {
-            out.result(id, End::done(block["is_error"] != true, ""));
+            out.result(id, CallEnd::done(block["is_error"] != true, ""));
         }
     }
 }
 
-fn command_end<'a>(record: &Value, block: &Value, output: &'a str) -> End<'a> {
+fn command_end<'a>(record: &Value, block: &Value, output: &'a str) -> CallEnd<'a> {
     let details = &record["toolUseResult"];
     if details["interrupted"] == true || details["backgroundTaskId"].is_string() {
-        return End::exit(None, output);
+        return CallEnd::exit(None, output);
     }
     if block["is_error"] != true {
-        return End::done(true, output);
+        return CallEnd::done(true, output);
     }
     if let Some(end) = super::command_end::claude(output) {
         return end;
@@ -162,7 +162,11 @@ fn command_end<'a>(record: &Value, block: &Value, output: &'a str) -> End<'a> {
         record["version"].str().split('.').map_while(|part| part.parse().ok()).collect();
     let refused = version.as_slice() >= STATES_EXIT_CODES.as_slice()
         || REFUSALS.iter().any(|start| output.starts_with(start));
-    End { outcome: if refused { Outcome::Unknown } else { Outcome::Failed }, exit: None, output }
+    CallEnd {
+        outcome: if refused { CommandOutcome::Unknown } else { CommandOutcome::Failed },
+        exit: None,
+        output,
+    }
 }
 
 fn prompt(record: &Value, text: &str, out: &mut Transcript) {
@@ -180,7 +184,7 @@ fn prompt(record: &Value, text: &str, out: &mut Transcript) {
         out.typed(
             record["uuid"].str(),
             inside(text, "bash-input").unwrap_or_default(),
-            End::exit(None, ""),
+            CallEnd::exit(None, ""),
         );
     } else if !NOTICES.iter().any(|notice| text.starts_with(notice)) {
         out.prompt(record["uuid"].str(), text);

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::command_end::codex_header;
 use super::json::{self, Loose, Unread};
-use super::{Call, End, Resume, Transcript, inside, lines};
+use super::{CallEnd, Resume, ToolCall, Transcript, inside, lines};
 use crate::fingerprint::digest;
 use crate::journal::event::Tokens;
 
@@ -108,7 +108,7 @@ impl Codex {
             "user_message" => out.prompt(&self.message_id(message), message),
             "agent_message" => out.reply(&self.message_id(message), message),
             "exec_command_end" => out.result(call, command_end(event)),
-            "patch_apply_end" => out.result(call, End::done(event["success"] == true, "")),
+            "patch_apply_end" => out.result(call, CallEnd::done(event["success"] == true, "")),
             "item_completed" if self.generation == Generation::Paginated => {
                 completed(&event["item"], out)
             }
@@ -140,7 +140,7 @@ impl Codex {
             }
             "local_shell_call" => out.call(id, command(&item["action"]["command"])),
             "custom_tool_call" if item["name"] == "apply_patch" => {
-                out.call(id, Call::patch(item["input"].str()))
+                out.call(id, ToolCall::patch(item["input"].str()))
             }
             "function_call_output" | "custom_tool_call_output" => {
                 self.output(id, &item["output"], out)
@@ -157,7 +157,7 @@ impl Codex {
                 out.call(id, command(&arguments["command"]))
             }
             "exec_command" => out.call(id, command(&arguments["cmd"])),
-            "apply_patch" => out.call(id, Call::patch(arguments["input"].str())),
+            "apply_patch" => out.call(id, ToolCall::patch(arguments["input"].str())),
             "write_stdin" => {
                 if let Some(call) = arguments["session_id"]
                     .as_i64()
@@ -180,7 +180,7 @@ impl Codex {
         if let Some(wrapped) = json::parse(text.as_bytes(), &[]).filter(Value::is_object) {
             return out.result(
                 &id,
-                End::exit(wrapped["metadata"]["exit_code"].as_i64(), wrapped["output"].str()),
+                CallEnd::exit(wrapped["metadata"]["exit_code"].as_i64(), wrapped["output"].str()),
             );
         }
         let end = super::command_end::codex(&text);
@@ -188,7 +188,7 @@ impl Codex {
             out.progress(&id, end.output);
             self.processes.insert(process, id);
         } else if !out.is_running(&id) && text.starts_with("Success.") {
-            out.result(&id, End::done(true, ""));
+            out.result(&id, CallEnd::done(true, ""));
         } else {
             out.result(&id, end);
         }
@@ -225,25 +225,29 @@ fn completed(item: &Value, out: &mut Transcript) {
         "FileChange" => {
             let paths =
                 item["changes"].as_object().into_iter().flat_map(|changes| changes.keys().cloned());
-            out.tool(id, Call::Edit(paths.collect()), End::done(item["status"] == "completed", ""));
+            out.tool(
+                id,
+                ToolCall::Edit(paths.collect()),
+                CallEnd::done(item["status"] == "completed", ""),
+            );
         }
         _ => {}
     }
 }
 
-fn command_end(end: &Value) -> End<'_> {
-    End::exit(
+fn command_end(end: &Value) -> CallEnd<'_> {
+    CallEnd::exit(
         end["exit_code"].as_i64().filter(|_| end["status"] != "declined"),
         end["aggregated_output"].str(),
     )
 }
 
 /// A command line, or an argv without its `sh -c` wrapper.
-fn command(command: &Value) -> Call {
+fn command(command: &Value) -> ToolCall {
     let argv: Vec<&str> = command.items().iter().map(Loose::str).collect();
     let line = match argv.as_slice() {
         [] => command.str().to_owned(),
-        ["apply_patch", patch] => return Call::patch(patch),
+        ["apply_patch", patch] => return ToolCall::patch(patch),
         [_, "-lc" | "-c" | "-Command", script]
             if argv[0].trim_end_matches(".exe").ends_with("sh") =>
         {
@@ -251,7 +255,7 @@ fn command(command: &Value) -> Call {
         }
         _ => shell_words::join(&argv),
     };
-    if line.starts_with("apply_patch <<") { Call::patch(&line) } else { Call::Shell(line) }
+    if line.starts_with("apply_patch <<") { ToolCall::patch(&line) } else { ToolCall::Shell(line) }
 }
 
 fn tokens(usage: &Value) -> Tokens {

@@ -1,21 +1,21 @@
 //! How each agent words the end of a shell command, in its transcripts and to its hooks alike.
 
-use super::{End, leading_number};
+use super::{CallEnd, leading_number};
 
 /// `None` unless it states an exit code, as the report of a command that ran does.
-pub fn claude(failure: &str) -> Option<End<'_>> {
+pub fn claude(failure: &str) -> Option<CallEnd<'_>> {
     let exit = leading_number(failure.strip_prefix("Exit code ")?)?;
     let output = failure.split_once('\n').map_or("", |(_, rest)| rest);
     let stops = ["[Request interrupted by user", "Command timed out after"];
     let was_stopped = stops.iter().any(|notice| output.starts_with(notice));
-    Some(End::exit((!was_stopped).then_some(exit), output))
+    Some(CallEnd::exit((!was_stopped).then_some(exit), output))
 }
 
-pub fn codex(report: &str) -> End<'_> {
+pub fn codex(report: &str) -> CallEnd<'_> {
     let body = report.split_once("\nOutput:").map_or(report, |(_, body)| body);
     let number = |label| codex_header(report, label);
     let exit = number("Process exited with code ").or_else(|| number("Exit code: "));
-    End::exit(exit, body.strip_prefix('\n').unwrap_or(body))
+    CallEnd::exit(exit, body.strip_prefix('\n').unwrap_or(body))
 }
 
 /// Only the header is trusted: the command's own output may quote an exit code.
@@ -24,26 +24,29 @@ pub(super) fn codex_header(report: &str, label: &str) -> Option<i64> {
     header.lines().find_map(|line| leading_number(line.strip_prefix(label)?))
 }
 
-pub fn copilot(report: &str) -> End<'_> {
+pub fn copilot(report: &str) -> CallEnd<'_> {
     let stated = || {
         let (output, trailer) = report.trim_end().strip_suffix('>')?.rsplit_once('<')?;
-        Some(End::exit(Some(leading_number(trailer.split_once(" with exit code ")?.1)?), output))
+        Some(CallEnd::exit(
+            Some(leading_number(trailer.split_once(" with exit code ")?.1)?),
+            output,
+        ))
     };
-    stated().unwrap_or(End::exit(None, report))
+    stated().unwrap_or(CallEnd::exit(None, report))
 }
 
 /// Reads the labelled lines that end a report. No `Exit Code` among them means 0.
-pub fn gemini(report: &str) -> End<'_> {
+pub fn gemini(report: &str) -> CallEnd<'_> {
     let report = report
         .trim()
         .trim_start_matches("<untrusted_context>")
         .trim_end_matches("</untrusted_context>");
     let Some((_, mut output)) = report.trim_end().split_once("Output: ") else {
-        return End::exit(None, report);
+        return CallEnd::exit(None, report);
     };
     let notices = ["Command was ", "Command moved to background", "<tool_output_masked>"];
     if notices.iter().any(|notice| report.trim_start().starts_with(notice)) {
-        return End::exit(None, report);
+        return CallEnd::exit(None, report);
     }
     let (mut exit, mut killed) = (None, false);
     while let Some((before, last)) = output.rsplit_once('\n') {
@@ -55,7 +58,7 @@ pub fn gemini(report: &str) -> End<'_> {
         }
         output = before;
     }
-    End::exit(
+    CallEnd::exit(
         exit.unwrap_or(Some(0)).filter(|_| !killed),
         if output == "(empty)" { "" } else { output },
     )

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::json::{Loose, Unread};
-use super::{Call, End, Transcript, command_end};
+use super::{CallEnd, ToolCall, Transcript, command_end};
 use crate::journal::event::Tokens;
 
 pub const UNREAD: Unread = &[
@@ -67,13 +67,13 @@ fn context(context: &Value, out: &mut Transcript) {
 fn start(data: &Value, out: &mut Transcript) {
     let arguments = &data["arguments"];
     let call = match data["toolName"].str() {
-        "bash" | "powershell" => Call::shell(arguments["command"].str()),
-        "create" | "edit" => Call::edit(arguments["path"].str()),
+        "bash" | "powershell" => ToolCall::shell(arguments["command"].str()),
+        "create" | "edit" => ToolCall::edit(arguments["path"].str()),
         "str_replace_editor" if arguments["command"] != "view" => {
-            Call::edit(arguments["path"].str())
+            ToolCall::edit(arguments["path"].str())
         }
         "apply_patch" => {
-            Call::patch(arguments.as_str().unwrap_or(arguments.first_of(&["input", "patch"])))
+            ToolCall::patch(arguments.as_str().unwrap_or(arguments.first_of(&["input", "patch"])))
         }
         _ => return,
     };
@@ -83,7 +83,7 @@ fn start(data: &Value, out: &mut Transcript) {
 fn complete(data: &Value, out: &mut Transcript) {
     let id = data["toolCallId"].str();
     if !out.is_running(id) {
-        return out.result(id, End::done(data["success"] == true, ""));
+        return out.result(id, CallEnd::done(data["success"] == true, ""));
     }
     let content = data["result"]["content"].as_str().unwrap_or(data["error"]["message"].str());
     out.result(id, command_end::copilot(content));

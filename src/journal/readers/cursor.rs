@@ -8,7 +8,7 @@ use rusqlite::{Connection, OptionalExtension};
 use serde_json::Value;
 
 use super::json::{Loose, Unread};
-use super::{Call, End, Transcript, database, inside, lines, stem};
+use super::{CallEnd, ToolCall, Transcript, database, inside, lines, stem};
 use crate::fingerprint::digest;
 use crate::journal::event::Tokens;
 
@@ -49,10 +49,10 @@ impl Counters {
         }
     }
 
-    fn command(&mut self, command: &str, end: End, out: &mut Transcript) {
+    fn command(&mut self, command: &str, end: CallEnd, out: &mut Transcript) {
         out.tool(
             &command_id(command, count(&mut self.commands, command)),
-            Call::shell(command),
+            ToolCall::shell(command),
             end,
         );
     }
@@ -62,8 +62,8 @@ impl Counters {
         let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
         out.tool(
             &format!("edit {name} {}", count(&mut self.edits, name)),
-            Call::edit(path),
-            End::done(done, ""),
+            ToolCall::edit(path),
+            CallEnd::done(done, ""),
         );
     }
 }
@@ -80,7 +80,7 @@ pub fn read_lines(path: &Path, cwd: Option<&str>, out: &mut Transcript) -> io::R
         for block in content.items() {
             match block["name"].str() {
                 "Shell" => {
-                    counters.command(block["input"]["command"].str(), End::exit(None, ""), out)
+                    counters.command(block["input"]["command"].str(), CallEnd::exit(None, ""), out)
                 }
                 "Write" | "StrReplace" => counters.edit(block["input"]["path"].str(), true, out),
                 _ => {}
@@ -151,7 +151,7 @@ fn bubble(bubble: &Value, counters: &mut Counters, out: &mut Transcript) {
                 .filter(|_| result["rejected"] != true);
             counters.command(
                 tool["params"].unquoted()["command"].str(),
-                End::exit(exit, result["output"].str()),
+                CallEnd::exit(exit, result["output"].str()),
                 out,
             );
         }

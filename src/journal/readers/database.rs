@@ -9,7 +9,7 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags, Row};
 use serde_json::Value;
 
-use super::Format;
+use super::TranscriptFormat;
 use super::json::{self, Unread};
 
 pub const MAGIC: &[u8] = b"SQLite format 3\0";
@@ -37,12 +37,12 @@ pub fn has_table(db: &Connection, name: &str) -> rusqlite::Result<bool> {
         .exists([name])
 }
 
-pub fn format(path: &Path) -> io::Result<Option<Format>> {
+pub fn format(path: &Path) -> io::Result<Option<TranscriptFormat>> {
     let db = open(path).map_err(io::Error::other)?;
     let tables = [
-        ("cursorDiskKV", Format::CursorDatabase),
-        ("part", Format::OpencodeDatabase),
-        ("session_message", Format::OpencodeDatabase),
+        ("cursorDiskKV", TranscriptFormat::CursorDatabase),
+        ("part", TranscriptFormat::OpencodeDatabase),
+        ("session_message", TranscriptFormat::OpencodeDatabase),
     ];
     for (table, format) in tables {
         if has_table(&db, table).map_err(io::Error::other)? {

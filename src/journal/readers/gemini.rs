@@ -6,7 +6,9 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::json::{Loose, Unread};
-use super::{Call, End, Resume, Transcript, command_end, document, lines, read_items, stem};
+use super::{
+    CallEnd, Resume, ToolCall, Transcript, command_end, document, lines, read_items, stem,
+};
 use crate::journal::event::Tokens;
 
 const UNREAD: Unread = &["resultDisplay", "description", "inlineData", "old_string", "new_string"];
@@ -84,12 +86,12 @@ fn tool(call: &Value, out: &mut Transcript) {
             let end = if ran && args["is_background"] != true {
                 command_end::gemini(report)
             } else {
-                End::exit(None, report)
+                CallEnd::exit(None, report)
             };
-            out.tool(id, Call::shell(args["command"].str()), end);
+            out.tool(id, ToolCall::shell(args["command"].str()), end);
         }
         "write_file" | "replace" => {
-            out.tool(id, Call::edit(args["file_path"].str()), End::done(ran, ""))
+            out.tool(id, ToolCall::edit(args["file_path"].str()), CallEnd::done(ran, ""))
         }
         _ => {}
     }

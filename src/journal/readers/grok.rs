@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::json::{Loose, Unread};
-use super::{Call, End, Transcript, lines, side_file};
+use super::{CallEnd, ToolCall, Transcript, lines, side_file};
 use crate::journal::event::Tokens;
 
 /// `output` is the text again, as an array of bytes.
@@ -14,14 +14,14 @@ const UNREAD: Unread = &["output", "output_for_prompt", "oldText", "newText"];
 
 /// A prompt or reply that is still arriving in chunks.
 #[derive(Default)]
-struct Message {
+struct ChunkedMessage {
     kind: String,
     prompt_index: Option<u64>,
     id: String,
     text: String,
 }
 
-impl Message {
+impl ChunkedMessage {
     fn flush(&mut self, out: &mut Transcript) {
         let message = std::mem::take(self);
         match message.kind.as_str() {
@@ -33,7 +33,7 @@ impl Message {
 
 pub fn read(path: &Path, out: &mut Transcript) -> io::Result<()> {
     let summary = side_file(&path.with_file_name("summary.json"));
-    let mut message = Message::default();
+    let mut message = ChunkedMessage::default();
     lines::read_all(path, UNREAD, out, &mut |record, out| {
         let (params, update) = (&record["params"], &record["params"]["update"]);
         let (kind, prompt_index) =
@@ -50,8 +50,12 @@ pub fn read(path: &Path, out: &mut Transcript) -> io::Result<()> {
             "user_message_chunk" | "agent_message_chunk" => {
                 if message.kind.is_empty() {
                     let id = format!("{} {}", record["timestamp"], out.line);
-                    message =
-                        Message { kind: kind.to_owned(), prompt_index, id, text: String::new() };
+                    message = ChunkedMessage {
+                        kind: kind.to_owned(),
+                        prompt_index,
+                        id,
+                        text: String::new(),
+                    };
                 }
                 message.text.push_str(update["content"]["text"].str());
             }
@@ -68,7 +72,7 @@ pub fn read(path: &Path, out: &mut Transcript) -> io::Result<()> {
 fn tool(update: &Value, out: &mut Transcript) {
     let (id, content) = (update["toolCallId"].str(), update["content"].items());
     if update["title"].str().starts_with("run_terminal_c") {
-        out.call(id, Call::shell(update["rawInput"]["command"].str()));
+        out.call(id, ToolCall::shell(update["rawInput"]["command"].str()));
     }
     // Updates in progress carry an exit code of 0, and `failed` means a timeout or a signal.
     let completed = match update["status"].str() {
@@ -80,13 +84,13 @@ fn tool(update: &Value, out: &mut Transcript) {
         let raw = &update["rawOutput"];
         let exited = completed && raw["timed_out"] != true && raw["signal"].is_null();
         let output: String = content.iter().map(|block| block["content"]["text"].str()).collect();
-        out.result(id, End::exit(raw["exit_code"].as_i64().filter(|_| exited), &output));
+        out.result(id, CallEnd::exit(raw["exit_code"].as_i64().filter(|_| exited), &output));
     } else {
         let diffs = content.iter().filter(|block| block["type"] == "diff");
         out.tool(
             id,
-            Call::Edit(diffs.map(|diff| diff["path"].str().to_owned()).collect()),
-            End::done(completed, ""),
+            ToolCall::Edit(diffs.map(|diff| diff["path"].str().to_owned()).collect()),
+            CallEnd::done(completed, ""),
         );
     }
 }

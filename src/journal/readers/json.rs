@@ -138,13 +138,13 @@ const HEADER: [&str; 9] = [
 /// Reads a JSON document, handing each item of its long array to `each` instead of keeping it.
 /// Returns the document's header, with that array empty.
 pub fn stream(document: impl Read, each: &mut dyn FnMut(&[u8])) -> io::Result<Value> {
-    Ok(serde_json::Deserializer::from_reader(document).deserialize_map(Document(each))?)
+    Ok(serde_json::Deserializer::from_reader(document).deserialize_map(DocumentVisitor(each))?)
 }
 
-struct Document<'a>(&'a mut dyn FnMut(&[u8]));
+struct DocumentVisitor<'a>(&'a mut dyn FnMut(&[u8]));
 struct Items<'a>(&'a mut dyn FnMut(&[u8]));
 
-impl<'de> Visitor<'de> for Document<'_> {
+impl<'de> Visitor<'de> for DocumentVisitor<'_> {
     type Value = Value;
 
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {

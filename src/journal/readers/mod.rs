@@ -23,8 +23,8 @@ use serde_json::Value;
 
 pub use cursor::command_id as cursor_command_id;
 pub use lines::Resume;
-use transcript::Call;
-pub use transcript::{End, Transcript};
+use transcript::ToolCall;
+pub use transcript::{CallEnd, Transcript};
 
 use super::event::Agent;
 
@@ -32,7 +32,7 @@ use super::event::Agent;
 const LINES_TO_RECOGNIZE: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
+pub enum TranscriptFormat {
     Claude,
     Codex,
     Copilot,
@@ -53,7 +53,7 @@ pub enum Format {
 
 /// What a file turned out to be.
 pub enum Recognized {
-    Transcript(Format),
+    Transcript(TranscriptFormat),
     /// It has no whole record yet.
     Unfinished,
     /// Why it is not one.
@@ -73,7 +73,7 @@ pub fn recognize(path: &Path) -> io::Result<Recognized> {
         && let Some(format) = document(path, &mut |_| {}).ok().as_ref().and_then(format_of_document)
     {
         // The OpenTelemetry collector writes a document on each line, whatever the file's name.
-        if format != Format::OtlpDocument {
+        if format != TranscriptFormat::OtlpDocument {
             return Ok(Recognized::Transcript(format));
         }
     }
@@ -99,56 +99,65 @@ fn has(record: &Value, keys: &[&str]) -> bool {
     keys.iter().all(|key| record.get(key).is_some())
 }
 
-fn format_of_line(record: &Value) -> Option<Format> {
+fn format_of_line(record: &Value) -> Option<TranscriptFormat> {
     let kind = record["type"].as_str();
     let format = match kind {
-        Some("session_meta") => Format::Codex,
-        Some("session") if has(record, &["id"]) => Format::Pi,
-        Some("session.start") => Format::Copilot,
-        Some(_) if has(record, &["sessionId"]) => Format::Claude,
-        None if has(record, &["id", "timestamp", "instructions"]) => Format::Codex,
-        None if has(record, &["sessionId", "projectHash"]) => Format::GeminiLines,
-        None if has(record, &["role", "message"]) => Format::CursorLines,
-        None if has(record, &["resourceSpans"]) => Format::OtlpLines,
-        None if record["kind"] == 0 && has(&record["v"], &["requests"]) => Format::VscodeLines,
-        None if has(&record["params"], &["sessionId", "update"]) => Format::Grok,
+        Some("session_meta") => TranscriptFormat::Codex,
+        Some("session") if has(record, &["id"]) => TranscriptFormat::Pi,
+        Some("session.start") => TranscriptFormat::Copilot,
+        Some(_) if has(record, &["sessionId"]) => TranscriptFormat::Claude,
+        None if has(record, &["id", "timestamp", "instructions"]) => TranscriptFormat::Codex,
+        None if has(record, &["sessionId", "projectHash"]) => TranscriptFormat::GeminiLines,
+        None if has(record, &["role", "message"]) => TranscriptFormat::CursorLines,
+        None if has(record, &["resourceSpans"]) => TranscriptFormat::OtlpLines,
+        None if record["kind"] == 0 && has(&record["v"], &["requests"]) => {
+            TranscriptFormat::VscodeLines
+        }
+        None if has(&record["params"], &["sessionId", "update"]) => TranscriptFormat::Grok,
         Some(_) | None => return None,
     };
     Some(format)
 }
 
-fn format_of_document(header: &Value) -> Option<Format> {
-    let formats: [(&[&str], Format); 5] = [
-        (&["sessionId", "messages"], Format::GeminiDocument),
-        (&["version", "requests"], Format::VscodeDocument),
-        (&["info", "messages"], Format::OpencodeExport),
-        (&["id", "projectID", "directory"], Format::OpencodeStorage),
-        (&["resourceSpans"], Format::OtlpDocument),
+fn format_of_document(header: &Value) -> Option<TranscriptFormat> {
+    let formats: [(&[&str], TranscriptFormat); 5] = [
+        (&["sessionId", "messages"], TranscriptFormat::GeminiDocument),
+        (&["version", "requests"], TranscriptFormat::VscodeDocument),
+        (&["info", "messages"], TranscriptFormat::OpencodeExport),
+        (&["id", "projectID", "directory"], TranscriptFormat::OpencodeStorage),
+        (&["resourceSpans"], TranscriptFormat::OtlpDocument),
     ];
     formats.into_iter().find(|(keys, _)| has(header, keys)).map(|(_, format)| format)
 }
 
-impl Format {
+impl TranscriptFormat {
     pub fn agent(self) -> Agent {
         match self {
-            Format::Claude => Agent::ClaudeCode,
-            Format::Codex => Agent::Codex,
-            Format::Copilot => Agent::CopilotCli,
-            Format::CursorDatabase | Format::CursorLines => Agent::Cursor,
-            Format::GeminiDocument | Format::GeminiLines => Agent::Gemini,
-            Format::Grok => Agent::Grok,
-            Format::OpencodeDatabase | Format::OpencodeExport | Format::OpencodeStorage => {
-                Agent::Opencode
+            TranscriptFormat::Claude => Agent::ClaudeCode,
+            TranscriptFormat::Codex => Agent::Codex,
+            TranscriptFormat::Copilot => Agent::CopilotCli,
+            TranscriptFormat::CursorDatabase | TranscriptFormat::CursorLines => Agent::Cursor,
+            TranscriptFormat::GeminiDocument | TranscriptFormat::GeminiLines => Agent::Gemini,
+            TranscriptFormat::Grok => Agent::Grok,
+            TranscriptFormat::OpencodeDatabase
+            | TranscriptFormat::OpencodeExport
+            | TranscriptFormat::OpencodeStorage => Agent::Opencode,
+            TranscriptFormat::OtlpDocument | TranscriptFormat::OtlpLines => Agent::Otlp,
+            TranscriptFormat::Pi => Agent::Pi,
+            TranscriptFormat::VscodeDocument | TranscriptFormat::VscodeLines => {
+                Agent::VscodeCopilot
             }
-            Format::OtlpDocument | Format::OtlpLines => Agent::Otlp,
-            Format::Pi => Agent::Pi,
-            Format::VscodeDocument | Format::VscodeLines => Agent::VscodeCopilot,
         }
     }
 
     /// A database also holds credentials and other projects, and is never copied.
     pub fn can_be_archived(self) -> bool {
-        !matches!(self, Format::CursorDatabase | Format::OpencodeDatabase | Format::OpencodeStorage)
+        !matches!(
+            self,
+            TranscriptFormat::CursorDatabase
+                | TranscriptFormat::OpencodeDatabase
+                | TranscriptFormat::OpencodeStorage
+        )
     }
 
     /// Reads the file. Formats that only ever grow start at `resume` and return the next one;
@@ -163,29 +172,33 @@ impl Format {
         out: &mut Transcript,
     ) -> io::Result<Option<Resume>> {
         match self {
-            Format::Claude => {
+            TranscriptFormat::Claude => {
                 return lines::read_new(path, resume, claude::UNREAD, out, &mut claude::record);
             }
-            Format::Codex => return codex::read(path, resume, out),
-            Format::Copilot => {
+            TranscriptFormat::Codex => return codex::read(path, resume, out),
+            TranscriptFormat::Copilot => {
                 return lines::read_new(path, resume, copilot::UNREAD, out, &mut copilot::record);
             }
-            Format::GeminiLines => return gemini::read_lines(path, cwd, resume, out),
-            Format::Pi => return lines::read_new(path, resume, pi::UNREAD, out, &mut pi::record),
-            Format::CursorDatabase => cursor::read_database(path, out).map_err(io::Error::other)?,
-            Format::CursorLines => cursor::read_lines(path, cwd, out)?,
-            Format::GeminiDocument => gemini::read_document(path, cwd, out)?,
-            Format::Grok => grok::read(path, out)?,
-            Format::OpencodeDatabase => {
+            TranscriptFormat::GeminiLines => return gemini::read_lines(path, cwd, resume, out),
+            TranscriptFormat::Pi => {
+                return lines::read_new(path, resume, pi::UNREAD, out, &mut pi::record);
+            }
+            TranscriptFormat::CursorDatabase => {
+                cursor::read_database(path, out).map_err(io::Error::other)?
+            }
+            TranscriptFormat::CursorLines => cursor::read_lines(path, cwd, out)?,
+            TranscriptFormat::GeminiDocument => gemini::read_document(path, cwd, out)?,
+            TranscriptFormat::Grok => grok::read(path, out)?,
+            TranscriptFormat::OpencodeDatabase => {
                 opencode::read_database(path, out).map_err(io::Error::other)?
             }
-            Format::OpencodeExport => opencode::read_export(path, out)?,
-            Format::OpencodeStorage => opencode::read_storage(path, out)?,
-            Format::OtlpDocument | Format::OtlpLines => {
-                otlp::read(path, self == Format::OtlpLines, out)?
+            TranscriptFormat::OpencodeExport => opencode::read_export(path, out)?,
+            TranscriptFormat::OpencodeStorage => opencode::read_storage(path, out)?,
+            TranscriptFormat::OtlpDocument | TranscriptFormat::OtlpLines => {
+                otlp::read(path, self == TranscriptFormat::OtlpLines, out)?
             }
-            Format::VscodeDocument => vscode::read_document(path, cwd, out)?,
-            Format::VscodeLines => vscode::read_log(path, cwd, out)?,
+            TranscriptFormat::VscodeDocument => vscode::read_document(path, cwd, out)?,
+            TranscriptFormat::VscodeLines => vscode::read_log(path, cwd, out)?,
         }
         Ok(None)
     }

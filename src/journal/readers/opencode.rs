@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::database::{self, has_table, json_column};
 use super::json::{Loose, Unread};
-use super::{Call, End, Transcript, document, read_items, side_file};
+use super::{CallEnd, ToolCall, Transcript, document, read_items, side_file};
 use crate::journal::discover::children;
 use crate::journal::event::Tokens;
 
@@ -124,7 +124,7 @@ fn read_v2(db: &Connection, session: &str, out: &mut Transcript) -> rusqlite::Re
             "shell" => out.typed(
                 &id,
                 data["command"].str(),
-                End::exit(data["exit"].as_i64(), data["output"].str()),
+                CallEnd::exit(data["exit"].as_i64(), data["output"].str()),
             ),
             _ => continue,
         }
@@ -165,20 +165,20 @@ fn tool(message: &str, part: &Value, out: &mut Transcript) {
     // Some providers number their calls afresh in each message.
     let id = format!("{message} {}", part.first_of(&["callID", "id"]));
     let (state, input) = (&part["state"], &part["state"]["input"]);
-    let edited = End::done(state["status"] == "completed", "");
+    let edited = CallEnd::done(state["status"] == "completed", "");
     match part.first_of(&["tool", "name"]) {
         "bash" | "shell" => {
             let output = state.get("output").unwrap_or(&state["content"]).text();
             out.tool(
                 &id,
-                Call::shell(input["command"].str()),
-                End::exit(state["metadata"]["exit"].as_i64(), &output),
+                ToolCall::shell(input["command"].str()),
+                CallEnd::exit(state["metadata"]["exit"].as_i64(), &output),
             );
         }
         "edit" | "write" | "multiedit" => {
-            out.tool(&id, Call::edit(input.first_of(&["filePath", "path"])), edited)
+            out.tool(&id, ToolCall::edit(input.first_of(&["filePath", "path"])), edited)
         }
-        "apply_patch" | "patch" => out.tool(&id, Call::patch(input["patchText"].str()), edited),
+        "apply_patch" | "patch" => out.tool(&id, ToolCall::patch(input["patchText"].str()), edited),
         _ => {}
     }
 }

@@ -8,8 +8,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::json::{Loose, Unread};
-use super::{Call, End, Transcript, leading_number, lines, read_items};
-use crate::journal::event::{Outcome, Tokens};
+use super::{CallEnd, ToolCall, Transcript, leading_number, lines, read_items};
+use crate::journal::event::{CommandOutcome, Tokens};
 
 const UNREAD: Unread = &["resource", "events", "links"];
 /// Spans are put in order of time within runs of this many, which bounds the memory.
@@ -25,7 +25,7 @@ struct Trace {
 }
 
 /// A span with its attributes made into an object.
-struct Span {
+struct TraceSpan {
     trace: String,
     id: String,
     start: u64,
@@ -41,7 +41,7 @@ pub fn read(path: &Path, in_lines: bool, out: &mut Transcript) -> io::Result<()>
     out.skipped = 0;
 
     let mut run = Vec::new();
-    let flush = |run: &mut Vec<Span>, out: &mut Transcript| {
+    let flush = |run: &mut Vec<TraceSpan>, out: &mut Transcript| {
         run.sort_by_key(|span| span.start);
         for span in run.drain(..) {
             // A trace that appeared between the two passes waits for the next import.
@@ -64,11 +64,11 @@ fn each_span(
     path: &Path,
     in_lines: bool,
     out: &mut Transcript,
-    each: &mut dyn FnMut(Span, &mut Transcript),
+    each: &mut dyn FnMut(TraceSpan, &mut Transcript),
 ) -> io::Result<()> {
     let mut resource = |resource: &Value, out: &mut Transcript| {
         let spans = resource["scopeSpans"].items().iter().flat_map(|scope| scope["spans"].items());
-        spans.for_each(|span| each(Span::new(span), out));
+        spans.for_each(|span| each(TraceSpan::new(span), out));
     };
     if !in_lines {
         return read_items(path, UNREAD, out, &mut resource);
@@ -96,7 +96,7 @@ fn object(pairs: &Value) -> Value {
 }
 
 impl Trace {
-    fn learn(&mut self, span: &Span) {
+    fn learn(&mut self, span: &TraceSpan) {
         let is_agent = span.operation() == "invoke_agent";
         let conversation = span.attributes["gen_ai.conversation.id"].str();
         // Chat spans may have conversation ids of their own, so the agent's span decides.
@@ -110,14 +110,14 @@ impl Trace {
     }
 }
 
-impl Span {
-    fn new(span: &Value) -> Span {
+impl TraceSpan {
+    fn new(span: &Value) -> TraceSpan {
         let mut attributes = object(&span["attributes"]);
         // Each chat repeats the whole history, of which only a last message from the user is new.
         let history = attributes["gen_ai.input.messages"].unquoted();
         let prompt = history.items().last().filter(|message| message["role"] == "user");
         attributes["gen_ai.input.messages"] = prompt.map(text).into();
-        Span {
+        TraceSpan {
             trace: span["traceId"].str().to_owned(),
             id: format!("{}{}", span["traceId"].str(), span["spanId"].str()),
             start: span["startTimeUnixNano"].count(),
@@ -170,23 +170,27 @@ impl Span {
         let arguments = self.attributes["gen_ai.tool.call.arguments"].unquoted();
         let is_named = |words: &[&str]| words.iter().any(|word| name.contains(word));
         let call = if is_named(&["patch"]) {
-            Call::patch(arguments.first_of(&["input", "patch", "patchText"]))
+            ToolCall::patch(arguments.first_of(&["input", "patch", "patchText"]))
         } else if is_named(&["edit", "write", "replace", "create_file"])
             && arguments["command"] != "view"
         {
-            Call::edit(arguments.first_of(&["path", "file_path", "filePath"]))
+            ToolCall::edit(arguments.first_of(&["path", "file_path", "filePath"]))
         } else {
-            Call::shell(arguments.first_of(&["command", "cmd"]))
+            ToolCall::shell(arguments.first_of(&["command", "cmd"]))
         };
         let result = &self.attributes["gen_ai.tool.call.result"];
         let message = self.status["message"].str();
         let end = if self.status["code"] == 2 || self.attributes["error.type"].is_string() {
             let exit = message.split_once("exit code ").and_then(|(_, code)| leading_number(code));
-            End { outcome: Outcome::Failed, exit, output: result.as_str().unwrap_or(message) }
+            CallEnd {
+                outcome: CommandOutcome::Failed,
+                exit,
+                output: result.as_str().unwrap_or(message),
+            }
         } else {
             // An unset status proves nothing, but a result is specified only for a call that
             // succeeded.
-            End::done(self.status["code"] == 1 || !result.is_null(), result.str())
+            CallEnd::done(self.status["code"] == 1 || !result.is_null(), result.str())
         };
         out.tool(&self.id, call, end);
     }

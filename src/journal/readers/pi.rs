@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::json::{Loose, Unread};
-use super::{Call, End, Transcript, leading_number};
+use super::{CallEnd, ToolCall, Transcript, leading_number};
 use crate::journal::event::Tokens;
 
 pub const UNREAD: Unread =
@@ -57,7 +57,7 @@ fn message(time: &str, message: &Value, out: &mut Transcript) {
         }
         "bashExecution" => {
             let exit = message["exitCode"].as_i64().filter(|_| message["cancelled"] != true);
-            out.typed(&id, message["command"].str(), End::exit(exit, message["output"].str()));
+            out.typed(&id, message["command"].str(), CallEnd::exit(exit, message["output"].str()));
         }
         "custom" | "hookMessage" | "branchSummary" | "compactionSummary" => {}
         _ => out.skip(),
@@ -66,19 +66,19 @@ fn message(time: &str, message: &Value, out: &mut Transcript) {
 
 fn call(block: &Value, out: &mut Transcript) {
     match block["name"].str() {
-        "bash" => out.call(block["id"].str(), Call::shell(block["arguments"]["command"].str())),
+        "bash" => out.call(block["id"].str(), ToolCall::shell(block["arguments"]["command"].str())),
         "edit" | "write" => {
-            out.call(block["id"].str(), Call::edit(block["arguments"]["path"].str()))
+            out.call(block["id"].str(), ToolCall::edit(block["arguments"]["path"].str()))
         }
         _ => {}
     }
 }
 
-fn end(is_error: bool, text: &str) -> End<'_> {
+fn end(is_error: bool, text: &str) -> CallEnd<'_> {
     match text.rsplit_once("Command exited with code ") {
         Some((output, code)) if is_error && !code.trim_end().contains('\n') => {
-            End::exit(leading_number(code), output)
+            CallEnd::exit(leading_number(code), output)
         }
-        Some(_) | None => End::done(!is_error, text),
+        Some(_) | None => CallEnd::done(!is_error, text),
     }
 }

@@ -5,82 +5,88 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::journal::event::{Agent, Body, Command, Event, Key, Outcome, Session, Tokens};
-use crate::journal::scope::{Scope, Verdict};
+use crate::journal::event::{
+    Agent, Body, CommandOutcome, Event, EventKey, Session, ShellCommand, Tokens,
+};
+use crate::journal::scope::{Admission, ImportScope};
 
 /// Calls that may wait for a result at once. Beyond this, the oldest will never get one.
 const MOST_WAITING: usize = 256;
 
 /// A tool call that the journal cares about.
-pub enum Call {
+pub enum ToolCall {
     Shell(String),
     Edit(Vec<String>),
 }
 
-impl Call {
-    pub fn shell(command: &str) -> Call {
-        Call::Shell(command.to_owned())
+impl ToolCall {
+    pub fn shell(command: &str) -> ToolCall {
+        ToolCall::Shell(command.to_owned())
     }
 
-    pub fn edit(path: &str) -> Call {
-        Call::Edit(vec![path.to_owned()])
+    pub fn edit(path: &str) -> ToolCall {
+        ToolCall::Edit(vec![path.to_owned()])
     }
 
     /// The files that an `apply_patch` names.
-    pub fn patch(patch: &str) -> Call {
+    pub fn patch(patch: &str) -> ToolCall {
         let headers = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
         let path = |line: &str| {
             headers.iter().find_map(|header| Some(line.strip_prefix(header)?.trim().to_owned()))
         };
-        Call::Edit(patch.lines().filter_map(path).collect())
+        ToolCall::Edit(patch.lines().filter_map(path).collect())
     }
 }
 
 /// How a call ended.
 #[derive(Clone, Copy)]
-pub struct End<'a> {
-    pub outcome: Outcome,
+pub struct CallEnd<'a> {
+    pub outcome: CommandOutcome,
     pub exit: Option<i64>,
     pub output: &'a str,
 }
 
-impl<'a> End<'a> {
-    pub fn exit(exit: Option<i64>, output: &'a str) -> End<'a> {
-        End { outcome: Outcome::of_exit(exit), exit, output }
+impl<'a> CallEnd<'a> {
+    pub fn exit(exit: Option<i64>, output: &'a str) -> CallEnd<'a> {
+        CallEnd { outcome: CommandOutcome::of_exit(exit), exit, output }
     }
 
     /// For a tool that either did its work or did not run.
-    pub fn done(done: bool, output: &'a str) -> End<'a> {
-        End { outcome: if done { Outcome::Passed } else { Outcome::Unknown }, exit: None, output }
+    pub fn done(done: bool, output: &'a str) -> CallEnd<'a> {
+        CallEnd {
+            outcome: if done { CommandOutcome::Passed } else { CommandOutcome::Unknown },
+            exit: None,
+            output,
+        }
     }
 }
 
-struct Waiting {
+struct WaitingCall {
     id: String,
     /// The lines to read again to be waiting for it again.
     lines: Vec<u64>,
     session: Arc<Session>,
-    key: Key,
+    key: EventKey,
     event: Event,
 }
 
-pub type Emit<'a> = &'a mut dyn FnMut(&Arc<Session>, Key, Event);
+pub type Emit<'a> = &'a mut dyn FnMut(&Arc<Session>, EventKey, Event);
 
 /// The state that all formats share while one file is read.
 pub struct Transcript<'a> {
     agent: Agent,
     source: String,
-    scope: &'a Scope,
+    scope: &'a ImportScope,
     emit: Emit<'a>,
     session: Option<Arc<Session>>,
     /// The session or subagent within which ids are unique.
     thread: String,
     subagent: Option<String>,
     cwd: Option<String>,
-    verdict: Verdict,
+    admission: Admission,
     model: Option<String>,
     time: Timestamp,
-    waiting: Vec<Waiting>,
+    waiting: Vec<WaitingCall>,
     kept_lines: HashMap<&'static str, u64>,
     /// Where the current record starts in the file.
     pub line: u64,
@@ -96,7 +102,7 @@ impl<'a> Transcript<'a> {
         agent: Agent,
         source: String,
         time: Timestamp,
-        scope: &'a Scope,
+        scope: &'a ImportScope,
         emit: Emit<'a>,
     ) -> Self {
         Transcript {
@@ -109,7 +115,7 @@ impl<'a> Transcript<'a> {
             thread: String::new(),
             subagent: None,
             cwd: None,
-            verdict: scope.judge(None),
+            admission: scope.admission(None),
             model: None,
             waiting: Vec::new(),
             kept_lines: HashMap::new(),
@@ -134,7 +140,7 @@ impl<'a> Transcript<'a> {
         self.subagent = parent.map(|_| id.to_owned());
         self.cwd = None;
         self.model = None;
-        self.verdict = self.scope.judge(None);
+        self.admission = self.scope.admission(None);
         self.keep_line("session");
     }
 
@@ -153,11 +159,12 @@ impl<'a> Transcript<'a> {
         }
         if session.cwd.is_none() {
             Arc::make_mut(session).cwd = Some(cwd.to_owned());
-            self.verdict = self.scope.judge(Some(cwd));
+            self.admission = self.scope.admission(Some(cwd));
             self.keep_line("first cwd");
-        } else if self.scope.judge(session.cwd.as_deref()) == Verdict::Wanted {
+        } else if self.scope.admission(session.cwd.as_deref()) == Admission::Wanted {
             // A session belongs where it started, though it may visit a denied folder.
-            self.verdict = if self.scope.denies(cwd) { Verdict::Denied } else { Verdict::Wanted };
+            self.admission =
+                if self.scope.denies(cwd) { Admission::Denied } else { Admission::Wanted };
         }
         self.cwd = Some(cwd.to_owned());
         self.keep_line("cwd");
@@ -185,13 +192,13 @@ impl<'a> Transcript<'a> {
 
     /// Whether the current session is to be imported. A database's reader skips it if not.
     pub fn is_wanted(&mut self) -> bool {
-        self.filtered |= self.verdict != Verdict::Wanted;
-        self.verdict == Verdict::Wanted
+        self.filtered |= self.admission != Admission::Wanted;
+        self.admission == Admission::Wanted
     }
 
     /// Whether the file has shown itself to be another repository's.
     pub fn is_abandoned(&mut self) -> bool {
-        self.cwd.is_some() && self.verdict == Verdict::Foreign && !self.is_wanted()
+        self.cwd.is_some() && self.admission == Admission::Foreign && !self.is_wanted()
     }
 
     pub fn skip(&mut self) {
@@ -218,9 +225,9 @@ impl<'a> Transcript<'a> {
     }
 
     /// A command that the person typed, not the agent.
-    pub fn typed(&mut self, id: &str, command: &str, end: End) {
-        let End { outcome, exit, output } = end;
-        let command = Command {
+    pub fn typed(&mut self, id: &str, command: &str, end: CallEnd) {
+        let CallEnd { outcome, exit, output } = end;
+        let command = ShellCommand {
             command: command.to_owned(),
             outcome,
             exit,
@@ -231,21 +238,21 @@ impl<'a> Transcript<'a> {
     }
 
     /// A call whose result comes in a later record.
-    pub fn call(&mut self, id: &str, call: Call) {
+    pub fn call(&mut self, id: &str, call: ToolCall) {
         let Some(session) = self.session.clone() else { return self.skip() };
         if !self.is_wanted() || self.is_waiting(id) {
             return;
         }
         let body = match call {
-            Call::Shell(command) if command.trim().is_empty() => return,
-            Call::Shell(command) => Body::Command(Command {
+            ToolCall::Shell(command) if command.trim().is_empty() => return,
+            ToolCall::Shell(command) => Body::Command(ShellCommand {
                 command,
-                outcome: Outcome::Unknown,
+                outcome: CommandOutcome::Unknown,
                 exit: None,
                 output: String::new(),
                 typed: false,
             }),
-            Call::Edit(paths) => {
+            ToolCall::Edit(paths) => {
                 let place = |path: &String| {
                     self.scope.place(path, self.cwd.as_deref(), session.cwd.as_deref())
                 };
@@ -262,7 +269,7 @@ impl<'a> Transcript<'a> {
             "" => self.key(&self.id(id, "call")),
             _ => self.key(id),
         };
-        self.waiting.push(Waiting {
+        self.waiting.push(WaitingCall {
             id: id.to_owned(),
             lines: vec![self.line],
             session,
@@ -291,7 +298,7 @@ impl<'a> Transcript<'a> {
         }
     }
 
-    pub fn result(&mut self, id: &str, end: End) {
+    pub fn result(&mut self, id: &str, end: CallEnd) {
         if let Some(index) = self.waiting.iter().position(|call| call.id == id) {
             let call = self.waiting.remove(index);
             self.settle(call, Some(end));
@@ -299,7 +306,7 @@ impl<'a> Transcript<'a> {
     }
 
     /// A call and its result in one record.
-    pub fn tool(&mut self, id: &str, call: Call, end: End) {
+    pub fn tool(&mut self, id: &str, call: ToolCall, end: CallEnd) {
         self.call(id, call);
         self.result(id, end);
     }
@@ -330,7 +337,7 @@ impl<'a> Transcript<'a> {
         }
     }
 
-    fn settle(&mut self, mut call: Waiting, end: Option<End>) {
+    fn settle(&mut self, mut call: WaitingCall, end: Option<CallEnd>) {
         match (&mut call.event.body, end) {
             (Body::Command(command), Some(end)) => {
                 command.outcome = end.outcome;
@@ -339,7 +346,7 @@ impl<'a> Transcript<'a> {
             }
             (Body::Command(_), None) => {}
             (Body::Edit { paths }, Some(end))
-                if end.outcome == Outcome::Passed && !paths.is_empty() => {}
+                if end.outcome == CommandOutcome::Passed && !paths.is_empty() => {}
             _ => return,
         }
         (self.emit)(&call.session, call.key, call.event);
@@ -361,8 +368,8 @@ impl<'a> Transcript<'a> {
         }
     }
 
-    fn key(&self, id: &str) -> Key {
-        Key::new(self.agent, &self.thread, id)
+    fn key(&self, id: &str) -> EventKey {
+        EventKey::new(self.agent, &self.thread, id)
     }
 
     fn event(&self, body: Body) -> Event {

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::json::{Loose, Unread};
-use super::{Call, End, Transcript, document, lines, read_items, stem};
+use super::{CallEnd, ToolCall, Transcript, document, lines, read_items, stem};
 use crate::journal::event::Tokens;
 
 const UNREAD: Unread = &[
@@ -79,16 +79,16 @@ fn request(request: &Value, out: &mut Transcript) {
     for (index, item) in response.iter().enumerate() {
         if item["kind"] == "textEditGroup" {
             let path = item["uri"].first_of(&["fsPath", "path"]);
-            out.tool(&format!("{id} edit {index}"), Call::edit(path), End::done(true, ""));
+            out.tool(&format!("{id} edit {index}"), ToolCall::edit(path), CallEnd::done(true, ""));
         } else if item["toolId"] == "run_in_terminal" {
             let terminal = &item["toolSpecificData"];
             let command =
                 terminal["commandLine"].first_of(&["userEdited", "toolEdited", "original"]);
-            let end = End::exit(
+            let end = CallEnd::exit(
                 terminal["terminalCommandState"]["exitCode"].as_i64(),
                 terminal["terminalCommandOutput"]["text"].str(),
             );
-            out.tool(&format!("{id} {}", item["toolCallId"].str()), Call::shell(command), end);
+            out.tool(&format!("{id} {}", item["toolCallId"].str()), ToolCall::shell(command), end);
         }
     }
     let written: String = response

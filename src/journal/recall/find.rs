@@ -6,18 +6,20 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use rusqlite::{Params, Row, params};
 
-use super::Query;
+use super::RecallQuery;
 use crate::error::Result;
-use crate::fingerprint::{Fingerprint, Print, without_variables};
+use crate::fingerprint::{Fingerprint, LevelHash, without_variables};
 use crate::journal::event::{Body, Event};
-use crate::journal::store::{COMMAND_TAG, Derived, FAILURE_TAG, Journal, Recorded, command_id};
+use crate::journal::store::{
+    COMMAND_TAG, DerivedRows, FAILURE_TAG, Journal, RecordedEvent, command_id,
+};
 
 /// How many of the latest events with the right words are looked at.
 const SEARCHED_FOR_TEXT: usize = 5000;
 const SEARCHED_FOR_ERROR: usize = 300;
 
 /// The matching events of one session, and for commands, of one command line.
-pub(super) struct Hit {
+pub(super) struct SessionHit {
     pub session: i64,
     command: i64,
     pub times: i64,
@@ -29,9 +31,9 @@ pub(super) struct Hit {
 
 const HIT_COLUMNS: &str = "session, times, first_seq, last_seq, first, last";
 
-impl Hit {
-    fn from_row(row: &Row) -> rusqlite::Result<Hit> {
-        Ok(Hit {
+impl SessionHit {
+    fn from_row(row: &Row) -> rusqlite::Result<SessionHit> {
+        Ok(SessionHit {
             session: row.get(0)?,
             times: row.get(1)?,
             first_seq: row.get(2)?,
@@ -42,13 +44,13 @@ impl Hit {
         })
     }
 
-    fn of(event: &Recorded) -> Hit {
+    fn of(event: &RecordedEvent) -> SessionHit {
         let time = event.event.time.as_second();
         let command = match &event.event.body {
             Body::Command(command) => command_id(&event.event, command),
             _ => 0,
         };
-        Hit {
+        SessionHit {
             session: event.session,
             command,
             times: 1,
@@ -61,9 +63,9 @@ impl Hit {
 }
 
 #[derive(Default)]
-pub(super) struct Found {
+pub(super) struct SessionHits {
     /// The latest first.
-    pub hits: Vec<Hit>,
+    pub hits: Vec<SessionHit>,
     pub partial: bool,
     pub error: Option<Fingerprint>,
 }
@@ -71,18 +73,18 @@ pub(super) struct Found {
 /// `roots` are the work trees, under which an error may name a file by its whole path.
 pub(super) fn find(
     journal: &Journal,
-    query: &Query,
+    query: &RecallQuery,
     errors: Option<&[Fingerprint]>,
     roots: &[PathBuf],
-) -> Result<Found> {
+) -> Result<SessionHits> {
     let has_words = query.text.is_some() || query.command.is_some();
     let mut found = match (errors, &query.path) {
         (Some(errors), _) => by_error(journal, errors, query)?,
         (None, _) if has_words => by_words(journal, query)?,
         (None, Some(path)) => {
-            return Ok(Found {
+            return Ok(SessionHits {
                 hits: by_path(journal, path, roots, query.since)?,
-                ..Found::default()
+                ..SessionHits::default()
             });
         }
         (None, None) => search(journal, FAILURE_TAG, query.since, SEARCHED_FOR_TEXT, &|_| true)?,
@@ -95,7 +97,7 @@ pub(super) fn find(
     Ok(found)
 }
 
-fn by_error(journal: &Journal, errors: &[Fingerprint], query: &Query) -> Result<Found> {
+fn by_error(journal: &Journal, errors: &[Fingerprint], query: &RecallQuery) -> Result<SessionHits> {
     let fits = fits(query);
     for error in errors {
         let mut hits = Vec::new();
@@ -106,11 +108,11 @@ fn by_error(journal: &Journal, errors: &[Fingerprint], query: &Query) -> Result<
             }
         }
         if !hits.is_empty() {
-            return Ok(Found { hits, partial: false, error: Some(error.clone()) });
+            return Ok(SessionHits { hits, partial: false, error: Some(error.clone()) });
         }
     }
     // Part of a line has a fingerprint of its own, so it is looked for in the failures' text.
-    let Some(error) = errors.first() else { return Ok(Found::default()) };
+    let Some(error) = errors.first() else { return Ok(SessionHits::default()) };
     let terms = format!("{FAILURE_TAG} {}", terms(&without_variables(&error.line)));
     let has_line = |body: &Body| match body {
         Body::Command(command) => line_with(&command.output, &error.line).is_some(),
@@ -119,16 +121,16 @@ fn by_error(journal: &Journal, errors: &[Fingerprint], query: &Query) -> Result<
     let found = search(journal, &terms, query.since, SEARCHED_FOR_ERROR, &|body| {
         has_line(body) && fits(body)
     })?;
-    Ok(Found { error: Some(error.clone()), ..found })
+    Ok(SessionHits { error: Some(error.clone()), ..found })
 }
 
 pub(super) fn by_print(
     journal: &Journal,
-    print: Print,
+    print: LevelHash,
     since: Option<Timestamp>,
-) -> Result<Vec<Hit>> {
+) -> Result<Vec<SessionHit>> {
     let rest = "command FROM errors WHERE print = ?1 AND last >= ?2";
-    let has_it = |event: &Event| Derived::of(event).errors.iter().any(|(it, _)| *it == print);
+    let has_it = |event: &Event| DerivedRows::of(event).errors.iter().any(|(it, _)| *it == print);
     counted_since(journal, hits(journal, rest, [print.0, earliest(since)])?, since, has_it)
         .map(merged)
 }
@@ -139,7 +141,7 @@ fn by_path(
     path: &str,
     roots: &[PathBuf],
     since: Option<Timestamp>,
-) -> Result<Vec<Hit>> {
+) -> Result<Vec<SessionHit>> {
     let path = path.trim_end_matches('/');
     let whole = roots.iter().filter(|_| !path.is_empty() && !path.starts_with('/'));
     let places: BTreeSet<String> =
@@ -163,30 +165,30 @@ fn by_path(
         Some(ending) => named.ends_with(ending),
         None => places.iter().any(|place| Path::new(named).starts_with(place)),
     };
-    let names_it = |event: &Event| Derived::of(event).paths.iter().any(|(it, _)| is_meant(it));
+    let names_it = |event: &Event| DerivedRows::of(event).paths.iter().any(|(it, _)| is_meant(it));
     let found = counted_since(journal, found, since, names_it)?;
-    Ok(merged(found.into_iter().map(|hit| Hit { command: 0, ..hit }).collect()))
+    Ok(merged(found.into_iter().map(|hit| SessionHit { command: 0, ..hit }).collect()))
 }
 
 /// The tables count whole sessions, so those that were under way at `since` are counted again.
 fn counted_since(
     journal: &Journal,
-    mut hits: Vec<Hit>,
+    mut hits: Vec<SessionHit>,
     since: Option<Timestamp>,
     is_hit: impl Fn(&Event) -> bool,
-) -> Result<Vec<Hit>> {
+) -> Result<Vec<SessionHit>> {
     let under_way = hits.iter().filter(|hit| hit.first < earliest(since));
     let under_way: HashSet<i64> = under_way.map(|hit| hit.session).collect();
     hits.retain(|hit| !under_way.contains(&hit.session));
     for session in under_way {
         let events = journal.events_of(session)?;
         let recent = events.iter().filter(|it| it.event.time.as_second() >= earliest(since));
-        hits.extend(recent.filter(|it| is_hit(&it.event)).map(Hit::of));
+        hits.extend(recent.filter(|it| is_hit(&it.event)).map(SessionHit::of));
     }
     Ok(hits)
 }
 
-fn by_words(journal: &Journal, query: &Query) -> Result<Found> {
+fn by_words(journal: &Journal, query: &RecallQuery) -> Result<SessionHits> {
     let command =
         query.command.as_deref().map(|command| format!("{COMMAND_TAG} {}", terms(command)));
     let terms = format!(
@@ -195,7 +197,7 @@ fn by_words(journal: &Journal, query: &Query) -> Result<Found> {
         command.unwrap_or_default()
     );
     if terms.trim().is_empty() {
-        return Ok(Found::default());
+        return Ok(SessionHits::default());
     }
     let command = query.command.as_deref().map(str::to_lowercase);
     search(journal, &terms, query.since, SEARCHED_FOR_TEXT, &|body| {
@@ -209,7 +211,7 @@ fn search(
     since: Option<Timestamp>,
     most: usize,
     keep: &dyn Fn(&Body) -> bool,
-) -> Result<Found> {
+) -> Result<SessionHits> {
     let mut events = journal.db.prepare(
         "SELECT seq, session, body FROM words CROSS JOIN events ON seq = words.rowid
          WHERE words MATCH ? AND time >= ? AND seq NOT IN superseded
@@ -217,24 +219,24 @@ fn search(
     )?;
     let (mut hits, mut seen) = (Vec::new(), 0);
     for event in
-        events.query_map(params![terms, earliest(since), most as i64], Recorded::from_row)?
+        events.query_map(params![terms, earliest(since), most as i64], RecordedEvent::from_row)?
     {
         let event = event?;
         seen += 1;
-        hits.extend(keep(&event.event.body).then(|| Hit::of(&event)));
+        hits.extend(keep(&event.event.body).then(|| SessionHit::of(&event)));
     }
-    Ok(Found { hits: merged(hits), partial: seen == most, error: None })
+    Ok(SessionHits { hits: merged(hits), partial: seen == most, error: None })
 }
 
 /// `rest` starts with the column of the command.
-fn hits(journal: &Journal, rest: &str, values: impl Params) -> Result<Vec<Hit>> {
+fn hits(journal: &Journal, rest: &str, values: impl Params) -> Result<Vec<SessionHit>> {
     let mut rows = journal.db.prepare_cached(&format!("SELECT {HIT_COLUMNS}, {rest}"))?;
-    Ok(rows.query_map(values, Hit::from_row)?.collect::<Result<_, _>>()?)
+    Ok(rows.query_map(values, SessionHit::from_row)?.collect::<Result<_, _>>()?)
 }
 
 /// One hit for each session and command, the latest first.
-fn merged(hits: Vec<Hit>) -> Vec<Hit> {
-    let mut sessions: HashMap<(i64, i64), Hit> = HashMap::new();
+fn merged(hits: Vec<SessionHit>) -> Vec<SessionHit> {
+    let mut sessions: HashMap<(i64, i64), SessionHit> = HashMap::new();
     for hit in hits {
         let Some(all) = sessions.get_mut(&(hit.session, hit.command)) else {
             sessions.insert((hit.session, hit.command), hit);
@@ -245,7 +247,7 @@ fn merged(hits: Vec<Hit>) -> Vec<Hit> {
             (all.first_seq.min(hit.first_seq), all.last_seq.max(hit.last_seq));
         (all.first, all.last) = (all.first.min(hit.first), all.last.max(hit.last));
     }
-    let mut hits: Vec<Hit> = sessions.into_values().collect();
+    let mut hits: Vec<SessionHit> = sessions.into_values().collect();
     hits.sort_unstable_by_key(|hit| std::cmp::Reverse((hit.last, hit.last_seq)));
     hits
 }
@@ -255,7 +257,7 @@ fn earliest(since: Option<Timestamp>) -> i64 {
 }
 
 /// Whether a failure has the query's command and words.
-fn fits(query: &Query) -> impl Fn(&Body) -> bool {
+fn fits(query: &RecallQuery) -> impl Fn(&Body) -> bool {
     let command = query.command.as_deref().map(str::to_lowercase);
     let words = words(query.text.as_deref().unwrap_or_default());
     move |body| {
@@ -296,6 +298,6 @@ pub(super) fn line_with<'a>(output: &'a str, part: &str) -> Option<&'a str> {
         .map(str::trim)
 }
 
-pub(super) fn sessions_in(hits: &[Hit]) -> usize {
+pub(super) fn sessions_in(hits: &[SessionHit]) -> usize {
     hits.iter().map(|hit| hit.session).collect::<HashSet<_>>().len()
 }

@@ -5,15 +5,15 @@ use rusqlite::params;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::journal::event::{Body, Kind, Outcome};
+use crate::journal::event::{Body, CommandOutcome, EventKind};
 use crate::journal::shell;
-use crate::journal::store::{Journal, Recorded, command_id};
+use crate::journal::store::{Journal, RecordedEvent, command_id};
 
 /// The steps just before the pass are the likely fix, so only this many are read.
 const MOST_STEPS: i64 = 50;
 
 #[derive(Debug, Serialize)]
-pub struct Fix {
+pub struct RecalledFix {
     /// The files that were edited.
     pub edited: Vec<String>,
     /// The other commands that passed, apart from those that only read.
@@ -22,7 +22,7 @@ pub struct Fix {
     pub passed_at: Timestamp,
 }
 
-impl Fix {
+impl RecalledFix {
     /// It passed with nothing done, as far as the journal knows.
     pub fn is_flaky(&self) -> bool {
         self.edited.is_empty() && self.ran.is_empty()
@@ -30,9 +30,9 @@ impl Fix {
 }
 
 /// `None` unless `failure` is a failed command that later passed in the same session.
-pub fn fix_after(journal: &Journal, failure: &Recorded) -> Result<Option<Fix>> {
+pub fn fix_after(journal: &Journal, failure: &RecordedEvent) -> Result<Option<RecalledFix>> {
     let command = match &failure.event.body {
-        Body::Command(command) if command.outcome == Outcome::Failed => command,
+        Body::Command(command) if command.outcome == CommandOutcome::Failed => command,
         _ => return Ok(None),
     };
     let mut passes = journal.db.prepare_cached(
@@ -45,7 +45,7 @@ pub fn fix_after(journal: &Journal, failure: &Recorded) -> Result<Option<Fix>> {
     else {
         return Ok(None);
     };
-    let mut fix = Fix {
+    let mut fix = RecalledFix {
         edited: Vec::new(),
         ran: Vec::new(),
         passed_seq: pass,
@@ -55,10 +55,10 @@ pub fn fix_after(journal: &Journal, failure: &Recorded) -> Result<Option<Fix>> {
         "SELECT seq, session, body FROM events WHERE session = ? AND kind = ? AND seq > ?
          AND seq < ? ORDER BY seq DESC LIMIT ?",
     )?;
-    for kind in [Kind::Edit, Kind::Passed] {
+    for kind in [EventKind::Edit, EventKind::Passed] {
         let steps = steps.query_map(
             params![failure.session, kind as i64, failure.seq, pass, MOST_STEPS],
-            Recorded::from_row,
+            RecordedEvent::from_row,
         )?;
         for step in steps.collect::<Result<Vec<_>, _>>()?.into_iter().rev() {
             match step.event.body {

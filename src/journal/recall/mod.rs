@@ -8,23 +8,23 @@ mod wording;
 use jiff::Timestamp;
 use serde::Serialize;
 
-pub use fix::{Fix, fix_after};
+pub use fix::{RecalledFix, fix_after};
 pub use recurring::{Recurring, recurring};
 pub use wording::{day, receipt};
 
 use super::event::{Agent, Body, Event};
 use super::redact::Redactor;
-use super::settings::Settings;
+use super::settings::JournalSettings;
 use super::store::{Journal, seconds};
 use crate::error::{Code, Error, Result};
 use crate::fingerprint::{Fingerprint, fingerprints};
 use crate::git::Repo;
 use crate::text::clip;
-use find::Hit;
+use find::SessionHit;
 
 /// What to look for. Each field that is set narrows the answer.
 #[derive(Debug, Default)]
-pub struct Query {
+pub struct RecallQuery {
     /// An error line, or a command's whole output.
     pub error: Option<String>,
     /// A file or folder, from the repository's root.
@@ -50,14 +50,14 @@ pub struct Recall {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<crate::fingerprint::Levels>,
     /// The latest first.
-    pub matches: Vec<Match>,
+    pub matches: Vec<RecallMatch>,
     /// Matches beyond the limit.
     pub not_shown: usize,
 }
 
 /// A session's latest event that matches. Each of its command lines is a match of its own.
 #[derive(Debug, Serialize)]
-pub struct Match {
+pub struct RecallMatch {
     pub session: String,
     pub agent: Agent,
     pub branch: Option<String>,
@@ -70,7 +70,7 @@ pub struct Match {
     #[serde(flatten)]
     pub event: Event,
     /// If it is a failure and the same command passed later, what happened in between.
-    pub fix: Option<Fix>,
+    pub fix: Option<RecalledFix>,
 }
 
 /// Reads `2026-03-01`, an RFC 3339 time, or a span back from now: `12h`, `30d`, `2 weeks ago`.
@@ -90,7 +90,7 @@ pub fn parse_since(text: &str) -> Result<Timestamp> {
     )
 }
 
-pub fn recall(repo: &Repo, journal: &Journal, query: &Query) -> Result<Recall> {
+pub fn recall(repo: &Repo, journal: &Journal, query: &RecallQuery) -> Result<Recall> {
     let _snapshot = journal.db.unchecked_transaction()?;
     let errors = query.error.as_deref().map(|output| errors_in(repo, output));
     if errors.as_ref().is_some_and(Vec::is_empty) {
@@ -100,7 +100,7 @@ pub fn recall(repo: &Repo, journal: &Journal, query: &Query) -> Result<Recall> {
     let roots = if query.path.is_some() { repo.work_trees()? } else { Vec::new() };
     let found = find::find(journal, query, errors.as_deref(), &roots)?;
     let hits = &found.hits;
-    let describe = |hit: &Hit| describe(journal, hit, found.error.as_ref(), query);
+    let describe = |hit: &SessionHit| describe(journal, hit, found.error.as_ref(), query);
     Ok(Recall {
         sessions: find::sessions_in(hits),
         not_shown: hits.len().saturating_sub(query.limit),
@@ -115,16 +115,24 @@ pub fn recall(repo: &Repo, journal: &Journal, query: &Query) -> Result<Recall> {
 
 /// The latest failure with the same leading error as `output` that was then fixed, and how many
 /// sessions have met that error.
-pub fn earlier_fix(repo: &Repo, journal: &Journal, output: &str) -> Result<Option<(Match, usize)>> {
+pub fn earlier_fix(
+    repo: &Repo,
+    journal: &Journal,
+    output: &str,
+) -> Result<Option<(RecallMatch, usize)>> {
     let Some(error) = errors_in(repo, output).into_iter().next() else { return Ok(None) };
     let hits = find::by_print(journal, error.anywhere(), None)?;
     Ok(latest_fixed(journal, &hits, &error)?.map(|fixed| (fixed, find::sessions_in(&hits))))
 }
 
-fn latest_fixed(journal: &Journal, hits: &[Hit], error: &Fingerprint) -> Result<Option<Match>> {
+fn latest_fixed(
+    journal: &Journal,
+    hits: &[SessionHit],
+    error: &Fingerprint,
+) -> Result<Option<RecallMatch>> {
     const SESSIONS_TRIED: usize = 20;
     for hit in hits.iter().take(SESSIONS_TRIED) {
-        let found = describe(journal, hit, Some(error), &Query::default())?;
+        let found = describe(journal, hit, Some(error), &RecallQuery::default())?;
         if found.fix.as_ref().is_some_and(|fix| !fix.is_flaky()) {
             return Ok(Some(found));
         }
@@ -134,15 +142,15 @@ fn latest_fixed(journal: &Journal, hits: &[Hit], error: &Fingerprint) -> Result<
 
 /// Stored outputs were redacted before they were fingerprinted, so a query's must be too.
 fn errors_in(repo: &Repo, output: &str) -> Vec<Fingerprint> {
-    fingerprints(&Redactor::new(&Settings::of(repo).domains).text(output))
+    fingerprints(&Redactor::new(&JournalSettings::of(repo).domains).text(output))
 }
 
 fn describe(
     journal: &Journal,
-    hit: &Hit,
+    hit: &SessionHit,
     error: Option<&Fingerprint>,
-    query: &Query,
-) -> Result<Match> {
+    query: &RecallQuery,
+) -> Result<RecallMatch> {
     let mut shown = journal.event(hit.last_seq)?;
     let mut fix = fix_after(journal, &shown)?;
     // It may have been fixed once and then come back.
@@ -153,7 +161,7 @@ fn describe(
         }
     }
     let session = journal.session(hit.session)?;
-    Ok(Match {
+    Ok(RecallMatch {
         session: session.id,
         agent: session.agent,
         branch: session.branch,
@@ -165,7 +173,7 @@ fn describe(
     })
 }
 
-fn excerpt(body: &Body, error: Option<&Fingerprint>, query: &Query) -> String {
+fn excerpt(body: &Body, error: Option<&Fingerprint>, query: &RecallQuery) -> String {
     let with_words = |text: &str| {
         let words = find::words(query.text.as_deref()?);
         let score =

@@ -3,9 +3,9 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Match, Query, describe, find, latest_fixed};
+use super::{RecallMatch, RecallQuery, describe, find, latest_fixed};
 use crate::error::Result;
-use crate::fingerprint::{Print, fingerprints};
+use crate::fingerprint::{LevelHash, fingerprints};
 use crate::journal::event::Body;
 use crate::journal::store::{Journal, seconds};
 
@@ -20,7 +20,7 @@ pub struct Recurring {
     pub last_seen: Timestamp,
     /// The latest time that it was fixed, or else the latest time that it was met.
     #[serde(flatten)]
-    pub example: Match,
+    pub example: RecallMatch,
 }
 
 /// The errors that more than one session has met, the most common first.
@@ -42,7 +42,7 @@ pub fn recurring(
         i64::try_from(limit).unwrap_or(i64::MAX),
     ];
     let mut errors = Vec::new();
-    for print in common.query_map(values, |row| row.get(0).map(Print))? {
+    for print in common.query_map(values, |row| row.get(0).map(LevelHash))? {
         let print = print?;
         let hits = find::by_print(journal, print, since)?;
         let Some(latest) = hits.first() else { continue };
@@ -54,7 +54,7 @@ pub fn recurring(
         };
         let example = match latest_fixed(journal, &hits, &error)? {
             Some(fixed) => fixed,
-            None => describe(journal, latest, Some(&error), &Query::default())?,
+            None => describe(journal, latest, Some(&error), &RecallQuery::default())?,
         };
         errors.push(Recurring {
             sessions: find::sessions_in(&hits),

@@ -6,11 +6,11 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use regex::{Captures, Regex};
 
-use super::{Fix, Match, Recall, Recurring};
+use super::{Recall, RecallMatch, RecalledFix, Recurring};
 use crate::git::Repo;
 use crate::journal::event::Body;
 use crate::journal::redact::Redactor;
-use crate::journal::settings::Settings;
+use crate::journal::settings::JournalSettings;
 use crate::text::{clip, count, one_line, shell_word, some_of};
 
 /// The day in UTC, so that an answer reads the same on every machine.
@@ -24,7 +24,7 @@ fn some(items: &[String], most: usize, quote: &str) -> String {
     some_of(&clipped, most)
 }
 
-impl Fix {
+impl RecalledFix {
     pub fn sentence(&self) -> String {
         let (edited, ran) = (some(&self.edited, 5, ""), some(&self.ran, 3, "`"));
         match (self.edited.is_empty(), self.ran.is_empty()) {
@@ -36,7 +36,7 @@ impl Fix {
     }
 }
 
-impl Match {
+impl RecallMatch {
     /// The command line, if the event is a command.
     pub fn command(&self) -> Option<String> {
         match &self.event.body {
@@ -125,7 +125,7 @@ pub fn receipt(repo: &Repo, recall: &Recall) -> String {
         receipt = with_folder_as(&receipt, &regex::escape(&root.to_string_lossy()), ".");
     }
     // Redacted again, for domains that were chosen after the import.
-    Redactor::new(&Settings::of(repo).domains).text(&without_homes(&receipt))
+    Redactor::new(&JournalSettings::of(repo).domains).text(&without_homes(&receipt))
 }
 
 /// A code block that nothing in `text` can close.

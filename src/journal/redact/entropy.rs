@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::{SECRET, Span};
+use super::{ByteRange, SECRET};
 
 const SHORTEST: usize = 20;
 const LEAST_BITS_PER_CHARACTER: f64 = 3.3;
@@ -44,7 +44,7 @@ pub(super) fn possible_tokens(text: &str) -> impl Iterator<Item = usize> {
         .map(|run| run.start)
 }
 
-pub(super) fn find(text: &str, spans: &mut Vec<Span>) {
+pub(super) fn find(text: &str, spans: &mut Vec<ByteRange>) {
     for run in runs(text) {
         let word = &text[run.clone()];
         // Lock files name their hashes: npm's `sha512-…`, Go's `h1:…`, OpenSSH's `SHA256:…`.

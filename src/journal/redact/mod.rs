@@ -12,8 +12,8 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use serde_json::Value;
 
-use super::event::{Body, Command, Event, Outcome, Session};
-use super::settings::Settings;
+use super::event::{Body, CommandOutcome, Event, Session, ShellCommand};
+use super::settings::JournalSettings;
 use crate::fingerprint::{digest, plain};
 use crate::git::Repo;
 use crate::secrets;
@@ -55,7 +55,7 @@ static CUES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
 });
 
 /// A stretch of text, and what stands in its place.
-type Span = (Range<usize>, &'static str);
+type ByteRange = (Range<usize>, &'static str);
 
 pub struct Redactor {
     domains: Vec<String>,
@@ -63,7 +63,7 @@ pub struct Redactor {
 
 /// `text` as this clone's journal would hold it.
 pub fn redact(repo: &Repo, text: &str) -> String {
-    Redactor::new(&Settings::of(repo).domains).text(text)
+    Redactor::new(&JournalSettings::of(repo).domains).text(text)
 }
 
 /// Whether text from the journal has had nothing redacted or cut.
@@ -71,11 +71,11 @@ pub fn is_whole(text: &str) -> bool {
     [SECRET, EMAIL, DOMAIN, CUT.trim()].iter().all(|mark| !text.contains(mark))
 }
 
-impl Command {
+impl ShellCommand {
     /// The command as this clone's journal would hold it.
-    pub fn redacted(&self, repo: &Repo) -> Command {
+    pub fn redacted(&self, repo: &Repo) -> ShellCommand {
         let mut command = self.clone();
-        Redactor::new(&Settings::of(repo).domains).command(&mut command);
+        Redactor::new(&JournalSettings::of(repo).domains).command(&mut command);
         command
     }
 }
@@ -129,8 +129,9 @@ impl Redactor {
         }
     }
 
-    fn command(&self, command: &mut Command) {
-        let keep = if command.outcome == Outcome::Failed { Keep::FAILURE } else { Keep::OUTPUT };
+    fn command(&self, command: &mut ShellCommand) {
+        let keep =
+            if command.outcome == CommandOutcome::Failed { Keep::FAILURE } else { Keep::OUTPUT };
         command.command = excerpt(self.text(&command.command), Keep::COMMAND);
         command.output = excerpt(self.text(&command.output), keep);
     }
@@ -144,7 +145,7 @@ impl Redactor {
         }
     }
 
-    fn known(&self, text: &str) -> Vec<Span> {
+    fn known(&self, text: &str) -> Vec<ByteRange> {
         let mut spans = Vec::new();
         for lines in suspicious_lines(text) {
             let part = &text[lines.clone()];
@@ -165,7 +166,7 @@ impl Redactor {
     }
 
     /// Each chosen domain, with its subdomains.
-    fn hosts(&self, text: &str, spans: &mut Vec<Span>) {
+    fn hosts(&self, text: &str, spans: &mut Vec<ByteRange>) {
         if self.domains.is_empty() {
             return;
         }
@@ -219,7 +220,7 @@ fn suspicious_lines(text: &str) -> Vec<Range<usize>> {
 }
 
 /// A key's whole block, even if the agent cut off one of its ends.
-fn private_keys(text: &str, spans: &mut Vec<Span>) {
+fn private_keys(text: &str, spans: &mut Vec<ByteRange>) {
     let (label, mut begun) = ("PRIVATE KEY", None);
     for at in memchr::memmem::find_iter(text.as_bytes(), label) {
         let is_armour =
@@ -247,7 +248,7 @@ fn private_keys(text: &str, spans: &mut Vec<Span>) {
     spans.extend(begun.map(|start| (start..text.len(), SECRET)));
 }
 
-fn emails(text: &str, spans: &mut Vec<Span>) {
+fn emails(text: &str, spans: &mut Vec<ByteRange>) {
     for at in memchr::memchr_iter(b'@', text.as_bytes()) {
         let start =
             text[..at].trim_end_matches(|c: char| c.is_alphanumeric() || "._%+-".contains(c)).len();
@@ -271,7 +272,7 @@ fn emails(text: &str, spans: &mut Vec<Span>) {
     }
 }
 
-fn replace(text: &str, mut spans: Vec<Span>) -> String {
+fn replace(text: &str, mut spans: Vec<ByteRange>) -> String {
     spans.sort_by_key(|(range, _)| (range.start, usize::MAX - range.end));
     let mut clean = String::with_capacity(text.len());
     let mut copied = 0;

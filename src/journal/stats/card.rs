@@ -5,7 +5,7 @@ use jiff::ToSpan;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
-use super::{Group, tally};
+use super::{GroupStats, tally};
 use crate::error::{Code, Context, Result};
 use crate::journal::recall::day;
 use crate::journal::store::{Journal, seconds};
@@ -62,7 +62,7 @@ pub fn card(journal: &Journal, period: Period) -> Result<String> {
     ))
 }
 
-fn figures(total: &Group) -> String {
+fn figures(total: &GroupStats) -> String {
     let checked = total
         .checked_share
         .map_or_else(|| "too few".to_owned(), |share| format!("{:.0}%", share * 100.0));
@@ -86,7 +86,7 @@ fn figures(total: &Group) -> String {
 }
 
 /// `groups` are named for the number of their bar.
-fn chart(groups: &[Group], bars: i32) -> String {
+fn chart(groups: &[GroupStats], bars: i32) -> String {
     let most = groups.iter().map(|group| group.shell_commands).max().unwrap_or(0).max(1) as f64;
     let step = (WIDTH - 2.0 * MARGIN) / f64::from(bars);
     let rectangle = |bar: i32, height: f64, colour: &str| {

@@ -9,10 +9,10 @@ use serde::Serialize;
 
 pub use card::{Period, card};
 
-use super::event::{Agent, Body, Command, Event, Outcome, Tokens};
+use super::event::{Agent, Body, CommandOutcome, Event, ShellCommand, Tokens};
 use super::recall::day;
 use super::shell;
-use super::store::{Journal, Recorded};
+use super::store::{Journal, RecordedEvent};
 use crate::error::Result;
 
 /// With fewer sessions or rounds of edits than this, a rate is noise and is not given.
@@ -20,14 +20,14 @@ pub const ENOUGH: u64 = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
-pub enum By {
+pub enum GroupBy {
     Agent,
     Model,
     Week,
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct Group {
+pub struct GroupStats {
     pub name: String,
     pub sessions: u64,
     pub user_prompts: u64,
@@ -49,11 +49,11 @@ pub struct Group {
     members: HashSet<i64>,
 }
 
-pub fn stats(journal: &Journal, by: By, since: Option<Timestamp>) -> Result<Vec<Group>> {
+pub fn stats(journal: &Journal, by: GroupBy, since: Option<Timestamp>) -> Result<Vec<GroupStats>> {
     let name = |agent: Agent, event: &Event| match by {
-        By::Agent => agent.to_string(),
-        By::Model => event.model.clone().unwrap_or_else(|| "unknown".to_owned()),
-        By::Week => day(event.time).strftime("%G-W%V").to_string(),
+        GroupBy::Agent => agent.to_string(),
+        GroupBy::Model => event.model.clone().unwrap_or_else(|| "unknown".to_owned()),
+        GroupBy::Week => day(event.time).strftime("%G-W%V").to_string(),
     };
     tally(journal, since, &name)
 }
@@ -62,10 +62,10 @@ fn tally(
     journal: &Journal,
     since: Option<Timestamp>,
     name: &dyn Fn(Agent, &Event) -> String,
-) -> Result<Vec<Group>> {
+) -> Result<Vec<GroupStats>> {
     let _snapshot = journal.db.unchecked_transaction()?;
     let recurrences = recurrences(journal)?;
-    let mut groups: BTreeMap<String, Group> = BTreeMap::new();
+    let mut groups: BTreeMap<String, GroupStats> = BTreeMap::new();
     let mut agents = HashMap::new();
     // A first prompt comes before any model has answered, and counts for the one that then does.
     let mut first_models: HashMap<i64, String> = HashMap::new();
@@ -80,7 +80,7 @@ fn tally(
     }
     // For each session with unchecked edits, the group that they count for.
     let mut unchecked: HashMap<i64, String> = HashMap::new();
-    journal.replay(0, |Recorded { seq, session, mut event }| {
+    journal.replay(0, |RecordedEvent { seq, session, mut event }| {
         let is_counted = since.is_none_or(|since| event.time >= since)
             && !matches!(event.body, Body::Note { .. });
         let Some(&agent) = agents.get(&session).filter(|_| is_counted) else { return };
@@ -100,7 +100,7 @@ fn tally(
             }
             Body::Command(command) if !command.typed => {
                 group.add_command(&command);
-                if command.outcome != Outcome::Unknown
+                if command.outcome != CommandOutcome::Unknown
                     && shell::is_check(&command.command)
                     && let Some(edited) =
                         unchecked.remove(&session).and_then(|name| groups.get_mut(&name))
@@ -127,22 +127,24 @@ fn recurrences(journal: &Journal) -> Result<HashSet<i64>> {
     Ok(later.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
 }
 
-impl Group {
-    fn add_command(&mut self, command: &Command) {
+impl GroupStats {
+    fn add_command(&mut self, command: &ShellCommand) {
         self.shell_commands += 1;
         match command.outcome {
-            Outcome::Passed => self.packages_installed.extend(shell::installs(&command.command)),
-            Outcome::Failed => self.failed_commands += 1,
-            Outcome::Unknown => return,
+            CommandOutcome::Passed => {
+                self.packages_installed.extend(shell::installs(&command.command))
+            }
+            CommandOutcome::Failed => self.failed_commands += 1,
+            CommandOutcome::Unknown => return,
         }
         self.scripts_fetched_and_run
             .extend(shell::fetched_script(&command.command).map(str::to_owned));
     }
 
-    fn with_rates(self, name: String) -> Group {
+    fn with_rates(self, name: String) -> GroupStats {
         let sessions = self.members.len() as u64;
         let rate = |part: u64, whole: u64| (whole >= ENOUGH).then(|| part as f64 / whole as f64);
-        Group {
+        GroupStats {
             name,
             sessions,
             recurring_per_100_sessions: rate(self.recurring_errors * 100, sessions),

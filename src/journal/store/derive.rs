@@ -2,8 +2,8 @@
 
 use rusqlite::{Connection, OptionalExtension, params};
 
-use crate::fingerprint::{Print, digest, fingerprints};
-use crate::journal::event::{Body, Command, Event, Outcome};
+use crate::fingerprint::{LevelHash, digest, fingerprints};
+use crate::journal::event::{Body, CommandOutcome, Event, ShellCommand};
 
 /// Words that no text has, indexed with each command and each failure so that a search can ask for
 /// those.
@@ -12,10 +12,10 @@ pub const FAILURE_TAG: &str = "0failure0";
 
 /// What an event adds to the derived tables. Readers' threads compute it, to spare the one writer.
 #[derive(Default)]
-pub struct Derived {
+pub struct DerivedRows {
     pub words: String,
     /// Each error, and whether it leads the output.
-    pub errors: Vec<(Print, bool)>,
+    pub errors: Vec<(LevelHash, bool)>,
     /// Each file, and whether it was edited rather than named by an error.
     pub paths: Vec<(String, bool)>,
     command: i64,
@@ -24,7 +24,7 @@ pub struct Derived {
 
 /// Where an event was stored.
 #[derive(Clone, Copy)]
-pub struct Stored {
+pub struct EventLocation {
     pub seq: i64,
     pub session: i64,
     pub key: i64,
@@ -33,22 +33,22 @@ pub struct Stored {
 }
 
 /// The same for two runs of a command by the same agent or subagent.
-pub fn command_id(event: &Event, command: &Command) -> i64 {
+pub fn command_id(event: &Event, command: &ShellCommand) -> i64 {
     digest(&[event.subagent.as_deref().unwrap_or_default(), command.command.trim()])
 }
 
-impl Derived {
-    pub fn of(event: &Event) -> Derived {
-        let mut derived = Derived::default();
+impl DerivedRows {
+    pub fn of(event: &Event) -> DerivedRows {
+        let mut derived = DerivedRows::default();
         match &event.body {
             Body::Prompt { text } | Body::Reply { text } => derived.words.clone_from(text),
             Body::Command(command) => {
                 derived.words = format!("{COMMAND_TAG} {} {}", command.command, command.output);
                 derived.command = command_id(event, command);
                 match command.outcome {
-                    Outcome::Passed => derived.passed = true,
-                    Outcome::Failed => derived.add_failure(&command.output),
-                    Outcome::Unknown => {}
+                    CommandOutcome::Passed => derived.passed = true,
+                    CommandOutcome::Failed => derived.add_failure(&command.output),
+                    CommandOutcome::Unknown => {}
                 }
             }
             Body::Edit { paths } => {
@@ -74,8 +74,13 @@ impl Derived {
     }
 
     /// `earlier` is the event that this one supersedes.
-    pub fn store(&self, db: &Connection, at: Stored, earlier: Option<i64>) -> rusqlite::Result<()> {
-        let Stored { seq, session, key, rank, time } = at;
+    pub fn store(
+        &self,
+        db: &Connection,
+        at: EventLocation,
+        earlier: Option<i64>,
+    ) -> rusqlite::Result<()> {
+        let EventLocation { seq, session, key, rank, time } = at;
         db.prepare_cached("INSERT OR REPLACE INTO keys VALUES (?, ?, ?)")?
             .execute([key, seq, rank])?;
         if let Some(earlier) = earlier {

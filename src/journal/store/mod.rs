@@ -11,10 +11,10 @@ use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
-pub use derive::{COMMAND_TAG, Derived, FAILURE_TAG, command_id};
-pub use read::{Recorded, Summary, seconds};
-pub use upkeep::Verified;
-pub use write::{Batch, Mark, Prepared};
+pub use derive::{COMMAND_TAG, DerivedRows, FAILURE_TAG, command_id};
+pub use read::{RecordedEvent, SessionSummary, seconds};
+pub use upkeep::IntegrityReport;
+pub use write::{EventBatch, PreparedEvent, ReadMark};
 
 use super::readers::database;
 use crate::error::{Code, Context, Error, Result};

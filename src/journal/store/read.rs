@@ -7,11 +7,11 @@ use serde::Serialize;
 
 use super::Journal;
 use crate::error::{Code, Error, Result};
-use crate::journal::event::{Event, Kind, Session};
+use crate::journal::event::{Event, EventKind, Session};
 
 /// An event, with its place in the journal.
 #[derive(Clone, Debug, Serialize)]
-pub struct Recorded {
+pub struct RecordedEvent {
     /// Counts up through the whole journal, in the order of writing.
     pub seq: i64,
     /// The session's number, for [`Journal::session`].
@@ -23,7 +23,7 @@ pub struct Recorded {
 
 /// A session with its totals.
 #[derive(Debug, Serialize)]
-pub struct Summary {
+pub struct SessionSummary {
     #[serde(flatten)]
     pub session: Session,
     pub started: Timestamp,
@@ -38,7 +38,7 @@ pub struct Summary {
 }
 
 /// The hash of a session's last event, which changes whenever the session does.
-pub struct Head {
+pub struct SessionHead {
     pub session: i64,
     pub id: String,
     pub hash: Vec<u8>,
@@ -52,35 +52,35 @@ fn unreadable(cause: impl std::error::Error + Send + Sync + 'static) -> rusqlite
     rusqlite::Error::FromSqlConversionFailure(0, Type::Text, Box::new(cause))
 }
 
-impl Recorded {
+impl RecordedEvent {
     /// From the columns `seq, session, body`.
-    pub fn from_row(row: &Row) -> rusqlite::Result<Recorded> {
+    pub fn from_row(row: &Row) -> rusqlite::Result<RecordedEvent> {
         let event = serde_json::from_slice(row.get_ref(2)?.as_bytes()?).map_err(unreadable)?;
-        Ok(Recorded { seq: row.get(0)?, session: row.get(1)?, event })
+        Ok(RecordedEvent { seq: row.get(0)?, session: row.get(1)?, event })
     }
 }
 
 impl Journal {
-    pub fn event(&self, seq: i64) -> Result<Recorded> {
+    pub fn event(&self, seq: i64) -> Result<RecordedEvent> {
         Ok(self
             .db
             .prepare_cached("SELECT seq, session, body FROM events WHERE seq = ?")?
-            .query_row([seq], Recorded::from_row)?)
+            .query_row([seq], RecordedEvent::from_row)?)
     }
 
     /// A session's events, in order.
-    pub fn events_of(&self, session: i64) -> Result<Vec<Recorded>> {
+    pub fn events_of(&self, session: i64) -> Result<Vec<RecordedEvent>> {
         let mut events = self.db.prepare_cached(
             "SELECT seq, session, body FROM current WHERE session = ? ORDER BY seq",
         )?;
-        Ok(events.query_map([session], Recorded::from_row)?.collect::<Result<_, _>>()?)
+        Ok(events.query_map([session], RecordedEvent::from_row)?.collect::<Result<_, _>>()?)
     }
 
     /// Visits every event after `seq`, in the order of writing. From 0, that is all of them.
-    pub fn replay(&self, seq: i64, mut visit: impl FnMut(Recorded)) -> Result<()> {
+    pub fn replay(&self, seq: i64, mut visit: impl FnMut(RecordedEvent)) -> Result<()> {
         let mut events =
             self.db.prepare("SELECT seq, session, body FROM current WHERE seq > ? ORDER BY seq")?;
-        for event in events.query_map([seq], Recorded::from_row)? {
+        for event in events.query_map([seq], RecordedEvent::from_row)? {
             visit(event?);
         }
         Ok(())
@@ -116,15 +116,16 @@ impl Journal {
     }
 
     /// The sessions that have a failure or a note, the latest first.
-    pub fn heads(&self) -> Result<Vec<Head>> {
+    pub fn heads(&self) -> Result<Vec<SessionHead>> {
         let mut heads = self.db.prepare(
             "SELECT id, name, head FROM sessions
              WHERE EXISTS (SELECT 1 FROM events WHERE session = sessions.id AND kind IN (?, ?, ?))
              ORDER BY last DESC, id DESC",
         )?;
-        let kinds = [Kind::Failed, Kind::Typed, Kind::Note].map(|kind| kind as i64);
-        let head =
-            |row: &Row| Ok(Head { session: row.get(0)?, id: row.get(1)?, hash: row.get(2)? });
+        let kinds = [EventKind::Failed, EventKind::Typed, EventKind::Note].map(|kind| kind as i64);
+        let head = |row: &Row| {
+            Ok(SessionHead { session: row.get(0)?, id: row.get(1)?, hash: row.get(2)? })
+        };
         Ok(heads.query_map(kinds, head)?.collect::<Result<_, _>>()?)
     }
 
@@ -156,8 +157,8 @@ impl Journal {
         Err(problem.hint("`git lessons sessions list` shows their ids."))
     }
 
-    pub fn summary(&self, number: i64) -> Result<Summary> {
-        let count = |kind: Kind| -> rusqlite::Result<i64> {
+    pub fn summary(&self, number: i64) -> Result<SessionSummary> {
+        let count = |kind: EventKind| -> rusqlite::Result<i64> {
             let mut count = self
                 .db
                 .prepare_cached("SELECT count(*) FROM current WHERE session = ? AND kind = ?")?;
@@ -174,16 +175,16 @@ impl Journal {
              WHERE session = ? AND kind = ? ORDER BY seq LIMIT 1",
         )?;
         let prompt: Option<String> = prompts
-            .query_map(params![number, Kind::Prompt as i64], |row| row.get(0))?
+            .query_map(params![number, EventKind::Prompt as i64], |row| row.get(0))?
             .next()
             .transpose()?;
-        let (failed, unknown) = (count(Kind::Failed)?, count(Kind::Unfinished)?);
-        Ok(Summary {
+        let (failed, unknown) = (count(EventKind::Failed)?, count(EventKind::Unfinished)?);
+        Ok(SessionSummary {
             session: self.session(number)?,
             started,
             ended,
-            user_prompts: count(Kind::Prompt)?,
-            shell_commands: count(Kind::Passed)? + failed + unknown,
+            user_prompts: count(EventKind::Prompt)?,
+            shell_commands: count(EventKind::Passed)? + failed + unknown,
             failed_commands: failed,
             unknown_outcome_commands: unknown,
             edited_paths: edited

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use rusqlite::Row;
 use serde::Serialize;
 
-use super::derive::{self, Derived, Stored};
+use super::derive::{self, DerivedRows, EventLocation};
 use super::write::{first_link, link};
-use super::{Journal, Recorded};
+use super::{Journal, RecordedEvent};
 use crate::error::{Code, Error, Result};
 use crate::fingerprint::digest;
 
 #[derive(Debug, Default, Serialize)]
-pub struct Verified {
+pub struct IntegrityReport {
     pub sessions: usize,
     pub events: usize,
     pub archives: usize,
@@ -28,9 +28,9 @@ struct Chain {
 
 impl Journal {
     /// Checks the file, every session's chain of hashes, and the archive.
-    pub fn verify(&self) -> Result<Verified> {
+    pub fn verify(&self) -> Result<IntegrityReport> {
         let _snapshot = self.db.unchecked_transaction()?;
-        let mut verified = Verified::default();
+        let mut verified = IntegrityReport::default();
         let soundness: String = self.db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
         if soundness != "ok" {
             verified.problems.push(format!("the database is damaged: {soundness}"));
@@ -72,11 +72,16 @@ impl Journal {
                 db.prepare("SELECT seq, session, body, key, rank, time FROM events ORDER BY seq")?;
             let mut rows = events.query([])?;
             while let Some(row) = rows.next()? {
-                let Recorded { seq, session, event } = Recorded::from_row(row)?;
-                let stored =
-                    Stored { seq, session, key: row.get(3)?, rank: row.get(4)?, time: row.get(5)? };
+                let RecordedEvent { seq, session, event } = RecordedEvent::from_row(row)?;
+                let stored = EventLocation {
+                    seq,
+                    session,
+                    key: row.get(3)?,
+                    rank: row.get(4)?,
+                    time: row.get(5)?,
+                };
                 let earlier = derive::current(&db, stored.key)?.map(|(seq, _)| seq);
-                Derived::of(&event).store(&db, stored, earlier)?;
+                DerivedRows::of(&event).store(&db, stored, earlier)?;
                 count += 1;
             }
         }

@@ -7,59 +7,59 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Journal;
-use super::derive::{self, Derived, Stored};
+use super::derive::{self, DerivedRows, EventLocation};
 use crate::error::Result;
 use crate::fingerprint::digest;
 use crate::git::Repo;
-use crate::journal::event::{Agent, Body, Event, Key, Session};
+use crate::journal::event::{Agent, Body, Event, EventKey, Session};
 use crate::journal::readers::Resume;
 use crate::journal::redact::Redactor;
-use crate::journal::settings::Settings;
+use crate::journal::settings::JournalSettings;
 
 /// An event that is ready to be written. There is no way to make one without redacting it.
-pub struct Prepared {
-    key: Key,
+pub struct PreparedEvent {
+    key: EventKey,
     rank: i64,
     kind: i64,
     time: i64,
     body: String,
-    derived: Derived,
+    derived: DerivedRows,
 }
 
-impl Prepared {
-    pub fn new(key: Key, mut event: Event, redactor: &Redactor) -> Prepared {
+impl PreparedEvent {
+    pub fn new(key: EventKey, mut event: Event, redactor: &Redactor) -> PreparedEvent {
         let rank = event.body.rank();
         redactor.event(&mut event);
-        Prepared {
+        PreparedEvent {
             key,
             rank,
             kind: event.body.kind() as i64,
             time: event.time.as_second(),
             // An event has only string keys, so this cannot fail.
             body: serde_json::to_string(&event).unwrap_or_default(),
-            derived: Derived::of(&event),
+            derived: DerivedRows::of(&event),
         }
     }
 }
 
 /// Events of one session, in order.
-pub struct Batch {
+pub struct EventBatch {
     session: Session,
-    events: Vec<Prepared>,
+    events: Vec<PreparedEvent>,
     /// Roughly the memory that it takes.
     pub bytes: usize,
 }
 
-impl Batch {
-    pub fn new(session: &Session, redactor: &Redactor) -> Batch {
-        Batch { session: redactor.session(session), events: Vec::new(), bytes: 0 }
+impl EventBatch {
+    pub fn new(session: &Session, redactor: &Redactor) -> EventBatch {
+        EventBatch { session: redactor.session(session), events: Vec::new(), bytes: 0 }
     }
 
-    pub fn keys(&self) -> impl Iterator<Item = Key> {
+    pub fn keys(&self) -> impl Iterator<Item = EventKey> {
         self.events.iter().map(|event| event.key)
     }
 
-    pub fn push(&mut self, event: Prepared) {
+    pub fn push(&mut self, event: PreparedEvent) {
         // Agents write a reply's token counts again with each of its blocks: only the last is kept.
         let recent = self.events.len().saturating_sub(8);
         if let Some(earlier) =
@@ -70,14 +70,14 @@ impl Batch {
             }
             self.events.remove(recent + earlier);
         }
-        self.bytes += size_of::<Prepared>() + event.body.len() + event.derived.words.len();
+        self.bytes += size_of::<PreparedEvent>() + event.body.len() + event.derived.words.len();
         self.events.push(event);
     }
 }
 
 /// How far a transcript has been read.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Mark {
+pub struct ReadMark {
     pub stamp: i64,
     /// The scope that kept some or all of it out, if one did.
     pub filtered_by: Option<i64>,
@@ -88,7 +88,7 @@ pub struct Mark {
 
 /// What one write added.
 #[derive(Default)]
-pub struct Added {
+pub struct AddedEvents {
     pub events: usize,
     pub sessions: Vec<i64>,
 }
@@ -99,21 +99,29 @@ impl Journal {
     /// `id` names it within the session, and a second event with that id is dropped. Given a tool
     /// call's id, a command is also the same event as the one in the agent's transcript.
     pub fn append(&mut self, repo: &Repo, session: &Session, id: &str, event: Event) -> Result<()> {
-        let redactor = Redactor::new(&Settings::of(repo).domains);
-        let mut batch = Batch::new(session, &redactor);
-        batch.push(Prepared::new(Key::new(session.agent, &session.id, id), event, &redactor));
+        let redactor = Redactor::new(&JournalSettings::of(repo).domains);
+        let mut batch = EventBatch::new(session, &redactor);
+        batch.push(PreparedEvent::new(
+            EventKey::new(session.agent, &session.id, id),
+            event,
+            &redactor,
+        ));
         self.write(&[batch], &[]).map(drop)
     }
 
     /// Whether the event with this key already says as much as `body` does.
-    pub fn has_as_much(&self, key: Key, body: &Body) -> Result<bool> {
+    pub fn has_as_much(&self, key: EventKey, body: &Body) -> Result<bool> {
         Ok(derive::current(&self.db, key.0)?.is_some_and(|(_, rank)| rank >= body.rank()))
     }
 
     /// Writes the batches and the marks together, leaving out the events that are already there.
-    pub fn write(&mut self, batches: &[Batch], marks: &[(i64, Mark)]) -> Result<Added> {
+    pub fn write(
+        &mut self,
+        batches: &[EventBatch],
+        marks: &[(i64, ReadMark)],
+    ) -> Result<AddedEvents> {
         let db = self.transaction()?;
-        let mut added = Added::default();
+        let mut added = AddedEvents::default();
         for batch in batches {
             append(&db, batch, &mut added)?;
         }
@@ -127,7 +135,7 @@ impl Journal {
     }
 
     /// The marks of these sources. One that cannot be read only means that its file is read again.
-    pub fn marks(&self, sources: impl Iterator<Item = i64>) -> Result<HashMap<i64, Mark>> {
+    pub fn marks(&self, sources: impl Iterator<Item = i64>) -> Result<HashMap<i64, ReadMark>> {
         let db = self.db.unchecked_transaction()?;
         let mut find = db.prepare("SELECT mark FROM marks WHERE source = ?")?;
         let mut marks = HashMap::new();
@@ -141,7 +149,7 @@ impl Journal {
     }
 }
 
-fn append(db: &Connection, batch: &Batch, added: &mut Added) -> rusqlite::Result<()> {
+fn append(db: &Connection, batch: &EventBatch, added: &mut AddedEvents) -> rusqlite::Result<()> {
     let session = &batch.session;
     // Our own sessions have no transcript to come back from, and their names are used again.
     let has_bars = session.agent != Agent::Lessons
@@ -174,8 +182,13 @@ fn append(db: &Connection, batch: &Batch, added: &mut Added) -> rusqlite::Result
             hash,
             event.body
         ])?;
-        let stored =
-            Stored { seq, session: id, key: event.key.0, rank: event.rank, time: event.time };
+        let stored = EventLocation {
+            seq,
+            session: id,
+            key: event.key.0,
+            rank: event.rank,
+            time: event.time,
+        };
         event.derived.store(db, stored, earlier.map(|(seq, _)| seq))?;
         chain = Some((id, hash));
         (first, last) = (first.min(event.time), last.max(event.time));

@@ -15,7 +15,7 @@ const MOST_BYTES_HASHED: u64 = 1 << 20;
 type Content = BTreeMap<String, String>;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Changes {
+pub struct WorkTreeChanges {
     branch: String,
     commit: Option<String>,
     tree: String,
@@ -23,7 +23,7 @@ pub struct Changes {
     files: BTreeMap<String, Option<String>>,
 }
 
-impl Changes {
+impl WorkTreeChanges {
     pub fn now(repo: &Repo) -> Result<Self> {
         let commit = repo.resolve("HEAD")?;
         let tree = repo.tree_or_empty(commit)?;

@@ -5,12 +5,12 @@ use std::fs;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::changes::Changes;
+use super::changes::WorkTreeChanges;
 use crate::disk;
 use crate::error::{Code, Context, Result};
 use crate::fingerprint::digest;
 use crate::git::Repo;
-use crate::journal::Outcome;
+use crate::journal::CommandOutcome;
 use crate::journal::recall::day;
 use crate::learn::note::unique;
 
@@ -19,31 +19,36 @@ const MOST_FAILING: usize = 32;
 const GIVEN_UP_AFTER_SECONDS: i64 = 7 * 24 * 60 * 60;
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Memory {
+pub struct RunMemory {
     /// The work tree after the last run of any command.
-    last: Option<Changes>,
+    last: Option<WorkTreeChanges>,
     /// The oldest first.
-    failing: Vec<Failing>,
+    failing: Vec<FailingRun>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Failing {
+struct FailingRun {
     /// A digest, since the command line is not redacted yet.
     command: i64,
     session: String,
     time: Timestamp,
-    changes: Changes,
+    changes: WorkTreeChanges,
 }
 
 /// What a run follows on from.
-pub struct Earlier {
+pub struct EarlierRun {
     pub session: String,
-    pub changes: Option<Changes>,
+    pub changes: Option<WorkTreeChanges>,
 }
 
-impl Memory {
+impl RunMemory {
     /// Remembers a run, after which the work tree was `after`.
-    pub fn update(repo: &Repo, command: &str, outcome: Outcome, after: Changes) -> Result<Earlier> {
+    pub fn update(
+        repo: &Repo,
+        command: &str,
+        outcome: CommandOutcome,
+        after: WorkTreeChanges,
+    ) -> Result<EarlierRun> {
         let work_tree = digest(&[&repo.root()?.to_string_lossy()]);
         let path = repo.state_dir().join(format!("runs-{work_tree:016x}.json"));
         let _lock = repo.lock()?;
@@ -59,32 +64,36 @@ impl Memory {
     fn follow(
         &mut self,
         command: i64,
-        outcome: Outcome,
-        after: Changes,
+        outcome: CommandOutcome,
+        after: WorkTreeChanges,
         now: Timestamp,
-    ) -> Earlier {
+    ) -> EarlierRun {
         self.failing.retain(|it| now.as_second() - it.time.as_second() < GIVEN_UP_AFTER_SECONDS);
         let last = self.last.replace(after.clone());
         let failing = self.failing.extract_if(.., |it| it.command == command).next();
         let was_failing = failing.is_some();
         let earlier = match failing {
-            Some(Failing { session, changes, .. }) => Earlier { session, changes: Some(changes) },
+            Some(FailingRun { session, changes, .. }) => {
+                EarlierRun { session, changes: Some(changes) }
+            }
             None => {
                 let session = match outcome {
-                    Outcome::Failed => format!("run-{}", unique()),
-                    Outcome::Passed | Outcome::Unknown => format!("runs-{}", day(now)),
+                    CommandOutcome::Failed => format!("run-{}", unique()),
+                    CommandOutcome::Passed | CommandOutcome::Unknown => {
+                        format!("runs-{}", day(now))
+                    }
                 };
-                Earlier { session, changes: last }
+                EarlierRun { session, changes: last }
             }
         };
         let is_failing = match outcome {
-            Outcome::Failed => true,
-            Outcome::Passed => false,
-            Outcome::Unknown => was_failing,
+            CommandOutcome::Failed => true,
+            CommandOutcome::Passed => false,
+            CommandOutcome::Unknown => was_failing,
         };
         if is_failing {
             let session = earlier.session.clone();
-            self.failing.push(Failing { command, session, time: now, changes: after });
+            self.failing.push(FailingRun { command, session, time: now, changes: after });
             self.failing.drain(..self.failing.len().saturating_sub(MOST_FAILING));
         }
         earlier

@@ -14,17 +14,17 @@ use std::path::Path;
 use same_file::Handle;
 use serde::Serialize;
 
-pub use process::{Ended, Streams};
+pub use process::{EndedProcess, Streams};
 pub use pump::Stream;
 
-use super::hints::{self, Failure, Hints};
+use super::hints::{self, FailedCommand, Hints};
 use super::note::unique;
 use crate::error::Result;
 use crate::git::Repo;
-use crate::journal::{Agent, Body, Command, Event, Journal, Outcome, Session};
+use crate::journal::{Agent, Body, CommandOutcome, Event, Journal, Session, ShellCommand};
 use crate::text::shell_word;
-use changes::Changes;
-use memory::Memory;
+use changes::WorkTreeChanges;
+use memory::RunMemory;
 
 /// What a run taught, and what it is told.
 #[derive(Debug, Default, Serialize)]
@@ -41,11 +41,11 @@ pub fn run(
     program: &OsString,
     arguments: &[OsString],
     streams: Streams,
-) -> (Ended, Result<Journaled>) {
-    let before = repo.and_then(|repo| Ok((Changes::now(&repo)?, repo)));
+) -> (EndedProcess, Result<Journaled>) {
+    let before = repo.and_then(|repo| Ok((WorkTreeChanges::now(&repo)?, repo)));
     let ended = process::run(program, arguments, streams);
     let journaled = before.and_then(|(before, repo)| {
-        let command = Command {
+        let command = ShellCommand {
             command: command_line(&repo, program, arguments)?,
             outcome: ended.outcome,
             exit: Some(ended.exit.into()),
@@ -67,11 +67,11 @@ fn command_line(repo: &Repo, program: &OsString, arguments: &[OsString]) -> Resu
     })
 }
 
-fn journal(repo: &Repo, before: &Changes, command: &Command) -> Result<Journaled> {
+fn journal(repo: &Repo, before: &WorkTreeChanges, command: &ShellCommand) -> Result<Journaled> {
     // What the command itself wrote is no edit, so the next run starts from here.
-    let after = Changes::now(repo)?;
+    let after = WorkTreeChanges::now(repo)?;
     let mut journal = Journal::create(repo)?;
-    let earlier = Memory::update(repo, &command.command, command.outcome, after)?;
+    let earlier = RunMemory::update(repo, &command.command, command.outcome, after)?;
     let mut changed = earlier.changes.map_or(Ok(Vec::new()), |then| before.since(repo, &then))?;
     let root = repo.root()?;
     changed.retain(|path| !is_our_output(&root.join(path)));
@@ -86,11 +86,11 @@ fn journal(repo: &Repo, before: &Changes, command: &Command) -> Result<Journaled
         journal.append(repo, &session, &unique(), Event::now(body))?;
     }
     let hints = match command.outcome {
-        Outcome::Failed => {
-            let failure = Failure { command, leave_out: &[] };
+        CommandOutcome::Failed => {
+            let failure = FailedCommand { command, leave_out: &[] };
             hints::on_failure(repo, &failure, Some((&mut journal, &session)))?
         }
-        Outcome::Passed | Outcome::Unknown => Hints::default(),
+        CommandOutcome::Passed | CommandOutcome::Unknown => Hints::default(),
     };
     Ok(Journaled { changed, hints })
 }

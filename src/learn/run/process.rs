@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind};
 use std::process::{Child, Command, ExitStatus};
 
 use super::pump::{Pump, Stream};
-use crate::journal::Outcome;
+use crate::journal::CommandOutcome;
 
 /// Where the command's output goes.
 pub struct Streams {
@@ -15,10 +15,10 @@ pub struct Streams {
     pub errors: Stream,
 }
 
-pub struct Ended {
+pub struct EndedProcess {
     /// As a shell would report it.
     pub exit: i32,
-    pub outcome: Outcome,
+    pub outcome: CommandOutcome,
     pub(super) output: String,
     /// Why it did not start, or its output was lost, which the command itself could not say.
     pub complaint: Option<String>,
@@ -26,7 +26,7 @@ pub struct Ended {
     pub was_interrupted: bool,
 }
 
-pub(super) fn run(program: &OsString, arguments: &[OsString], streams: Streams) -> Ended {
+pub(super) fn run(program: &OsString, arguments: &[OsString], streams: Streams) -> EndedProcess {
     supervise(program, arguments, streams).unwrap_or_else(|cause| {
         let (exit, why) = match cause.kind() {
             ErrorKind::NotFound => (127, "command not found".to_owned()),
@@ -35,11 +35,21 @@ pub(super) fn run(program: &OsString, arguments: &[OsString], streams: Streams) 
         };
         let output = format!("{}: {why}", program.display());
         let complaint = Some(output.clone());
-        Ended { exit, outcome: Outcome::Failed, output, complaint, was_interrupted: false }
+        EndedProcess {
+            exit,
+            outcome: CommandOutcome::Failed,
+            output,
+            complaint,
+            was_interrupted: false,
+        }
     })
 }
 
-fn supervise(program: &OsString, arguments: &[OsString], streams: Streams) -> io::Result<Ended> {
+fn supervise(
+    program: &OsString,
+    arguments: &[OsString],
+    streams: Streams,
+) -> io::Result<EndedProcess> {
     let mut command = Command::new(program);
     let (errors, into_errors) = io::pipe()?;
     let mut pumps = Vec::new();
@@ -67,9 +77,9 @@ fn supervise(program: &OsString, arguments: &[OsString], streams: Streams) -> io
         (exit, _) if complaint.is_some() => (exit.max(1), false),
         ended => ended,
     };
-    let outcome = Outcome::of_exit((is_verdict && !was_stopped).then_some(exit.into()));
+    let outcome = CommandOutcome::of_exit((is_verdict && !was_stopped).then_some(exit.into()));
     let was_interrupted = status.code().is_none() && exit == 128 + signal_hook::consts::SIGINT;
-    Ok(Ended { exit, outcome, output: texts.join("\n"), complaint, was_interrupted })
+    Ok(EndedProcess { exit, outcome, output: texts.join("\n"), complaint, was_interrupted })
 }
 
 #[cfg(unix)]

@@ -29,7 +29,7 @@ pub struct Pump {
     /// The thread alone owns the pipe: if our reader has gone, closing it tells the command so.
     from: Weak<PipeReader>,
     heir: Stdio,
-    copy: Arc<Mutex<Ends>>,
+    copy: Arc<Mutex<StreamEnds>>,
     is_writing: Arc<AtomicBool>,
 }
 
@@ -42,7 +42,8 @@ impl Stream {
 impl Pump {
     pub fn start(from: PipeReader, to: Stream) -> Self {
         let Stream { mut writer, heir } = to;
-        let (copy, is_writing) = (Arc::<Mutex<Ends>>::default(), Arc::<AtomicBool>::default());
+        let (copy, is_writing) =
+            (Arc::<Mutex<StreamEnds>>::default(), Arc::<AtomicBool>::default());
         let (pipe, kept, busy) = (Arc::new(from), copy.clone(), is_writing.clone());
         let from = Arc::downgrade(&pipe);
         let thread = std::thread::spawn(move || {
@@ -92,13 +93,13 @@ impl Pump {
 
 /// The start and the end of a stream.
 #[derive(Default)]
-struct Ends {
+struct StreamEnds {
     start: Vec<u8>,
     end: VecDeque<u8>,
     is_cut: bool,
 }
 
-impl Ends {
+impl StreamEnds {
     fn push(&mut self, chunk: &[u8]) {
         let (first, rest) = chunk.split_at(chunk.len().min(KEPT_BYTES - self.start.len()));
         self.start.extend(first);
@@ -124,7 +125,7 @@ mod tests {
 
     #[test]
     fn a_long_stream_keeps_whole_lines_from_both_ends() {
-        let mut ends = Ends::default();
+        let mut ends = StreamEnds::default();
         (0..200_000).for_each(|n| ends.push(format!("line {n:06}\n").as_bytes()));
         let text = ends.text();
         assert!(text.starts_with("line 000000\n") && text.ends_with("line 199999\n"));

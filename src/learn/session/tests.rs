@@ -8,26 +8,26 @@ const KEY: &str = "KeyError: 'id'";
 
 /// Reads a session written a letter an event: `F` fails, `G` fails otherwise, `P` passes, `U` ends
 /// unknown, `o` is another command's pass, `h` hints at `F`'s error, and a digit edits that file.
-fn facts(script: &str) -> Facts {
-    let ended = |command, outcome| Body::Command(Command { outcome, ..failed(command, "") });
+fn facts(script: &str) -> SessionFacts {
+    let ended = |command, outcome| Body::Command(ShellCommand { outcome, ..failed(command, "") });
     let hint = || Hinted {
         id: "keys".parse().unwrap(),
         command: "make".into(),
         error: error(KEY).anywhere.0,
-        group: Group::Outside,
+        group: HoldoutGroup::Outside,
     };
     let body = |step| match step {
         'F' => Body::Command(failed("make", KEY)),
         'G' => Body::Command(failed("make", "NameError: name 'x' is not defined")),
-        'P' => ended("make", Outcome::Passed),
-        'U' => ended("make", Outcome::Unknown),
-        'o' => ended("npm install", Outcome::Passed),
+        'P' => ended("make", CommandOutcome::Passed),
+        'U' => ended("make", CommandOutcome::Unknown),
+        'o' => ended("npm install", CommandOutcome::Passed),
         'h' => Note::Hinted(hint()).body().unwrap(),
         'x' => Body::Edit { paths: vec!["/tmp/scratch.py".into()] },
         file => Body::Edit { paths: vec![file.to_string()] },
     };
-    let recorded = |(seq, step)| Recorded { seq, session: 1, event: Event::now(body(step)) };
-    let events: Vec<Recorded> = (1..).zip(script.chars()).map(recorded).collect();
+    let recorded = |(seq, step)| RecordedEvent { seq, session: 1, event: Event::now(body(step)) };
+    let events: Vec<RecordedEvent> = (1..).zip(script.chars()).map(recorded).collect();
     read(&Session::new(Agent::ClaudeCode, "s"), &events)
 }
 

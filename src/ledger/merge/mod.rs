@@ -27,7 +27,7 @@ pub struct Merged {
 
 /// What becomes of a file that we edited and the remote no longer has.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Removed {
+pub enum OnRemoval {
     ComesBack,
     /// After a rewrite, which may have been made to be rid of it.
     StaysOut,
@@ -38,13 +38,13 @@ type Versions = Sides<Option<Entry>>;
 
 struct Merger<'a> {
     repo: &'a Repo,
-    removed: Removed,
+    removed: OnRemoval,
     warnings: Vec<String>,
     overruled: Vec<String>,
 }
 
 /// Merges three trees. The same trees always give the same result.
-pub fn merge(repo: &Repo, trees: Sides<Oid>, removed: Removed) -> Result<Merged> {
+pub fn merge(repo: &Repo, trees: Sides<Oid>, removed: OnRemoval) -> Result<Merged> {
     if let Some(tree) = trees.uncontested() {
         return Ok(Merged { tree: *tree, warnings: Vec::new(), overruled: Vec::new() });
     }
@@ -189,7 +189,7 @@ impl Merger<'_> {
         }
         match (&file.local, &file.remote) {
             (Some(local), Some(remote)) => self.both(file.base.as_ref(), local, remote).map(Some),
-            (Some(local), None) if self.removed == Removed::StaysOut => {
+            (Some(local), None) if self.removed == OnRemoval::StaysOut => {
                 self.warn(local, "the remote no longer has it, so your edit is left out");
                 Ok(None)
             }

@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 
 use crate::error::{Code, Context, Error, Result};
 use encoder::{Encoder, Shape};
-use tokenizer::Rules;
+use tokenizer::TokenizerRules;
 
 /// The files that a model is published as.
 pub const CONFIG: &str = "config.json";
@@ -44,7 +44,7 @@ struct Manifest {
     /// The mean cosine of unrelated texts.
     baseline: f32,
     shape: Shape,
-    rules: Rules,
+    rules: TokenizerRules,
 }
 
 pub struct Model {

@@ -20,7 +20,7 @@ use tokenizers::{
 
 /// All of `tokenizer.json` that matters here, but for the vocabulary.
 #[derive(Serialize, Deserialize)]
-pub struct Rules {
+pub struct TokenizerRules {
     normalizer: Option<NormalizerWrapper>,
     pre_tokenizer: PreTokenizerWrapper,
     post_processor: PostProcessorWrapper,
@@ -54,7 +54,7 @@ struct Piece {
 }
 
 /// Splits a `tokenizer.json` into its rules and a table of sorted `piece TAB id TAB score` lines.
-pub fn prepare(tokenizer_json: &[u8]) -> Result<(Rules, String)> {
+pub fn prepare(tokenizer_json: &[u8]) -> Result<(TokenizerRules, String)> {
     let mut json: Value = serde_json::from_slice(tokenizer_json)?;
     let vocabulary = json.pointer_mut("/model/vocab").ok_or("it has no vocabulary")?.take();
     let pieces: BTreeMap<String, Piece> = match serde_json::from_value(vocabulary)? {
@@ -73,7 +73,7 @@ pub fn prepare(tokenizer_json: &[u8]) -> Result<(Rules, String)> {
 }
 
 /// The ids of the first `most` tokens of `text`, inside the model's opening and closing marks.
-pub fn tokenize(rules: &Rules, table: &[u8], text: &str, most: usize) -> Result<Vec<u32>> {
+pub fn tokenize(rules: &TokenizerRules, table: &[u8], text: &str, most: usize) -> Result<Vec<u32>> {
     let mut text = PreTokenizedString::from(text);
     if let Some(normalizer) = &rules.normalizer {
         text.normalize(|text| normalizer.normalize(text))?;
@@ -82,7 +82,7 @@ pub fn tokenize(rules: &Rules, table: &[u8], text: &str, most: usize) -> Result<
     let splits = text.get_splits(OffsetReferential::Normalized, OffsetType::Byte);
     let words: Vec<&str> = splits.iter().map(|(word, ..)| *word).take(most).collect();
 
-    let mut known = Known { table, pieces: BTreeMap::new() };
+    let mut known = KnownPieces { table, pieces: BTreeMap::new() };
     let (model, unknown) = known.model_for(&rules.model, &words)?;
     let mut tokens = Vec::new();
     for word in words {
@@ -97,12 +97,12 @@ pub fn tokenize(rules: &Rules, table: &[u8], text: &str, most: usize) -> Result<
 }
 
 /// The pieces that have been looked up so far.
-struct Known<'a> {
+struct KnownPieces<'a> {
     table: &'a [u8],
     pieces: BTreeMap<&'a str, Piece>,
 }
 
-impl<'a> Known<'a> {
+impl<'a> KnownPieces<'a> {
     /// A model that can tokenize just `words`, and the id of the token for what it cannot.
     fn model_for(&mut self, algorithm: &Algorithm, words: &[&str]) -> Result<(ModelWrapper, u32)> {
         match algorithm {

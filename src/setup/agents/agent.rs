@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
-use super::part::{Hook, Part};
+use super::part::{Hook, WiringPart};
 
 /// What every command of ours in an agent's settings starts with. Codex and Gemini CLI tie their
 /// trust to the whole line, so the lines below stay the same from release to release.
@@ -35,7 +35,7 @@ const NOT_INSTALLED: &str = "git-lessons is not installed or did not run, so the
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Agent {
+pub enum WiredAgent {
     Claude,
     Codex,
     Gemini,
@@ -46,7 +46,7 @@ pub enum Agent {
     Other,
 }
 
-impl Agent {
+impl WiredAgent {
     pub fn title(self) -> &'static str {
         match self {
             Self::Claude => "Claude Code",
@@ -95,17 +95,17 @@ impl Agent {
     }
 
     /// What `init` puts into which file, from the repository's root.
-    pub(super) fn parts(self, root: &Path) -> Vec<(&'static str, Part)> {
-        let server = |entry| Part::Server { table: "mcpServers", entry };
+    pub(super) fn parts(self, root: &Path) -> Vec<(&'static str, WiringPart)> {
+        let server = |entry| WiringPart::Server { table: "mcpServers", entry };
         let plain = || server(json!({"command": "git-lessons", "args": ["mcp"]}));
-        let hooks = Part::Hooks {
+        let hooks = WiringPart::Hooks {
             hooks: self.hooks(""),
             versioned: matches!(self, Self::Cursor | Self::Copilot),
         };
         match self {
             Self::Claude => vec![(".claude/settings.json", hooks), (".mcp.json", plain())],
             Self::Codex => {
-                vec![(".codex/hooks.json", hooks), (".codex/config.toml", Part::TomlServer)]
+                vec![(".codex/hooks.json", hooks), (".codex/config.toml", WiringPart::TomlServer)]
             }
             Self::Gemini => {
                 vec![(".gemini/settings.json", hooks), (".gemini/settings.json", plain())]
@@ -126,9 +126,12 @@ impl Agent {
                 let has_comments = root.join("opencode.jsonc").exists();
                 let file = if has_comments { "opencode.jsonc" } else { "opencode.json" };
                 let entry = json!({"type": "local", "command": ["git-lessons", "mcp"]});
-                vec![(file, Part::Server { table: "mcp", entry }), ("AGENTS.md", Part::Pointer)]
+                vec![
+                    (file, WiringPart::Server { table: "mcp", entry }),
+                    ("AGENTS.md", WiringPart::Pointer),
+                ]
             }
-            Self::Other => vec![(".mcp.json", plain()), ("AGENTS.md", Part::Pointer)],
+            Self::Other => vec![(".mcp.json", plain()), ("AGENTS.md", WiringPart::Pointer)],
         }
     }
 
@@ -249,7 +252,7 @@ mod tests {
     fn the_plugin_has_the_hooks_that_init_writes() {
         let plugin: Value =
             serde_json::from_str(include_str!("../../../plugin/hooks/hooks.json")).unwrap();
-        let hooks = Agent::Claude.hooks(" --if-set-up").into_iter();
+        let hooks = WiredAgent::Claude.hooks(" --if-set-up").into_iter();
         let expected = Value::from_iter(hooks.map(|hook| (hook.event, json!([hook.entry]))));
         assert_eq!(plugin["hooks"], expected);
     }

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use strum::IntoEnumIterator;
 
-pub use agent::{Agent, MODE_VARIABLE};
+pub use agent::{MODE_VARIABLE, WiredAgent};
 pub use wiring::wiring;
 
 use super::Steps;
@@ -19,7 +19,7 @@ use crate::disk;
 use crate::disk::leads_outside;
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
-use part::{Kept, Part};
+use part::{Kept, WiringPart};
 
 const MAX_SETTINGS_BYTES: u64 = 4 << 20;
 const BOM: &str = "\u{feff}";
@@ -38,17 +38,17 @@ struct Rewrite {
 }
 
 /// Wires `agents`; if none is named, those that seem to be in use.
-pub fn install(repo: &Repo, agents: &[Agent], steps: &mut Steps) -> Result<()> {
+pub fn install(repo: &Repo, agents: &[WiredAgent], steps: &mut Steps) -> Result<()> {
     if agents.is_empty() && !repo.has_work_tree() {
         return Ok(());
     }
     let root = repo.root()?;
     let mut agents = agents.to_vec();
     if agents.is_empty() {
-        agents = Agent::in_use(root, std::env::home_dir().as_deref());
-        agents.retain(|agent| *agent != Agent::Claude || !wiring::has_team_plugin(root));
+        agents = WiredAgent::in_use(root, std::env::home_dir().as_deref());
+        agents.retain(|agent| *agent != WiredAgent::Claude || !wiring::has_team_plugin(root));
     }
-    let rewrites = plan(repo, &agents, steps, Part::added_to).map_err(|error| {
+    let rewrites = plan(repo, &agents, steps, WiringPart::added_to).map_err(|error| {
         error.hint("mend the file, or run `git lessons init --no-agents`; no agent was wired.")
     })?;
     for rewrite in rewrites {
@@ -69,11 +69,11 @@ pub fn install(repo: &Repo, agents: &[Agent], steps: &mut Steps) -> Result<()> {
 }
 
 /// Takes out what [`install`] put in for `agents`; if none is named, for all.
-pub fn uninstall(repo: &Repo, agents: &[Agent], steps: &mut Steps) -> Result<()> {
+pub fn uninstall(repo: &Repo, agents: &[WiredAgent], steps: &mut Steps) -> Result<()> {
     let Ok(root) = repo.root() else {
         return Ok(());
     };
-    let agents = if agents.is_empty() { Agent::iter().collect() } else { agents.to_vec() };
+    let agents = if agents.is_empty() { WiredAgent::iter().collect() } else { agents.to_vec() };
     let rewrites = plan(repo, &agents, steps, |part, text, kept| part.removed_from(text, kept))
         .map_err(|error| error.hint("mend the file, then run this again."))?;
     for rewrite in rewrites {
@@ -89,9 +89,9 @@ pub fn uninstall(repo: &Repo, agents: &[Agent], steps: &mut Steps) -> Result<()>
 
 fn plan(
     repo: &Repo,
-    agents: &[Agent],
+    agents: &[WiredAgent],
     steps: &mut Steps,
-    change: impl Fn(&Part, &str, &mut Kept) -> Result<String>,
+    change: impl Fn(&WiringPart, &str, &mut Kept) -> Result<String>,
 ) -> Result<Vec<Rewrite>> {
     let root = repo.root()?;
     let mut rewrites: Vec<Rewrite> = Vec::new();

@@ -16,7 +16,7 @@ const POINTER: &str = "Before a task, run `git lessons brief --task \"<what you 
                        call the `brief` tool of the `lessons` MCP server: it shows what this team \
                        has already learned the hard way.";
 
-pub enum Part {
+pub enum WiringPart {
     Hooks {
         hooks: Vec<Hook>,
         versioned: bool,
@@ -40,7 +40,7 @@ pub struct Hook {
 /// Pointers to what a JSON file held, empty, before `init` filled it. `uninstall` leaves those.
 pub type Kept = BTreeSet<String>;
 
-impl Part {
+impl WiringPart {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Hooks { .. } => "hooks",

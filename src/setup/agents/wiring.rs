@@ -7,15 +7,15 @@ use serde_json::Value;
 use strum::IntoEnumIterator;
 
 use super::json::Json;
-use super::part::{Kept, Part, event_of, our_hooks};
-use super::{Agent, BOM, read_settings};
+use super::part::{Kept, WiringPart, event_of, our_hooks};
+use super::{BOM, WiredAgent, read_settings};
 use crate::git::Repo;
 
 const PLUGIN: &str = "the git-lessons plugin";
 
 #[derive(Debug)]
 pub struct Wiring {
-    pub agent: Agent,
+    pub agent: WiredAgent,
     /// Each place that makes it run our hooks. With more than one, it is wired twice.
     pub hooks: Vec<String>,
     /// What `init --agent` would add, such as "the hooks in .codex/hooks.json".
@@ -31,8 +31,8 @@ pub fn wiring(repo: &Repo) -> Vec<Wiring> {
         return Vec::new();
     };
     let home = std::env::home_dir();
-    let in_use = Agent::in_use(root, home.as_deref());
-    Agent::iter()
+    let in_use = WiredAgent::in_use(root, home.as_deref());
+    WiredAgent::iter()
         .map(|agent| Wiring::of(agent, root, home.as_deref()))
         .filter(|wiring| in_use.contains(&wiring.agent) || !wiring.hooks.is_empty())
         .collect()
@@ -44,11 +44,11 @@ pub(super) fn has_team_plugin(root: &Path) -> bool {
 }
 
 impl Wiring {
-    fn of(agent: Agent, root: &Path, home: Option<&Path>) -> Self {
+    fn of(agent: WiredAgent, root: &Path, home: Option<&Path>) -> Self {
         let mut wiring =
             Self { agent, hooks: Vec::new(), missing: Vec::new(), unreadable: Vec::new() };
         let parts = agent.parts(root);
-        let own = parts.iter().filter(|(_, part)| matches!(part, Part::Hooks { .. }));
+        let own = parts.iter().filter(|(_, part)| matches!(part, WiringPart::Hooks { .. }));
         let mut plugin = None;
         for name in own.map(|(name, _)| name).chain(agent.other_hook_files()) {
             let path = match name.strip_prefix("~/") {
@@ -59,11 +59,11 @@ impl Wiring {
             plugin = plugin.or(plugin_switch(&json));
             wiring.note_hooks(name, &json);
         }
-        let has_plugin = agent == Agent::Claude && plugin == Some(true);
+        let has_plugin = agent == WiredAgent::Claude && plugin == Some(true);
         wiring.hooks.extend(has_plugin.then(|| PLUGIN.to_owned()));
 
         for (name, part) in &parts {
-            let is_elsewhere = matches!(part, Part::Hooks { .. })
+            let is_elsewhere = matches!(part, WiringPart::Hooks { .. })
                 && wiring.hooks.first().is_some_and(|place| place != name);
             let is_whole = read_settings(&root.join(name)).and_then(|text| {
                 let text = text.trim_start_matches(BOM);

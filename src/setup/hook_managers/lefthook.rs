@@ -12,19 +12,19 @@ use crate::git::Repo;
 use crate::setup::Steps;
 
 const STEMS: [&str; 3] = ["lefthook", ".lefthook", ".config/lefthook"];
-const SYNTAXES: [(&str, Syntax); 5] = [
-    ("yml", Syntax::Yaml),
-    ("yaml", Syntax::Yaml),
-    ("json", Syntax::Json),
-    ("jsonc", Syntax::Json),
-    ("toml", Syntax::Toml),
+const SYNTAXES: [(&str, ConfigSyntax); 5] = [
+    ("yml", ConfigSyntax::Yaml),
+    ("yaml", ConfigSyntax::Yaml),
+    ("json", ConfigSyntax::Json),
+    ("jsonc", ConfigSyntax::Json),
+    ("toml", ConfigSyntax::Toml),
 ];
 const SCRIPT: &str = "git-lessons.sh";
 /// Ends each line that we add, so that just those can be taken out again.
 const MARK: &str = " # git lessons";
 
 #[derive(Clone, Copy)]
-enum Syntax {
+enum ConfigSyntax {
     Yaml,
     Json,
     Toml,
@@ -32,7 +32,7 @@ enum Syntax {
 
 pub(super) struct Lefthook {
     config: PathBuf,
-    syntax: Syntax,
+    syntax: ConfigSyntax,
     text: String,
     script: PathBuf,
 }
@@ -93,7 +93,7 @@ fn entry() -> Value {
     json!({ "runner": "sh", "use_stdin": true })
 }
 
-impl Syntax {
+impl ConfigSyntax {
     fn parse(self, text: &str) -> Option<Value> {
         let text = text.trim_start_matches('\u{feff}');
         match self {
@@ -191,8 +191,10 @@ mod tests {
             "\u{feff}pre-push:\r\n  parallel: true\r\n  scripts:\r\n    a.sh: {runner: sh}\r\n",
             "\"pre-push\": # nothing yet\n",
         ];
-        for (syntax, text) in
-            yaml.map(|text| (Syntax::Yaml, text)).into_iter().chain([(Syntax::Toml, toml)])
+        for (syntax, text) in yaml
+            .map(|text| (ConfigSyntax::Yaml, text))
+            .into_iter()
+            .chain([(ConfigSyntax::Toml, toml)])
         {
             let changed = syntax.with_entry(text).unwrap_or_else(|| panic!("{text}"));
             assert_eq!(syntax.parse(&changed).unwrap()["pre-push"]["scripts"][SCRIPT], entry());
@@ -203,15 +205,15 @@ mod tests {
     #[test]
     fn a_layout_that_lines_cannot_extend_is_left_alone() {
         for text in ["pre-push: {parallel: true}\n", "pre-push: [a]\n", "a: [\n"] {
-            assert_eq!(Syntax::Yaml.with_entry(text), None, "{text}");
+            assert_eq!(ConfigSyntax::Yaml.with_entry(text), None, "{text}");
         }
     }
 
     #[test]
     fn a_key_of_ours_that_the_team_has_built_on_stays() {
-        let text = Syntax::Yaml.with_entry("").unwrap() + "  parallel: true\n";
+        let text = ConfigSyntax::Yaml.with_entry("").unwrap() + "  parallel: true\n";
         assert_eq!(
-            Syntax::Yaml.without_entry(&text),
+            ConfigSyntax::Yaml.without_entry(&text),
             "pre-push: # git lessons\n  parallel: true\n"
         );
     }

@@ -11,7 +11,7 @@ use stack::Stack;
 use super::Steps;
 use crate::error::Result;
 use crate::git::Repo;
-use crate::ledger::{Edit, Ledger};
+use crate::ledger::{Ledger, LedgerEdit};
 use crate::lesson::Document;
 use crate::text::{capitalized, count};
 
@@ -21,7 +21,7 @@ const GENERAL: &str = "general";
 static PACKS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/seed");
 
 /// What `init` was asked to do about starter lessons.
-pub struct Request {
+pub struct SeedRequest {
     /// `None` leaves it open: a ledger is seeded when it is started, or when stacks are named.
     pub seed: Option<bool>,
     /// The stacks to use instead of those that are detected.
@@ -37,7 +37,7 @@ struct Seed {
 /// that it has, edited or retired, stay as they are.
 pub(super) fn install(
     repo: &Repo,
-    request: &Request,
+    request: &SeedRequest,
     is_new_ledger: bool,
     steps: &mut Steps,
 ) -> Result<()> {
@@ -45,7 +45,7 @@ pub(super) fn install(
     if !wants_lessons && request.interests.is_none() {
         return Ok(());
     }
-    let edit = if steps.dry_run { None } else { Some(Edit::begin(repo)?) };
+    let edit = if steps.dry_run { None } else { Some(LedgerEdit::begin(repo)?) };
     let ledger = match &edit {
         Some(edit) => Some(edit.ledger()),
         None if is_new_ledger => None,
@@ -88,7 +88,7 @@ fn interests_named(typed: &[String], warnings: &mut Vec<String>) -> Vec<String> 
 }
 
 fn write(
-    mut edit: Edit,
+    mut edit: LedgerEdit,
     seeds: &[Seed],
     interests: Option<&[String]>,
     message: &str,

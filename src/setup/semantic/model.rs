@@ -10,7 +10,7 @@ use std::time::Duration;
 use ureq::Agent;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
-use super::{Progress, Step};
+use super::{Progress, SemanticStage};
 use crate::error::{Code, Context, Error, Result};
 use crate::search::model::{CONFIG, Model, TOKENIZER, WEIGHTS};
 use crate::setup::Steps;
@@ -98,7 +98,7 @@ fn save(agent: &Agent, url: &str, path: &Path, progress: Progress<'_>) -> io::Re
     let mut file = File::create(path)?;
     let mut done = 0;
     loop {
-        progress(Step::Download, done, total);
+        progress(SemanticStage::Download, done, total);
         match io::copy(&mut reader.by_ref().take(1 << 18), &mut file)? {
             0 => return file.flush(),
             more => done += more,

@@ -7,14 +7,14 @@ use tempfile::TempDir;
 
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{Oid, Repo};
-use crate::ledger::{Ledger, Names, Pack};
+use crate::ledger::{Ledger, LedgerNames, Pack};
 use crate::lesson::{Document, LessonId, Scope};
 
 /// Lessons as they are copied: ids and links have the pack's name in front.
 pub(super) type Lessons = BTreeMap<LessonId, Document>;
 
 /// What a pack's upstream has to give.
-pub(super) struct Offer {
+pub(super) struct PackContents {
     pub name: String,
     /// With the commit that `lessons` come from.
     pub pack: Pack,
@@ -33,7 +33,7 @@ struct Upstream {
     _clone: TempDir,
 }
 
-impl Offer {
+impl PackContents {
     pub fn fetch(here: &Repo, name: &str, pack: Pack) -> Result<Self> {
         if !name.parse::<LessonId>().is_ok_and(|id| id.pack().is_none()) {
             return Err(Error::new(Code::Usage, format!("{name:?} cannot name a pack"))
@@ -50,10 +50,10 @@ impl Offer {
 impl Upstream {
     fn fetch(here: &Repo, name: &str, pack: &Pack) -> Result<Self> {
         let clone = TempDir::new().context(Code::Io, "cannot make a temporary folder")?;
-        let wanted = pack.revision.as_deref().unwrap_or(Names::DEFAULT_BRANCH);
+        let wanted = pack.revision.as_deref().unwrap_or(LedgerNames::DEFAULT_BRANCH);
         let is_commit = wanted.len() >= 7 && wanted.bytes().all(|byte| byte.is_ascii_hexdigit());
         let (branch, revision) =
-            if is_commit { (Names::DEFAULT_BRANCH, wanted) } else { (wanted, "HEAD") };
+            if is_commit { (LedgerNames::DEFAULT_BRANCH, wanted) } else { (wanted, "HEAD") };
         let repo = here.clone_apart(&pack.url, branch, clone.path()).map_err(|error| {
             error.hint("check the address and your access, or name the ledger's branch with --ref.")
         })?;

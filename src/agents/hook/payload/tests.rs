@@ -1,20 +1,22 @@
 use serde_json::json;
 
-use super::super::event::{Edit, Tool};
+use super::super::event::{FileEdit, ToolUse};
 use super::*;
-use crate::journal::Outcome::{self, Failed, Passed, Unknown};
+use crate::journal::CommandOutcome::{self, Failed, Passed, Unknown};
 
-fn event(named: &str, payload: Value) -> Event {
+fn event(named: &str, payload: Value) -> HookEvent {
     parse(named, payload.to_string().as_bytes()).unwrap()
 }
 
 #[track_caller]
-fn assert_ends(named: &str, mut payload: Value, expected: (Outcome, Option<i64>, &str)) {
+fn assert_ends(named: &str, mut payload: Value, expected: (CommandOutcome, Option<i64>, &str)) {
     if payload.get("toolName").is_none() {
         payload["tool_name"] = "Bash".into();
         payload["tool_input"] = json!({"command": "make"});
     }
-    let Moment::Tool(_, Tool::Shell(command)) = event(named, payload).moment else { panic!() };
+    let HookMoment::Tool(_, ToolUse::Shell(command)) = event(named, payload).moment else {
+        panic!()
+    };
     assert_eq!(command.command, "make");
     assert_eq!((command.outcome, command.exit, command.output.trim()), expected);
 }
@@ -64,13 +66,16 @@ fn a_patch_is_read_as_an_edit_of_each_file() {
                  *** Delete File: c.py\n*** End Patch";
     let payload =
         json!({"cwd": "/r", "tool_name": "apply_patch", "tool_input": {"command": patch}});
-    let edit = |path: &str, removed: &str, added: &str| Edit {
+    let edit = |path: &str, removed: &str, added: &str| FileEdit {
         path: path.into(),
         removed: Some(removed.into()),
         added: Some(added.into()),
     };
     let edits = vec![edit("/r/b.py", "old\n", "new: 1\n"), edit("/r/c.py", "", "")];
-    assert_eq!(event("post-tool", payload).moment, Moment::Tool(Phase::After, Tool::Edit(edits)));
+    assert_eq!(
+        event("post-tool", payload).moment,
+        HookMoment::Tool(ToolPhase::After, ToolUse::Edit(edits))
+    );
 }
 
 #[test]
@@ -78,5 +83,5 @@ fn fields_of_the_wrong_type_are_absent() {
     let payload = json!({"session_id": 7, "cwd": [], "prompt": {"a": 1}, "attachments": "x"});
     let event = event("prompt", payload);
     assert_eq!(event.session, None);
-    assert_eq!(event.moment, Moment::Prompt { text: String::new(), paths: Vec::new() });
+    assert_eq!(event.moment, HookMoment::Prompt { text: String::new(), paths: Vec::new() });
 }

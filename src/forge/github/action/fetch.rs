@@ -4,7 +4,7 @@ use super::Job;
 use super::event::Trigger;
 use crate::error::{Code, Error, Result};
 use crate::git::Oid;
-use crate::ledger::Names;
+use crate::ledger::LedgerNames;
 use crate::sync;
 use crate::verdict::CodeChange;
 
@@ -30,12 +30,12 @@ enum Base {
 impl Job {
     /// Fetches the ledger, its proofs, and the history between the change and its base.
     pub fn fetch(&self) -> Result<()> {
-        let (repo, names) = (&self.repo, Names::of(&self.repo));
+        let (repo, names) = (&self.repo, LedgerNames::of(&self.repo));
         if matches!(self.event.trigger, Trigger::NoChange) {
             return Ok(());
         }
         // A runner that keeps its folder still has the runs of the last pull request.
-        repo.delete_ref(&repo.lock()?, Names::NOTES)?;
+        repo.delete_ref(&repo.lock()?, LedgerNames::NOTES)?;
         if !sync::fetch(repo)?.has_ledger {
             let message = format!("{} has no branch `{}`", self.repository, names.branch);
             return Err(Error::new(Code::NoLedger, message).hint(
@@ -144,7 +144,7 @@ impl Job {
 
     /// The branch that `branch` is in the end merged into.
     fn trunk_of(&self, branch: &str) -> Option<String> {
-        let names = Names::of(&self.repo);
+        let names = LedgerNames::of(&self.repo);
         if names.holds_lessons(branch) {
             Some(names.branch)
         } else {

@@ -12,14 +12,14 @@ use std::path::PathBuf;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-pub use super::comment::Commented;
+pub use super::comment::CommentOutcome;
 pub use verdict::{Conclusion, Verdict};
 
 use super::comment::{self, Comment};
-use super::host::{Access, Address, variable};
+use super::host::{ApiAccess, RepoAddress, variable};
 use crate::error::{Code, Context, Error, Result};
-use crate::forge::Format;
-use crate::git::{Repo, Withheld};
+use crate::forge::ForgeFormat;
+use crate::git::{Repo, WithheldConfig};
 use crate::sync;
 use event::{Event, Trigger};
 
@@ -54,7 +54,7 @@ impl Job {
         let mut set = |key: &str, value: &str| settings.push((key.into(), value.into()));
 
         // A fork's own ledger could say anything.
-        let origin = checkout.remote_url("origin").and_then(|url| Address::parse(&url));
+        let origin = checkout.remote_url("origin").and_then(|url| RepoAddress::parse(&url));
         let is_fork = origin.zip(event.fork()).is_some_and(|(origin, fork)| {
             origin.full_name().eq_ignore_ascii_case(fork) && !fork.eq_ignore_ascii_case(&repository)
         });
@@ -81,7 +81,7 @@ impl Job {
     }
 
     /// Takes the token that `actions/checkout` left in git's config away, until this is dropped.
-    pub fn withhold_credentials(&self) -> Result<Withheld> {
+    pub fn withhold_credentials(&self) -> Result<WithheldConfig> {
         self.repo.withhold_config(r"^http\..*\.extraheader$", &scratch_dir()?)
     }
 
@@ -89,7 +89,7 @@ impl Job {
     pub fn write_results(&self, verdict: &Verdict) -> Result<()> {
         append("GITHUB_STEP_SUMMARY", &summary::markdown(verdict, MAX_SUMMARY_BYTES))?;
         let sarif = scratch_dir()?.join("git-lessons.sarif");
-        fs::write(&sarif, Format::Sarif.render(&verdict.findings))
+        fs::write(&sarif, ForgeFormat::Sarif.render(&verdict.findings))
             .context(Code::Io, format_args!("cannot write {}", sarif.display()))?;
 
         let blocking = verdict.findings.iter().filter(|finding| finding.blocking).count();
@@ -106,7 +106,7 @@ impl Job {
     }
 
     /// `None` if this is no pull request, or there is no token.
-    pub fn comment(&self, verdict: &Verdict) -> Result<Option<Commented>> {
+    pub fn comment(&self, verdict: &Verdict) -> Result<Option<CommentOutcome>> {
         let (Trigger::PullRequest { number, .. }, Some(token)) = (&self.event.trigger, &self.token)
         else {
             return Ok(None);
@@ -117,7 +117,7 @@ impl Job {
             markdown: &summary::markdown(verdict, comment::MAX_BYTES),
             is_news: verdict.is_news(),
         };
-        let access = Access { api_url: required("GITHUB_API_URL")?, token: token.clone() };
+        let access = ApiAccess { api_url: required("GITHUB_API_URL")?, token: token.clone() };
         comment.post(&access).map(Some)
     }
 
@@ -125,7 +125,7 @@ impl Job {
     /// write access has vouched for, or that may never exist on a branch.
     pub fn publish_runs(&self) -> Result<bool> {
         let proofs = matches!(self.event.trigger, Trigger::Push { .. });
-        let mut synced = sync::publish(&self.repo, sync::Parts { lessons: false, proofs })?;
+        let mut synced = sync::publish(&self.repo, sync::PublishedRefs { lessons: false, proofs })?;
         synced.failures.pop().map_or(Ok(synced.proofs_published), Err)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::verdict::{Conclusion, Governing, Scope, Verdict};
 use crate::finding::Finding;
-use crate::forge::github::markdown::{Page, block, code, plain};
+use crate::forge::github::markdown::{BoundedPage, block, code, plain};
 use crate::lesson::Check;
 use crate::text::{count, some_of};
 use crate::verdict::ledger_review::Remark;
@@ -13,7 +13,7 @@ const VALUES_NAMED: usize = 8;
 pub fn markdown(verdict: &Verdict, limit: usize) -> String {
     let (blocking, warnings): (Vec<&Finding>, Vec<&Finding>) =
         verdict.findings.iter().partition(|finding| finding.blocking);
-    let mut page = Page::new(limit);
+    let mut page = BoundedPage::new(limit);
     page.paragraph(&format!("## Lessons: {}", verdict.headline()));
     if verdict.checks_broke {
         page.paragraph("A check could not be run to its end. The job's log says why.");

@@ -14,7 +14,7 @@ use crate::finding::{Finding, any_blocks};
 use crate::forge::placed;
 use crate::git::Oid;
 use crate::guard::Scan;
-use crate::ledger::{Ledger, Names, SETTINGS_FILE};
+use crate::ledger::{Ledger, LedgerNames, SETTINGS_FILE};
 use crate::lesson::{Lesson, LessonId};
 use crate::proof::{Prover, Subject};
 use crate::verdict::ledger_review::Review;
@@ -140,7 +140,7 @@ impl Job {
 
     fn target(&self) -> Result<Target> {
         Ok(match (self.span()?, &self.event.trigger) {
-            (Some(span), _) if Names::of(&self.repo).holds_lessons(&span.target) => {
+            (Some(span), _) if LedgerNames::of(&self.repo).holds_lessons(&span.target) => {
                 Target::Ledger(span)
             }
             (Some(span), _) => Target::Code(self.change(&span)?),
@@ -150,7 +150,7 @@ impl Job {
     }
 
     fn rules(&self) -> Result<Rules> {
-        let tip = self.repo.commit_named(&Names::of(&self.repo).tracking())?;
+        let tip = self.repo.commit_named(&LedgerNames::of(&self.repo).tracking())?;
         let ledger = Ledger::at(&self.repo, tip)?;
         let catalog = Catalog::open(&ledger)?;
         let mut warnings = ledger.warnings();

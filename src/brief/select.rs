@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::anchor::Anchor;
 use super::briefing::Tier;
-use super::evidence::Candidate;
+use super::evidence::ScoredLesson;
 
 /// The score that makes the best match worth briefing in full.
 pub const FULL: f32 = 1.0;
@@ -16,7 +16,7 @@ pub const LINE: f32 = 0.6;
 const FULL_SHARE: f32 = 0.5;
 
 /// What a lesson's text has to reach, for one query.
-pub struct Bars {
+pub struct ScoreThresholds {
     /// The score that the best match needs for anything to be said; `None` for mere conversation.
     pub speak: Option<f32>,
     /// The score that it needs for anything to be said in full.
@@ -27,14 +27,14 @@ pub struct Bars {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verdict {
+pub enum Selection {
     Brief(Tier),
-    Miss(Miss),
+    Miss(MissReason),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
-pub enum Miss {
+pub enum MissReason {
     #[strum(to_string = "the task names no subject")]
     NoTopic,
     #[strum(to_string = "too weak a match")]
@@ -51,7 +51,7 @@ pub enum Miss {
     NoRoom,
 }
 
-impl Bars {
+impl ScoreThresholds {
     /// The less of a subject a query has, the better its best match must be.
     pub fn new(topic: f32, has_specific_word: bool, by_meaning: bool) -> Self {
         let (speak, full) = match topic {
@@ -65,80 +65,86 @@ impl Bars {
         Self { speak, full, line_share, most }
     }
 
-    /// The verdict on a score that is `rank` places behind the `best`.
-    fn on_text(&self, score: f32, best: f32, rank: usize) -> Verdict {
+    /// What becomes of a score that is `rank` places behind the `best`.
+    fn on_text(&self, score: f32, best: f32, rank: usize) -> Selection {
         match self.speak {
-            None => Verdict::Miss(Miss::NoTopic),
-            Some(speak) if best < speak => Verdict::Miss(Miss::TooWeak),
+            None => Selection::Miss(MissReason::NoTopic),
+            Some(speak) if best < speak => Selection::Miss(MissReason::TooWeak),
             Some(_) if score < best * self.line_share || rank >= self.most => {
-                Verdict::Miss(Miss::Outranked)
+                Selection::Miss(MissReason::Outranked)
             }
             Some(_) if best >= self.full && score >= best * FULL_SHARE => {
-                Verdict::Brief(Tier::Full)
+                Selection::Brief(Tier::Full)
             }
-            Some(_) => Verdict::Brief(Tier::Line),
+            Some(_) => Selection::Brief(Tier::Line),
         }
     }
 }
 
-/// Each candidate with its verdict, in the order in which they are offered places.
+/// Each candidate with its selection, in the order in which they are offered places.
 ///
 /// The team's lessons are measured against each other alone and are offered places first, so
 /// starter lessons never cost them a place.
-pub fn judge(mut candidates: Vec<Candidate>, bars: &Bars) -> Vec<(Candidate, Verdict)> {
+pub fn select(
+    mut candidates: Vec<ScoredLesson>,
+    thresholds: &ScoreThresholds,
+) -> Vec<(ScoredLesson, Selection)> {
     candidates.sort_by(|a, b| {
         text_score(b).total_cmp(&text_score(a)).then_with(|| a.lesson.id.cmp(&b.lesson.id))
     });
-    let (mut everyone, mut team) = (Field::default(), Field::default());
-    let mut judged = Vec::new();
+    let (mut everyone, mut team) = (Competitors::default(), Competitors::default());
+    let mut selected = Vec::new();
     for candidate in candidates {
-        let verdict = candidate.barred.map_or_else(
+        let selection = candidate.barred.map_or_else(
             || {
                 let score = text_score(&candidate);
-                let among_all = everyone.enter(score, bars);
-                let by_text =
-                    if candidate.lesson.is_seed() { among_all } else { team.enter(score, bars) };
+                let among_all = everyone.enter(score, thresholds);
+                let by_text = if candidate.lesson.is_seed() {
+                    among_all
+                } else {
+                    team.enter(score, thresholds)
+                };
                 with_anchor(by_text, &candidate)
             },
-            Verdict::Miss,
+            Selection::Miss,
         );
-        judged.push((candidate, verdict));
+        selected.push((candidate, selection));
     }
-    let group = |(candidate, verdict): &(Candidate, Verdict)| match verdict {
-        Verdict::Brief(tier) => (false, candidate.lesson.is_seed(), *tier),
-        Verdict::Miss(_) => (true, false, Tier::Line),
+    let group = |(candidate, selection): &(ScoredLesson, Selection)| match selection {
+        Selection::Brief(tier) => (false, candidate.lesson.is_seed(), *tier),
+        Selection::Miss(_) => (true, false, Tier::Line),
     };
-    judged.sort_by(|a, b| group(a).cmp(&group(b)).then(b.0.score().total_cmp(&a.0.score())));
-    judged
+    selected.sort_by(|a, b| group(a).cmp(&group(b)).then(b.0.score().total_cmp(&a.0.score())));
+    selected
 }
 
 /// Lessons that compete by their text, entered best first.
 #[derive(Default)]
-struct Field {
+struct Competitors {
     best: f32,
     entered: usize,
 }
 
-impl Field {
-    fn enter(&mut self, score: f32, bars: &Bars) -> Verdict {
+impl Competitors {
+    fn enter(&mut self, score: f32, thresholds: &ScoreThresholds) -> Selection {
         self.best = self.best.max(score);
         self.entered += 1;
-        bars.on_text(score, self.best, self.entered - 1)
+        thresholds.on_text(score, self.best, self.entered - 1)
     }
 }
 
 /// An anchor too weak to brief a lesson by itself still helps its text.
-fn text_score(candidate: &Candidate) -> f32 {
+fn text_score(candidate: &ScoredLesson) -> f32 {
     let help = candidate.anchor.as_ref().map(Anchor::points).filter(|points| *points < LINE);
     (candidate.text + help.unwrap_or_default().min(candidate.text)) * candidate.standing
 }
 
-fn with_anchor(by_text: Verdict, candidate: &Candidate) -> Verdict {
+fn with_anchor(by_text: Selection, candidate: &ScoredLesson) -> Selection {
     let points = candidate.anchor.as_ref().map_or(0.0, Anchor::points) * candidate.standing;
     match by_text {
-        _ if points >= FULL => Verdict::Brief(Tier::Full),
-        Verdict::Miss(_) if points >= LINE => Verdict::Brief(Tier::Line),
-        Verdict::Brief(_) | Verdict::Miss(_) => by_text,
+        _ if points >= FULL => Selection::Brief(Tier::Full),
+        Selection::Miss(_) if points >= LINE => Selection::Brief(Tier::Line),
+        Selection::Brief(_) | Selection::Miss(_) => by_text,
     }
 }
 
@@ -148,26 +154,27 @@ mod tests {
 
     #[test]
     fn a_thin_prompt_needs_a_better_match_than_a_rich_one() {
-        let verdict =
-            |topic, specific, score| Bars::new(topic, specific, false).on_text(score, score, 0);
-        assert_eq!(verdict(0.5, false, 9.0), Verdict::Miss(Miss::NoTopic));
-        assert_eq!(verdict(1.0, false, 0.9), Verdict::Miss(Miss::TooWeak));
-        assert_eq!(verdict(1.0, true, 0.9), Verdict::Brief(Tier::Line));
-        assert_eq!(verdict(1.0, true, 0.7), Verdict::Miss(Miss::TooWeak));
-        assert_eq!(verdict(3.0, true, 0.7), Verdict::Brief(Tier::Line));
+        let selection = |topic, specific, score| {
+            ScoreThresholds::new(topic, specific, false).on_text(score, score, 0)
+        };
+        assert_eq!(selection(0.5, false, 9.0), Selection::Miss(MissReason::NoTopic));
+        assert_eq!(selection(1.0, false, 0.9), Selection::Miss(MissReason::TooWeak));
+        assert_eq!(selection(1.0, true, 0.9), Selection::Brief(Tier::Line));
+        assert_eq!(selection(1.0, true, 0.7), Selection::Miss(MissReason::TooWeak));
+        assert_eq!(selection(3.0, true, 0.7), Selection::Brief(Tier::Line));
     }
 
     #[test]
     fn runners_up_are_measured_against_the_best() {
-        let bars = Bars::new(3.0, true, false);
-        let mut field = Field::default();
+        let thresholds = ScoreThresholds::new(3.0, true, false);
+        let mut field = Competitors::default();
         assert_eq!(
-            [4.0, 2.0, 1.5, 1.0].map(|score| field.enter(score, &bars)),
+            [4.0, 2.0, 1.5, 1.0].map(|score| field.enter(score, &thresholds)),
             [
-                Verdict::Brief(Tier::Full),
-                Verdict::Brief(Tier::Full),
-                Verdict::Brief(Tier::Line),
-                Verdict::Miss(Miss::Outranked)
+                Selection::Brief(Tier::Full),
+                Selection::Brief(Tier::Full),
+                Selection::Brief(Tier::Line),
+                Selection::Miss(MissReason::Outranked)
             ]
         );
     }

@@ -10,13 +10,13 @@ use crate::ledger::Ledger;
 use crate::lesson::Lesson;
 use crate::search::{Doc, Postings};
 
-pub struct Shelf {
+pub struct LessonIndex {
     pub catalog: Catalog,
     pub postings: Postings,
     read: RefCell<HashMap<Doc, Rc<Lesson>>>,
 }
 
-impl Shelf {
+impl LessonIndex {
     pub fn open(ledger: &Ledger) -> Result<Self> {
         let catalog = Catalog::open(ledger)?;
         let postings = Postings::open(ledger, &catalog)?;
