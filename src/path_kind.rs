@@ -1,5 +1,7 @@
 //! What a file is for, as far as its path tells.
 
+use crate::text::extension;
+
 const TEST_FOLDERS: [&str; 5] = ["specs", "e2e", "fixtures", "testdata", "__snapshots__"];
 const TEST_WORDS: [&str; 5] = ["test", "tests", "spec", "conftest", "unittest"];
 
@@ -28,9 +30,68 @@ pub fn is_test(path: &str) -> bool {
     path.split('/').any(is_test_part)
 }
 
+/// Documentation, a changelog, or another file that only people read.
+pub fn is_prose(path: &str) -> bool {
+    const NOTES: [&str; 4] = [".changeset", "changelog.d", "changelogs", "newsfragments"];
+    const NAMES: &str = "changelog changes history news release-notes release_notes releasenotes \
+                         readme license authors contributors";
+    let lower = path.to_lowercase();
+    let (top, name) = (lower.split_once('/').unwrap_or_default().0, file_name(&lower));
+    let is_named = NAMES.split(' ').any(|known| name.trim_end_matches(".txt") == known);
+    let is_page =
+        ["md", "mdx", "markdown", "rst", "adoc", "rdoc"].contains(&extension(path).as_str());
+    matches!(top, "doc" | "docs")
+        || NOTES.contains(&top)
+        || ((is_named || is_page) && !is_vendored(path))
+}
+
+pub fn is_lock_file(path: &str) -> bool {
+    const ENDS: [&str; 8] = [
+        ".lock",
+        ".lockb",
+        ".lockfile",
+        "-lock.json",
+        ".lock.json",
+        "-lock.yaml",
+        "npm-shrinkwrap.json",
+        ".sum",
+    ];
+    ENDS.iter().any(|end| path.ends_with(end))
+}
+
+/// A manifest, a build or a CI file: it changes with many fixes, and is seldom what was wrong.
+pub fn is_peripheral(path: &str) -> bool {
+    const MANIFESTS: [&str; 7] = [
+        "package.json",
+        "Cargo.toml",
+        "pyproject.toml",
+        "setup.cfg",
+        "tox.ini",
+        "go.mod",
+        "pom.xml",
+    ];
+    MANIFESTS.contains(&file_name(path))
+        || path.starts_with('.')
+        || path.split('/').any(|folder| folder == "dist")
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn prose_is_told_from_code_that_is_named_like_it() {
+        for path in ["CHANGES.rst", "ChangeLog", "pkg/NEWS.txt", "docs/conf.py", ".changeset/a"] {
+            assert!(is_prose(path), "{path}");
+        }
+        for path in ["src/history.rs", "src/docs/mod.rs", "requirements.txt", "testdata/a.md"] {
+            assert!(!is_prose(path), "{path}");
+        }
+    }
 
     #[test]
     fn tests_are_told_from_code_by_each_languages_habits() {

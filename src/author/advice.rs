@@ -10,8 +10,9 @@ use crate::cache::Catalog;
 use crate::error::Result;
 use crate::git::Repo;
 use crate::ledger::Ledger;
-use crate::lesson::{Document, Lesson};
-use crate::proof::Subject;
+use crate::lesson::{Document, Lesson, Pattern, Patterns};
+use crate::proof::{Snapshots, Subject};
+use crate::syntax;
 use crate::text::shell_word;
 
 pub(super) fn on(ledger: &Ledger, document: &Document) -> Result<Vec<String>> {
@@ -69,6 +70,41 @@ pub fn ungoverned_in_check(repo: &Repo, lesson: &Lesson) -> Result<Option<String
         format!(
             "the check names {}, which the lesson does not govern; add it with `{command}`",
             named.join(", ")
+        )
+    }))
+}
+
+/// Says which of the anchors that are new since `before` name a type without its methods.
+pub(super) fn methods_left_out(
+    repo: &Repo,
+    lesson: &Lesson,
+    before: &Patterns,
+) -> Result<Option<String>> {
+    let is_new = |anchor: &&Pattern| !before.iter().any(|old| old == *anchor);
+    let anchors: Vec<_> =
+        lesson.files.includes().filter(|it| it.symbol().is_some()).filter(is_new).collect();
+    if anchors.is_empty() {
+        return Ok(None);
+    }
+    let here = Snapshots::new(repo, Subject::here(repo)?.source, [lesson])?;
+    let mut bare = Vec::new();
+    for anchor in anchors {
+        let (name, alone) =
+            (anchor.symbol().unwrap_or_default(), Patterns::from_iter([anchor.clone()]));
+        for file in here.governed(&alone) {
+            let Some((_, id)) = here.files().identify(file)? else { continue };
+            let (path, source) =
+                (file.path.to_string(), here.files().read(file.path.as_ref(), id)?);
+            if syntax::has_methods_outside(&path, &source, name)? {
+                bare.push(anchor);
+                break;
+            }
+        }
+    }
+    Ok(bare.first().map(|first| {
+        format!(
+            "an anchor on a type leaves out its methods: {}; `{first}.*` would govern them too",
+            crate::text::some_of(&bare, 5)
         )
     }))
 }

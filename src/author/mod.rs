@@ -1,6 +1,9 @@
 //! Writing lessons: what is refused, what is warned of, and the commit that each change makes.
 
 mod advice;
+mod changed_symbols;
+mod fix_scope;
+pub mod from_commit;
 mod hand_edit;
 mod input;
 mod likeness;
@@ -51,6 +54,7 @@ pub fn record(repo: &Repo, document: &Document, area: Option<&str>) -> Result<Wr
     require_matches(repo, lesson, &Patterns::default())?;
     let mut warnings = advice::near_duplicates(edit.ledger(), lesson)?;
     warnings.extend(advice::on(edit.ledger(), document)?);
+    warnings.extend(advice::methods_left_out(repo, lesson, &Patterns::default())?);
     finish(
         edit,
         lesson.clone(),
@@ -79,11 +83,8 @@ fn revise(
     after: &Document,
 ) -> Result<Written> {
     let lesson = after.lesson();
-    require_matches(
-        repo,
-        lesson,
-        &before.map(|before| before.lesson().files.clone()).unwrap_or_default(),
-    )?;
+    let governed = before.map(|before| before.lesson().files.clone()).unwrap_or_default();
+    require_matches(repo, lesson, &governed)?;
     let (old, new) = (before.map(Document::keys).unwrap_or_default(), after.keys());
     let gone = old.keys().filter(|key| !new.contains_key(*key));
     let mut changed: Vec<&str> = new
@@ -97,6 +98,7 @@ fn revise(
     }
     let what = if changed.is_empty() { "layout".into() } else { changed.join(", ") };
     let mut warnings = advice::on(edit.ledger(), after)?;
+    warnings.extend(advice::methods_left_out(repo, lesson, &governed)?);
     warnings.extend(advice::replaced_lists(&old, &new));
     finish(edit, lesson.clone(), &format!("Update {}: {what}", lesson.id), warnings)
 }

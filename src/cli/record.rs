@@ -2,15 +2,19 @@
 
 use std::io::IsTerminal;
 
+use serde::Serialize;
+
 use super::args::read_stdin;
+use super::checks::{self, RunArgs};
 use super::fields::FieldArgs;
-use super::ui::{Outcome, Ui};
-use super::written;
-use crate::author;
+use super::ui::{Outcome, Report, Text, Ui};
+use super::written::{self, WriteReport};
+use crate::author::from_commit::{FixDraft, Governing, draft_governing};
+use crate::author::{self, Written};
 use crate::error::{Code, Error, Result};
-use crate::git::Repo;
-use crate::import::commit;
-use crate::lesson::{Document, Lesson, LessonId, MAX_LESSON_BYTES};
+use crate::git::{Commit, Oid, Repo};
+use crate::lesson::{Check, Document, Lesson, LessonId, MAX_LESSON_BYTES, Patterns};
+use crate::proof::{Bug, Demonstration, Subject, trust};
 use crate::text::shell_word;
 
 const EXAMPLE: &str = "\
@@ -33,9 +37,15 @@ pub struct Args {
     /// The folder under lessons/ to keep it in
     #[arg(long)]
     area: Option<String>,
-    /// Draft a defect from the commit that fixed it: its message, and the files that it changed
+    /// Draft a defect from the commit that fixed it: its message, the symbols that it changed, and its tests
     #[arg(long, value_name = "REV", conflicts_with_all = ["stdin", "dash"])]
     from_commit: Option<String>,
+    /// With --from-commit, govern every file that the commit changed, whole
+    #[arg(long, requires = "from_commit")]
+    whole_files: bool,
+    /// With --from-commit, run the proposed check and prove the lesson, without asking
+    #[arg(long, short, requires = "from_commit")]
+    yes: bool,
     /// Read the lesson from standard input [default: when there is no --title]
     #[arg(long)]
     stdin: bool,
@@ -43,34 +53,121 @@ pub struct Args {
     dash: Option<String>,
 }
 
+/// A lesson that was drafted from a fix.
+#[derive(Serialize)]
+struct FixReport<'a> {
+    #[serde(flatten)]
+    recorded: WriteReport<'a>,
+    files: &'a Patterns,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    proposed_check: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    proof: Option<Demonstration>,
+    #[serde(skip)]
+    hint: Option<String>,
+}
+
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
-    let draft = draft(&args, repo)?;
+    if let Some(revision) = &args.from_commit {
+        return record_fix(&args, &repo.commit(repo.commit_named(revision)?)?, repo, ui);
+    }
+    let written = record(&args, &draft(&args)?, repo)?;
+    written::show("Recorded", &written, next_step(&written.lesson, None, None), ui)
+}
+
+fn record(args: &Args, draft: &Document, repo: &Repo) -> Result<Written> {
     let mut lesson = draft.lesson().clone();
     args.fields.apply(repo, &mut lesson)?;
-    let written = author::record(repo, &draft.with(&lesson)?, args.area.as_deref())?;
-    let id = &written.id;
-    let fails_at = args
-        .from_commit
-        .map(|fix| format!(" --fails-at {}~", shell_word(&fix)))
-        .unwrap_or_default();
-    let hint = match &lesson.check {
-        Some(_) => Some(format!("prove it with `git lessons verify {id}{fails_at}`.")),
-        None if !lesson.files.is_empty() => {
-            Some(format!("give it a check with `git lessons verify {id} --run COMMAND{fails_at}`."))
+    author::record(repo, &draft.with(&lesson)?, args.area.as_deref())
+}
+
+fn record_fix(args: &Args, fix: &Commit, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
+    let governing = if args.whole_files { Governing::WholeFiles } else { Governing::Symbols };
+    let here = repo.files(Subject::here(repo)?.source, &[""])?;
+    let FixDraft { lesson, proposed_check } = draft_governing(repo, fix, governing, &here)?;
+    let title = args.fields.title.as_ref().unwrap_or(&lesson.title);
+    let id = args.id.clone().unwrap_or_else(|| LessonId::from_title(title));
+    let mut written = record(args, &Document::new(&Lesson { id, ..lesson })?, repo)?;
+    ui.warn_all(std::mem::take(&mut written.warnings));
+
+    let lesson = &written.lesson;
+    if lesson.files.is_empty() {
+        ui.warn("the commit changed no code that is still here, so the lesson governs nothing");
+    }
+    let proposed_check = proposed_check.filter(|_| lesson.check.is_none());
+    let proposed = proposed_check.clone().map(|run| Check { run, expect: None });
+    let bug = fix.parents.first().copied();
+    let hint = next_step(lesson, proposed_check.as_deref(), bug);
+    let proof = match (lesson.check.clone().or(proposed), bug) {
+        (Some(check), Some(bug)) if agrees_to_prove(args, lesson, &check, ui)? => {
+            Some(prove(lesson, &check, bug, repo, ui).map_err(|error| {
+                let hint = hint.as_deref().unwrap_or_default();
+                error.also_hint(format!("{} is recorded; {hint}", lesson.id))
+            })?)
         }
-        None => None,
+        _ => None,
     };
-    written::show("Recorded", &written, hint, ui)
+    let hint = hint.filter(|_| proof.as_ref().is_none_or(|it| it.outcome() != Outcome::Done));
+    let recorded = WriteReport::new("Recorded", &written);
+    ui.show(&FixReport { recorded, files: &lesson.files, proposed_check, proof, hint })
+}
+
+fn agrees_to_prove(args: &Args, lesson: &Lesson, check: &Check, ui: &Ui) -> Result<bool> {
+    if args.yes || !ui.can_ask() {
+        return Ok(args.yes);
+    }
+    ui.aside(|out| {
+        out.line(format_args!("This can prove {}, if it fails without the fix:", lesson.id));
+        out.field(2, "check", &check.run);
+    });
+    ui.confirm("Run it, now and from now on?")
+}
+
+/// The check is stored only if it catches the bug.
+fn prove(
+    lesson: &Lesson,
+    check: &Check,
+    bug: Oid,
+    repo: &Repo,
+    ui: &mut Ui,
+) -> Result<Demonstration> {
+    trust::grant(repo, [check])?;
+    let lesson = Lesson { check: Some(check.clone()), ..lesson.clone() };
+    let (lessons, bug) = (std::slice::from_ref(&lesson), Bug { commit: bug, keep: None });
+    let shown = RunArgs::unattended(600).supervise(
+        repo,
+        lessons,
+        repo.head_name()?,
+        ui,
+        |verifier, starting| verifier.demonstrate(&lesson, check, &bug, starting),
+    )?;
+    checks::require_verdicts(std::slice::from_ref(&shown.attempt), ui)?;
+    if shown.outcome() == Outcome::Done {
+        author::update(repo, &lesson.id, |stored| {
+            stored.check = lesson.check.clone();
+            Ok(())
+        })?;
+    }
+    Ok(shown)
+}
+
+/// The command that proves `lesson`, whose mistake the commit `bug` has.
+fn next_step(lesson: &Lesson, proposed: Option<&str>, bug: Option<Oid>) -> Option<String> {
+    let verify = format!("git lessons verify {}", lesson.id);
+    let fails_at =
+        bug.map(|bug| format!(" --fails-at {}", bug.to_hex_with_len(12))).unwrap_or_default();
+    Some(match (&lesson.check, proposed) {
+        (Some(_), _) => format!("prove it with `{verify}{fails_at}`."),
+        (None, _) if lesson.files.is_empty() => return None,
+        (None, Some(run)) => {
+            format!("prove it with `{verify} --run {}{fails_at}`.", shell_word(run))
+        }
+        (None, None) => format!("give it a check with `{verify} --run COMMAND{fails_at}`."),
+    })
 }
 
 /// The lesson that the flags are applied to.
-fn draft(args: &Args, repo: &Repo) -> Result<Document> {
-    if let Some(revision) = &args.from_commit {
-        let drafted = commit::draft_governing(repo, &repo.commit(repo.commit_named(revision)?)?)?;
-        let title = args.fields.title.as_ref().unwrap_or(&drafted.title);
-        let id = args.id.clone().unwrap_or_else(|| LessonId::from_title(title));
-        return Ok(Document::new(&Lesson { id, ..drafted })?);
-    }
+fn draft(args: &Args) -> Result<Document> {
     let is_piped = args.fields.title.is_none() && !std::io::stdin().is_terminal();
     if args.stdin || args.dash.is_some() || is_piped {
         let input = read_stdin(MAX_LESSON_BYTES)?;
@@ -84,4 +181,20 @@ fn draft(args: &Args, repo: &Repo) -> Result<Document> {
     };
     let id = args.id.clone().unwrap_or_else(|| LessonId::from_title(title));
     Ok(Document::new(&Lesson::new(id, kind, title))?)
+}
+
+impl Report for FixReport<'_> {
+    fn render(&self, out: &mut Text) {
+        self.recorded.render(out);
+        if !self.files.is_empty() {
+            let each: Vec<_> = self.files.iter().map(ToString::to_string).collect();
+            out.field(2, "files", each.join("\n"));
+        }
+        self.proof.iter().for_each(|proof| proof.render(out));
+        self.hint.iter().for_each(|hint| out.hint(hint));
+    }
+
+    fn outcome(&self) -> Outcome {
+        self.proof.as_ref().map_or(Outcome::Done, Report::outcome)
+    }
 }

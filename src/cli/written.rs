@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::text::one_line;
 
 #[derive(Serialize)]
-struct WriteReport<'a> {
+pub struct WriteReport<'a> {
     #[serde(skip)]
     verb: &'a str,
     #[serde(skip)]
@@ -21,6 +21,12 @@ struct WriteReport<'a> {
 pub fn show(verb: &str, written: &Written, hint: Option<String>, ui: &mut Ui) -> Result<Outcome> {
     ui.warn_all(&written.warnings);
     ui.show(&WriteReport { verb, hint, written })
+}
+
+impl<'a> WriteReport<'a> {
+    pub fn new(verb: &'a str, written: &'a Written) -> Self {
+        Self { verb, hint: None, written }
+    }
 }
 
 impl Report for WriteReport<'_> {

@@ -5,12 +5,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::commit::{changed_paths, draft, reverted_subject};
 use super::{ImportBatch, Naming};
+use crate::author::from_commit::{changed_paths, draft, reverted_subject};
 use crate::cache::Catalog;
 use crate::error::Result;
 use crate::git::{Commit, Repo};
 use crate::ledger::Ledger;
+use crate::path_kind::is_prose;
 use crate::text::count;
 
 const ORIGIN: &str = "history";
@@ -89,8 +90,7 @@ fn is_chore(repo: &Repo, commit: &Commit) -> Result<bool> {
         return Ok(true);
     }
     let paths = changed_paths(repo, commit)?;
-    Ok(!paths.is_empty()
-        && paths.iter().all(|path| [".md", ".rst", ".adoc"].iter().any(|end| path.ends_with(end))))
+    Ok(!paths.is_empty() && paths.iter().all(|path| is_prose(path)))
 }
 
 #[cfg(test)]

@@ -4,7 +4,6 @@
 mod adr;
 mod adr_status;
 mod apply;
-pub mod commit;
 mod history;
 mod markdown;
 mod okl;

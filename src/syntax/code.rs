@@ -96,13 +96,11 @@ pub(super) fn outline(language: Language, source: &[u8]) -> Result<Vec<Definitio
 fn with_module<T>(language: Language, source: &[u8], read: impl Fn(&Module<'_>) -> T) -> Result<T> {
     let grammar = Grammar::of(language);
     let tree = language.parse(source)?;
-    let has_titles =
-        matches!(language, Language::JavaScript | Language::TypeScript | Language::Tsx);
     Ok(read(&Module {
         grammar: &grammar,
         source,
         declared: declarations(&grammar, tree.root_node(), source),
-        tests: if has_titles { titles::all(tree.root_node(), source) } else { Vec::new() },
+        tests: titles::all(language, tree.root_node(), source),
     }))
 }
 

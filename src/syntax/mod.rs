@@ -5,6 +5,8 @@ mod code;
 #[cfg(feature = "symbols")]
 mod grammar;
 mod language;
+#[cfg(feature = "symbols")]
+mod line_kind;
 mod memo;
 mod outline;
 #[cfg(feature = "symbols")]
@@ -24,7 +26,10 @@ use crate::text::{lines_around, nearest};
 pub use language::Language;
 use language::MAX_SOURCE_BYTES;
 pub use memo::Symbols;
-pub use outline::{Definition, DefinitionKind, definitions, governed_lines};
+pub use outline::{
+    Definition, DefinitionKind, LineKind, definitions, governed_lines, has_methods_outside,
+    line_kinds,
+};
 
 const LANGUAGES: &str =
     "Rust, Python, JavaScript, TypeScript, Go, Java, C, C++, C#, Ruby and Markdown";

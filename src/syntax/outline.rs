@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 #[cfg(feature = "symbols")]
 use super::code;
-use super::{FileFormat, MAX_SOURCE_BYTES, sections, without_bom};
+use super::{FileFormat, Language, MAX_SOURCE_BYTES, sections, without_bom};
 use crate::error::Result;
 use crate::markdown::Page;
 
@@ -29,12 +29,33 @@ pub enum DefinitionKind {
     Type,
     /// A constant, variable or field.
     Value,
-    /// JavaScript's `it("…")`. In other languages a test is a function.
+    /// JavaScript's `it("…")`, or a Rust macro that makes a test. Other tests are functions.
     Test,
     /// JavaScript's `describe("…")`.
     Suite,
     /// A heading, and the text below it.
     Section,
+}
+
+/// From the least weighty to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum LineKind {
+    /// Blank, a comment or a docstring.
+    Remark,
+    /// An import, the head of a class or an `impl`, or only punctuation.
+    Frame,
+    Code,
+}
+
+/// The kind of each line of the file at `path`. `None` if it is not code that can be parsed.
+pub fn line_kinds(path: &str, source: &[u8]) -> Result<Option<Vec<LineKind>>> {
+    match readable(path, source) {
+        #[cfg(feature = "symbols")]
+        Some(FileFormat::Code(language)) => {
+            super::line_kind::all(language, without_bom(source)).map(Some)
+        }
+        _ => Ok(None),
+    }
 }
 
 /// The definitions of the file at `path`, outer before inner. `None` if anchors cannot take it
@@ -86,6 +107,16 @@ pub fn governed_lines(
         #[cfg(not(feature = "symbols"))]
         FileFormat::Code(_) => Ok(None),
     }
+}
+
+/// Whether `symbol` is a type whose methods stand outside it, in this file.
+pub fn has_methods_outside(path: &str, source: &[u8], symbol: &str) -> Result<bool> {
+    if !matches!(Language::of(path), Some(Language::Rust | Language::Go | Language::Cpp)) {
+        return Ok(false);
+    }
+    let own = governed_lines(path, source, symbol)?.unwrap_or_default();
+    let all = governed_lines(path, source, &format!("{symbol}.*"))?.unwrap_or_default();
+    Ok(!own.is_empty() && all.len() > own.len())
 }
 
 fn readable(path: &str, source: &[u8]) -> Option<FileFormat> {

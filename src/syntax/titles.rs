@@ -1,12 +1,12 @@
-//! JavaScript's tests, which have a title where other definitions have a name.
+//! Tests that are calls, and so have a title where other definitions have a name.
 
 use std::ops::Range;
 
 use bstr::ByteSlice;
 use tree_sitter::Node;
 
-use super::DefinitionKind;
 use super::code::{MAX_NAME_BYTES, MAX_NESTING};
+use super::{DefinitionKind, Language};
 use crate::text::one_line;
 
 const TESTS: [&str; 6] = ["it", "test", "specify", "fit", "xit", "xtest"];
@@ -35,7 +35,49 @@ impl Titled {
 }
 
 /// In the order of the file.
-pub(super) fn all(root: Node<'_>, source: &[u8]) -> Vec<Titled> {
+pub(super) fn all(language: Language, root: Node<'_>, source: &[u8]) -> Vec<Titled> {
+    match language {
+        Language::JavaScript | Language::TypeScript | Language::Tsx => in_script(root, source),
+        Language::Rust => in_rust(root, source),
+        _ => Vec::new(),
+    }
+}
+
+/// Macros such as `check!(adds_tax, …)`, in a module of tests or with `test` in their names.
+fn in_rust(root: Node<'_>, source: &[u8]) -> Vec<Titled> {
+    let text = |node: Node<'_>| source[node.byte_range()].to_str_lossy().into_owned();
+    let test = |call: Node<'_>, modules: &[String]| {
+        let name = text(call.child_by_field_name("macro")?);
+        let arguments = call.named_child(1)?;
+        let title = arguments.child(1).filter(|title| title.kind() == "identifier")?;
+        let is_test = modules.iter().chain([&name]).any(|name| name.contains("test"));
+        (is_test && arguments.child(2)?.kind() == ",").then(|| Titled {
+            titles: [modules, &[text(title)]].concat(),
+            kind: DefinitionKind::Test,
+            extent: call.byte_range(),
+            suites: Vec::new(),
+        })
+    };
+    let (mut found, mut todo) = (Vec::new(), vec![(root, Vec::new())]);
+    while let Some((list, modules)) = todo.pop() {
+        for item in list.named_children(&mut list.walk()) {
+            let field = |name| item.child_by_field_name(name);
+            match (item.kind(), field("name").zip(field("body"))) {
+                ("mod_item", Some((name, body))) if modules.len() < MAX_NESTING => {
+                    todo.push((body, [&modules[..], &[text(name)]].concat()));
+                }
+                ("expression_statement", _) => {
+                    found.extend(item.named_child(0).and_then(|call| test(call, &modules)));
+                }
+                _ => found.extend(test(item, &modules)),
+            }
+        }
+    }
+    found.sort_by_key(|test| test.extent.start);
+    found
+}
+
+fn in_script(root: Node<'_>, source: &[u8]) -> Vec<Titled> {
     let mut found: Vec<Titled> = Vec::new();
     let mut todo = vec![(root, None::<usize>)];
     let mut cursor = root.walk();

@@ -12,6 +12,8 @@ mod convergence;
 mod doctor;
 mod export;
 mod fails_at;
+#[cfg(feature = "symbols")]
+mod from_commit;
 mod hardening;
 mod hook_managers;
 mod hooks;
@@ -38,6 +40,8 @@ mod real_agents;
 mod report;
 mod repositories;
 mod review;
+#[cfg(feature = "symbols")]
+mod runners;
 mod sandbox;
 mod scan;
 mod scan_docs;

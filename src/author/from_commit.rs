@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::Regex;
 
+use super::fix_scope::FixScope;
 use crate::error::{Code, Error, Result};
-use crate::git::{Commit, Repo};
-use crate::lesson::{Kind, Lesson, LessonId, Pattern, Patterns};
-use crate::proof::Subject;
+use crate::git::{Commit, Files, PathChange, Repo};
+use crate::lesson::{Kind, Lesson, LessonId, Patterns};
+use crate::proof::command_for;
 use crate::text::{capitalized, one_line};
 
 /// A commit that changes more is a sweep, and its files say little about the defect.
@@ -49,47 +50,65 @@ pub fn draft(repo: &Repo, commit: &Commit) -> Result<Lesson> {
     })
 }
 
-/// As [`draft`], but the defect governs the commit's files, as far as they are still here.
-pub fn draft_governing(repo: &Repo, commit: &Commit) -> Result<Lesson> {
-    if commit.parents.first().is_some_and(|parent| !repo.has_object(*parent)) {
+/// How much of what a fix touched its lesson governs.
+#[derive(Clone, Copy)]
+pub enum Governing {
+    /// The definitions that it changed, and the tests that it added.
+    Symbols,
+    WholeFiles,
+}
+
+pub struct FixDraft {
+    pub lesson: Lesson,
+    /// The command that would run the fix's tests. Nobody has consented to it.
+    pub proposed_check: Option<String>,
+}
+
+/// As [`draft`], but the defect governs what the commit changed, as far as that is still in
+/// `here`, a listing of the whole project.
+pub fn draft_governing(
+    repo: &Repo,
+    commit: &Commit,
+    governing: Governing,
+    here: &Files<'_>,
+) -> Result<FixDraft> {
+    let Some(changes) = changes(repo, commit)? else {
         let message = "this shallow clone lacks the commit's parent, so what it changed is unknown";
         return Err(Error::new(Code::Incomplete, message).hint("run `git fetch --deepen 1`."));
+    };
+    let scope = FixScope::of(repo, &changes, here)?;
+    let mut lesson = draft(repo, commit)?;
+    lesson.files = match governing {
+        Governing::Symbols => scope.anchors()?,
+        Governing::WholeFiles => scope.whole_files()?,
+    };
+    if !lesson.files.is_empty() {
+        lesson.paths = Patterns::default();
     }
-    let changed = changed_paths(repo, commit)?;
-    let here = repo
-        .files(Subject::here(repo)?.source, &Vec::from_iter(changed.iter().map(String::as_str)))?;
-    let mut files = Vec::new();
-    for path in &changed {
-        if let Some(file) = here.at(path.as_str().into())
-            && here.identify(file)?.is_some()
-        {
-            files.push(Pattern::of_file(path)?);
-        }
-    }
-    Ok(Lesson {
-        files: files.into_iter().collect(),
-        paths: Patterns::default(),
-        ..draft(repo, commit)?
-    })
+    Ok(FixDraft { lesson, proposed_check: command_for(here, &scope.tests()) })
 }
 
 /// The files that the commit adds or changes; none if a shallow clone lacks its parent.
 pub fn changed_paths(repo: &Repo, commit: &Commit) -> Result<Vec<String>> {
-    let before = match commit.parents.first() {
-        Some(parent) if repo.has_object(*parent) => repo.tree_of(*parent)?,
-        Some(_) => return Ok(Vec::new()),
-        None => repo.empty_tree(),
-    };
-    let changes = repo.diff_trees(before, commit.tree)?;
-    Ok(changes
+    Ok(changes(repo, commit)?
+        .unwrap_or_default()
         .iter()
         .filter(|change| change.new.is_some())
         .map(|change| change.path.to_str_lossy().into_owned())
         .collect())
 }
 
+/// `None` if a shallow clone lacks the commit's parent.
+fn changes(repo: &Repo, commit: &Commit) -> Result<Option<Vec<PathChange>>> {
+    let parent = commit.parents.first().copied();
+    if parent.is_some_and(|parent| !repo.has_object(parent)) {
+        return Ok(None);
+    }
+    repo.diff_trees(repo.tree_or_empty(parent)?, commit.tree).map(Some)
+}
+
 /// What `Revert "…"` or `revert: …` takes back.
-pub(super) fn reverted_subject(subject: &str) -> Option<&str> {
+pub fn reverted_subject(subject: &str) -> Option<&str> {
     let (word, rest) = subject.split_once(' ')?;
     let is_revert =
         word.split([':', '(']).next().is_some_and(|word| word.eq_ignore_ascii_case("revert"));

@@ -1,0 +1,142 @@
+//! Running chosen tests with jest, vitest or mocha.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::{Invocation, Naming, Project, TestCase, folders_above, operand, word};
+
+/// The parts of a title that are filled in when the test runs.
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\$\{[^}]*\}+|\$[\w.#]+|%[psdifjoO#$%]|\p{Cc}").expect("a valid pattern")
+});
+
+#[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+enum Runner {
+    Vitest,
+    Jest,
+    Mocha,
+}
+
+/// A script of `package.json` that does nothing but start a runner, with the project's options.
+struct Script<'p> {
+    name: &'p str,
+    /// What follows the runner's name.
+    arguments: Vec<String>,
+}
+
+pub(super) fn invocation(
+    project: &Project<'_, '_>,
+    test: &TestCase,
+) -> Option<(Invocation, String)> {
+    let source = project.text("", &test.path)?;
+    let imports =
+        |module: &str| ['"', '\''].iter().any(|q| source.contains(&format!("{q}{module}{q}")));
+    if imports("node:test") || imports("@playwright/test") || imports("bun:test") {
+        return None;
+    }
+    let runners: &[Runner] = if imports("vitest") {
+        &[Runner::Vitest]
+    } else if imports("@jest/globals") {
+        &[Runner::Jest]
+    } else {
+        &[Runner::Vitest, Runner::Jest, Runner::Mocha]
+    };
+    folders_above(&test.path).find_map(|(folder, path)| {
+        let package: Value = serde_json::from_str(&project.text(folder, "package.json")?).ok()?;
+        let by_script = runners.iter().find_map(|it| Some((it, it.by_script(&package, path)?)));
+        let (runner, program) =
+            by_script.or_else(|| runners.iter().find_map(|it| Some((it, it.alone(&package)?))))?;
+        let start = format!("{program} {}", runner.arguments(&operand(path)));
+        let invocation = Invocation { folder: folder.into(), start, naming: Naming::TitleEnds };
+        Some((invocation, runner.pattern(&test.parts)))
+    })
+}
+
+impl Runner {
+    fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// The plainest script that runs the file at `path`.
+    fn by_script(self, package: &Value, path: &str) -> Option<String> {
+        let fitting = self.scripts(package).filter(|script| script.covers(path));
+        let script =
+            fitting.min_by_key(|script| (script.name != "test", script.arguments.len()))?;
+        Some(format!("npm run {} --", word(script.name)))
+    }
+
+    /// If scripts start this runner only on other files, the test is some other runner's.
+    fn alone(self, package: &Value) -> Option<String> {
+        let is_used = ["devDependencies", "dependencies"]
+            .iter()
+            .any(|key| package[key][self.name()].is_string());
+        (is_used && self.scripts(package).next().is_none())
+            .then(|| format!("npx --no-install {}", self.name()))
+    }
+
+    fn scripts(self, package: &Value) -> impl Iterator<Item = Script<'_>> {
+        package["scripts"].as_object().into_iter().flatten().filter_map(move |(name, line)| {
+            let line = line.as_str()?;
+            // Coverage has thresholds that a few tests do not reach.
+            let extras = [
+                "&",
+                "|",
+                ";",
+                "watch",
+                "coverage",
+                "nyc ",
+                "c8 ",
+                "--inspect",
+                "--ui",
+                "--update",
+            ];
+            if name.starts_with('-') || extras.iter().any(|extra| line.contains(extra)) {
+                return None;
+            }
+            let words = shell_words::split(line).ok()?;
+            let at = words.iter().position(|word| {
+                word.rsplit('/').next().map(|file| file.trim_end_matches(".js"))
+                    == Some(self.name())
+            })?;
+            Some(Script { name, arguments: words[at + 1..].to_vec() })
+        })
+    }
+
+    fn arguments(self, path: &str) -> String {
+        match self {
+            Self::Vitest => format!("--run {} -t", word(path)),
+            Self::Jest => format!("--runTestsByPath {} -t", word(path)),
+            Self::Mocha => format!("{} -g", word(path)),
+        }
+    }
+
+    fn pattern(self, titles: &[String]) -> String {
+        let title =
+            |title: &String| Vec::from_iter(PLACEHOLDER.split(title).map(escaped)).join("[^]*");
+        // Versions of vitest differ in how they join titles.
+        let between = if self == Self::Vitest { " (> )?" } else { " " };
+        Vec::from_iter(titles.iter().map(title)).join(between)
+    }
+}
+
+impl Script<'_> {
+    /// Whether it names no tests, or a folder or glob that `path` may be in.
+    fn covers(&self, path: &str) -> bool {
+        let before = std::iter::once("").chain(self.arguments.iter().map(String::as_str));
+        let mut roots = (self.arguments.iter().zip(before))
+            .filter(|(word, before)| !word.starts_with('-') && !before.starts_with('-'))
+            .filter(|(word, _)| word.contains('/'))
+            .filter_map(|(word, _)| word.trim_start_matches("./").split(['*', '{']).next())
+            .peekable();
+        roots.peek().is_none() || roots.any(|root| path.starts_with(root))
+    }
+}
+
+/// For a regular expression of JavaScript's.
+fn escaped(text: &str) -> String {
+    let escape = |c: char| r"\^$.*+?()[]{}|".contains(c).then_some('\\').into_iter().chain([c]);
+    text.chars().flat_map(escape).collect()
+}
