@@ -4,12 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use jiff::Timestamp;
 use percent_encoding::percent_decode_str;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 use super::readers::json::Loose;
-use super::readers::side_file;
+use super::readers::{first_time, side_file};
 use super::scope::ImportScope;
 use crate::error::{Code, Context, Result};
 use crate::fingerprint::digest;
@@ -50,6 +51,12 @@ impl TranscriptFile {
             named,
             path,
         })
+    }
+
+    /// What to import files in the order of, so that events get the same numbers everywhere. A
+    /// fork copies its parent's history, which should be filed under the parent: the older file.
+    pub fn age(&self) -> (Option<Timestamp>, SystemTime) {
+        (first_time(&self.path).or(self.created.try_into().ok()), self.created)
     }
 
     /// The folder of the session, for agents that tell it only by where they keep the file.
@@ -96,7 +103,7 @@ fn last_part_written(session: &Path) -> Option<SystemTime> {
     parts.iter().chain([&message]).filter_map(|file| file.metadata().ok()?.modified().ok()).max()
 }
 
-/// The files at or under `paths`, oldest first.
+/// The files at or under `paths`.
 pub fn given(paths: &[PathBuf]) -> Result<Vec<TranscriptFile>> {
     let mut sources = Vec::new();
     for path in paths {
@@ -114,7 +121,7 @@ pub fn given(paths: &[PathBuf]) -> Result<Vec<TranscriptFile>> {
     Ok(in_order(sources))
 }
 
-/// The files in the agents' own folders that may belong to this repository, oldest first.
+/// The files in the agents' own folders that may belong to this repository.
 pub fn found(scope: &ImportScope) -> Vec<TranscriptFile> {
     let Some(home) = std::env::home_dir() else { return Vec::new() };
     let set = |variable: &str| {
@@ -194,9 +201,8 @@ fn under(place: &Path) -> impl Iterator<Item = TranscriptFile> + use<> {
     files.filter(is_transcript).filter_map(|path| TranscriptFile::new(path, false))
 }
 
-/// A fork copies its parent's history, which should be filed under the parent: the older file.
 fn in_order(mut sources: Vec<TranscriptFile>) -> Vec<TranscriptFile> {
-    sources.sort_by(|a, b| (a.created, &a.path).cmp(&(b.created, &b.path)));
+    sources.sort_by(|a, b| a.path.cmp(&b.path));
     sources.dedup_by_key(|source| source.id);
     sources
 }

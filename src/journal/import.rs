@@ -96,6 +96,7 @@ pub(super) fn import_in(
             mark => jobs.push(ImportJob { source, mark }),
         }
     }
+    jobs.sort_by_cached_key(|job| job.source.age());
 
     let threads = std::thread::available_parallelism()
         .map_or(1, usize::from)

@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Transcript;
-use super::json::{self, Unread};
+use super::json::{self, Loose, Unread};
 use crate::fingerprint::digest;
 
 /// A longer record is counted and skipped, which bounds the memory of an import.
@@ -37,6 +38,12 @@ pub fn open(path: &Path) -> io::Result<Box<dyn BufRead>> {
     } else {
         Box::new(file)
     })
+}
+
+/// The earliest time in a transcript's first records, if they have one.
+pub fn first_time(path: &Path) -> Option<Timestamp> {
+    let head = open(path).ok()?.take(64 << 10).split(b'\n').take(8);
+    head.map_while(Result::ok).filter_map(|line| json::outline(&line)?["timestamp"].time()).min()
 }
 
 fn is_compressed(path: &Path) -> bool {

@@ -22,7 +22,7 @@ use std::path::Path;
 use serde_json::Value;
 
 pub use cursor::command_id as cursor_command_id;
-pub use lines::Resume;
+pub use lines::{Resume, first_time};
 use transcript::ToolCall;
 pub use transcript::{CallEnd, Transcript};
 

@@ -233,6 +233,21 @@ fn subagents_are_filed_under_their_parent_and_a_fork_adds_only_its_own_events() 
 }
 
 #[test]
+fn events_are_numbered_by_when_sessions_began_whatever_their_files_names_and_times() {
+    let repo = Sandbox::new();
+    for (id, day) in [("a", 2), ("b", 3), ("c", 1)] {
+        Claude::new(id, repo.path()).on_day(day).prompt("hello").save(&repo);
+    }
+
+    import(&repo, &[]);
+
+    let found = repo.json(["recall", "--text", "hello"]);
+    let numbered = |it: &serde_json::Value| json!([it["session"], it["seq"]]);
+    let numbers: Vec<_> = found["matches"].as_array().unwrap().iter().map(numbered).collect();
+    assert_eq!(numbers, [json!(["b", 3]), json!(["a", 2]), json!(["c", 1])]);
+}
+
+#[test]
 fn importers_that_run_at_once_store_each_event_once() {
     let repo = Sandbox::new();
     for number in 0..12 {
