@@ -1,8 +1,10 @@
-//! Writing files: our own, which another process may be reading, and the user's.
+//! Writing files, our own and the user's, and telling when they changed.
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::path::Path;
+
+use jiff::Timestamp;
 
 use crate::error::{Code, Context, Result};
 
@@ -34,4 +36,14 @@ pub fn leads_outside(root: &Path, name: &str) -> bool {
         (Ok(real), Ok(root)) => !real.starts_with(&root) || real.starts_with(root.join(".git")),
         _ => true,
     }
+}
+
+/// When a file last changed. Unlike its modification time, `mv` and `cp -p` do not preserve this.
+pub fn changed_at(file: &fs::Metadata) -> Option<Timestamp> {
+    #[cfg(unix)]
+    use std::os::unix::fs::MetadataExt;
+    #[cfg(unix)]
+    return Timestamp::new(file.ctime(), file.ctime_nsec().try_into().ok()?).ok();
+    #[cfg(not(unix))]
+    return file.modified().ok()?.try_into().ok();
 }

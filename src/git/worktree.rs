@@ -179,7 +179,11 @@ impl<'r> WorkTree<'r> {
             && !entry.flags.intersects(Flags::ASSUME_VALID | Flags::INTENT_TO_ADD)
             && !entry.stat.is_racy(self.index.timestamp(), self.stat_options)
             && Stat::from_fs(metadata).is_ok_and(|now| {
-                now.matches(&entry.stat, self.stat_options) && now.mtime == entry.stat.mtime
+                // `matches` compares only whole seconds.
+                let stat::Options { trust_ctime, check_stat, .. } = self.stat_options;
+                now.matches(&entry.stat, self.stat_options)
+                    && now.mtime == entry.stat.mtime
+                    && (now.ctime == entry.stat.ctime || !(trust_ctime && check_stat))
             })
     }
 

@@ -343,6 +343,18 @@ fn nothing_is_asked_of_a_headless_run_or_a_session_without_an_id() {
 }
 
 #[test]
+fn an_edit_that_keeps_a_files_size_and_time_is_noticed_at_stop() {
+    let repo = shop();
+    let session = Session::claude(&repo);
+    session.send("session-start", json!({}));
+    let backdate = "touch -t 202001010000 app.py";
+    let edit = format!("{backdate} && git add app.py && echo 'x = 2' >app.py && {backdate}");
+    repo.run("sh", ["-c", &edit]).succeeds();
+
+    assert!(session.stop().to_string().contains("what did this work teach"));
+}
+
+#[test]
 fn bad_input_and_unknown_flags_exit_0_and_are_not_silent() {
     let repo = shop();
     for input in [&b""[..], b"{", b"[]", b"\xff\xfe", "[".repeat(100_000).as_bytes()] {

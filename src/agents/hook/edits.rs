@@ -39,7 +39,7 @@ impl Turn<'_> {
         let (Ok(root), Some(since)) = (self.repo.root(), self.session.memory.last_event) else {
             return Ok(());
         };
-        let is_newer = |path: &PathBuf| written_at(path) > Some(since);
+        let is_newer = |path: &PathBuf| written_at(path) >= Some(since);
         let written = named.iter().map(|path| root.join(path)).filter(is_newer);
         let edits: Vec<_> =
             written.map(|path| FileEdit { path, removed: None, added: None }).collect();
@@ -143,5 +143,5 @@ impl Turn<'_> {
 
 /// When a file was last written. `None` if it is not there.
 pub(super) fn written_at(path: &Path) -> Option<Timestamp> {
-    path.symlink_metadata().and_then(|file| file.modified()).ok()?.try_into().ok()
+    crate::disk::changed_at(&path.symlink_metadata().ok()?)
 }

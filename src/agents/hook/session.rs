@@ -10,6 +10,7 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use crate::disk::changed_at;
 use crate::fingerprint::digest;
 use crate::git::Repo;
 use crate::lesson::LessonId;
@@ -28,7 +29,7 @@ pub struct HookSession {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SessionMemory {
-    /// When its first hook ran, and its latest.
+    /// When its first hook ran, and its latest, by [`HookSession::now`].
     pub started: Option<Timestamp>,
     pub last_event: Option<Timestamp>,
     /// What each context holds now. The main one has the empty name.
@@ -59,6 +60,13 @@ impl HookSession {
         let (file, bytes) = opened.unzip();
         let memory = bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok());
         Self { file, memory: memory.unwrap_or_default() }
+    }
+
+    /// The time by the clock that stamps files. That one lags the system's, so a file that is
+    /// written after `Timestamp::now()` can be dated before it.
+    pub fn now(&mut self) -> Timestamp {
+        let file = self.save().then_some(self.file.as_ref()).flatten();
+        file.and_then(|file| changed_at(&file.metadata().ok()?)).unwrap_or_else(Timestamp::now)
     }
 
     /// Whether the memory was written, and so will be there for the next hook.
@@ -157,4 +165,19 @@ fn private_folder() -> Option<PathBuf> {
 fn private_folder() -> Option<PathBuf> {
     let folder = std::env::temp_dir().join("git-lessons");
     fs::create_dir_all(&folder).ok().map(|()| folder)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_is_written_later_is_never_dated_earlier() {
+        let mut session =
+            HookSession { file: tempfile::tempfile().ok(), memory: SessionMemory::default() };
+        for _ in 0..100 {
+            let (now, later) = (session.now(), tempfile::tempfile().unwrap());
+            assert!(changed_at(&later.metadata().unwrap()) >= Some(now));
+        }
+    }
 }

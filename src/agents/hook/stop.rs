@@ -73,7 +73,7 @@ impl Turn<'_> {
             let path = candidate.path.to_string();
             // A file that has gone left its mark on a folder above it.
             let written = root.join(&path).ancestors().find_map(written_at);
-            if written > Some(started)
+            if written >= Some(started)
                 && files.identify(candidate)?.map(|(_, id)| id) != self.repo.file_in(head, &path)?
             {
                 changed.push(path);

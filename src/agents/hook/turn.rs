@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use jiff::Timestamp;
-
 use super::event::{HookEvent, HookMoment, ToolPhase, ToolUse};
 use super::reply::Reply;
 use super::session::HookSession;
@@ -31,7 +29,7 @@ pub struct Turn<'a> {
 
 impl Turn<'_> {
     pub fn take(&mut self) -> Result<()> {
-        let (event, now) = (self.event, Timestamp::now());
+        let (event, now) = (self.event, self.session.now());
         let identity = self.identity();
         if self.context_was_lost() {
             self.session.memory.forget(event.subagent.as_deref(), identity);

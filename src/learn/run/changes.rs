@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::disk::changed_at;
 use crate::error::Result;
 use crate::git::{Mode, Oid, Repo, Source};
 
@@ -92,7 +93,7 @@ fn content(repo: &Repo, source: Source) -> Result<Content> {
 
 fn stamp_if_large(path: &Path) -> Option<String> {
     let file = path.symlink_metadata().ok().filter(|file| file.len() > MOST_BYTES_HASHED)?;
-    Some(format!("{} {:?}", file.len(), file.modified().ok()?))
+    Some(format!("{} {:?}", file.len(), changed_at(&file)?))
 }
 
 fn differing<'a, T: PartialEq>(
