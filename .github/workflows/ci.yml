@@ -35,6 +35,8 @@ jobs:
           key: ci-${{ hashFiles('Cargo.lock', 'Cargo.toml', '.ci/*') }}
           restore-keys: ci-
       - run: .ci/run
+        env:
+          LESSONS_TESTS_MAY_LACK: ../shared, root, a network namespace
 
   compiles:
     strategy:

@@ -29,6 +29,7 @@ mod manual;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod merging;
+mod needs;
 mod packs;
 mod proving;
 #[cfg(feature = "github")]

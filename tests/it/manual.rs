@@ -1,6 +1,6 @@
 //! The docs, the demo, the man pages and the completions all tell the truth.
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, needs};
 
 /// Each command in the page's `console` blocks, with the lines that it is shown to print.
 fn console_commands(page: &str) -> Vec<(String, Vec<&str>)> {
@@ -67,8 +67,8 @@ fn the_demo_plays_to_its_end_and_touches_nothing() {
 #[test]
 fn git_finds_the_man_page_once_it_is_installed_beside_the_program() {
     let repo = Sandbox::new();
-    if !repo.run("sh", ["-c", "man --version"]).stdout.starts_with("man ") {
-        return eprintln!("skipped: man is not installed");
+    if !needs("man", repo.run("sh", ["-c", "man --version"]).stdout.starts_with("man ")) {
+        return;
     }
     let bin = repo.write("../prefix/bin/.keep", "").beside("prefix/bin");
     // Copied by this process, it could still be open in another test's child when it is run.

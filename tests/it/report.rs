@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, needs};
 
 /// `scope` passed, failed and passed, and is now stale; `billing/` changes with no lesson.
 fn with_a_past() -> Sandbox {
@@ -50,8 +50,8 @@ fn the_page_works_offline_by_keyboard_and_keeps_text_as_text() {
     let browser = repo.with_env("NODE_PATH", &std::env::var("NODE_PATH").unwrap_or_default());
     let found =
         browser.run("sh", ["-c", "node -e 'require(\"playwright-core\")' && command -v chromium"]);
-    if found.code != Some(0) {
-        return eprintln!("skipped: needs chromium, and playwright-core on NODE_PATH");
+    if !needs("chromium and playwright-core", found.code == Some(0)) {
+        return;
     }
     let nodes: Vec<_> = (0..120).map(|n| json!({"key": format!("n{n}"), "type": "Rule", "scope": "repo", "title": format!("Number {n}")})).collect();
     repo.write("../pack.json", json!({ "nodes": nodes }).to_string())

@@ -1,6 +1,6 @@
 //! Every kind of repository that git makes, and the places where gix alone would answer wrongly.
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, has_reftable, needs, tool};
 
 const AWKWARD: &str = "app/[id] 订单.tsx";
 
@@ -43,10 +43,9 @@ fn the_main_job_works_with_sha256() {
 
 #[test]
 fn the_main_job_works_with_reftable() {
-    if !Sandbox::new().run("git", ["init", "-h"]).output().contains("ref-format") {
-        return eprintln!("skipped: this git has no reftable");
+    if has_reftable() {
+        do_the_main_job(&Sandbox::unborn(&["--ref-format=reftable"]));
     }
-    do_the_main_job(&Sandbox::unborn(&["--ref-format=reftable"]));
 }
 
 #[test]
@@ -92,10 +91,9 @@ fn line_ends_encodings_filters_and_modes_hash_as_git_add_does() {
 
 #[test]
 fn a_file_in_git_lfs_hashes_as_its_pointer_and_both_hooks_run() {
+    let Some(_) = tool("git-lfs") else { return };
     let repo = Sandbox::new();
-    if repo.run("git", ["lfs", "install", "--local"]).code != Some(0) {
-        return eprintln!("skipped: git-lfs is not installed");
-    }
+    repo.git(["lfs", "install", "--local"]);
     let remote = repo.add_remote();
     repo.git(["lfs", "track", "*.psd"]);
 
@@ -163,8 +161,8 @@ fn a_tag_named_like_the_ledger_is_not_mistaken_for_it() {
 #[test]
 fn another_users_repository_is_refused_as_git_refuses_it() {
     let repo = Sandbox::with_ledger();
-    if repo.run("chown", ["-R", "54321", "."]).code != Some(0) {
-        return eprintln!("skipped: only root can give a repository away");
+    if !needs("root", repo.run("chown", ["-R", "54321", "."]).code == Some(0)) {
+        return;
     }
     repo.lessons(["list"]).exits(2).says("cannot open");
 

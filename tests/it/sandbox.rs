@@ -10,6 +10,8 @@ use std::sync::Arc;
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub use crate::needs::needs;
+
 const GIT_CONFIG: &str = "\
 [user]\nname = Dev\nemail = dev@example.com\n\
 [init]\ndefaultBranch = main\n\
@@ -288,32 +290,30 @@ impl Run {
     }
 }
 
-/// A path under the outside data beside the checkout; `None`, saying so, if it is absent.
+/// A path under the outside data beside the checkout. See [`needs`] for when that is absent.
 pub fn shared(path: &str) -> Option<PathBuf> {
     let found = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared").join(path);
-    if !found.exists() {
-        eprintln!("skipped: ../shared/{path} is absent");
-    }
-    found.exists().then_some(found)
+    needs("../shared", found.exists()).then_some(found)
 }
 
-/// A file on PATH, where `.ci/run` puts it; `None`, saying so, if it is absent.
+/// A file on PATH, where `.ci/run` puts it. See [`needs`] for when it is absent.
 pub fn tool(name: &str) -> Option<PathBuf> {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let found = std::env::split_paths(&path).map(|dir| dir.join(name)).find(|file| file.exists());
-    if found.is_none() {
-        eprintln!("skipped: {name} is not installed");
-    }
-    found
+    Some(folder_with(name, "PATH")?.join(name))
 }
 
-/// The folder on `NODE_PATH` that holds an npm package; `None`, saying so, if none does.
+/// The folder on `NODE_PATH` that holds an npm package. See [`needs`] for when none does.
 #[cfg(feature = "mcp")]
 pub fn node_package(name: &str) -> Option<PathBuf> {
-    let folders = std::env::var_os("NODE_PATH").unwrap_or_default();
+    folder_with(name, "NODE_PATH")
+}
+
+fn folder_with(name: &str, variable: &str) -> Option<PathBuf> {
+    let folders = std::env::var_os(variable).unwrap_or_default();
     let found = std::env::split_paths(&folders).find(|folder| folder.join(name).exists());
-    if found.is_none() {
-        eprintln!("skipped: {name} is not on NODE_PATH");
-    }
-    found
+    needs(name, found.is_some()).then_some(found?)
+}
+
+/// Whether git can make a reftable repository. See [`needs`] for when it is too old.
+pub fn has_reftable() -> bool {
+    needs("reftable", Sandbox::new().run("git", ["init", "-h"]).output().contains("ref-format"))
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, has_reftable, tool};
 use crate::team::{Team, token};
 
 const NOTES: &str = "refs/notes/lessons";
@@ -82,12 +82,7 @@ fn every_kind_of_clone_receives_merges_and_publishes() {
 
 impl Sandbox {
     fn can_clone_with(&self, options: &[&str]) -> bool {
-        let is_too_old = options.contains(&"--ref-format=reftable")
-            && !self.run("git", ["clone", "-h"]).output().contains("ref-format");
-        if is_too_old {
-            eprintln!("skipped: this git has no reftable");
-        }
-        !is_too_old
+        !options.contains(&"--ref-format=reftable") || has_reftable()
     }
 }
 
@@ -286,12 +281,8 @@ fn the_ledgers_commits_ask_builders_to_pass_them_by() {
 fn every_commit_is_signed_when_git_is_told_to_sign() {
     let ann = Sandbox::new();
     let key = ann.beside("key");
-    let Ok(made) =
-        ann.command("ssh-keygen").args(["-qt", "ed25519", "-N", "", "-f", key.path()]).status()
-    else {
-        return eprintln!("skipped: ssh-keygen is absent");
-    };
-    assert!(made.success());
+    let Some(_) = tool("ssh-keygen") else { return };
+    ann.run("ssh-keygen", ["-qt", "ed25519", "-N", "", "-f", key.path()]).succeeds();
     ann.write("../signers", format!("dev@example.com {}", ann.read("../key.pub")));
     for (name, value) in [
         ("commit.gpgsign", "true"),

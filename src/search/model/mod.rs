@@ -154,6 +154,10 @@ fn map(path: &Path) -> Result<Mmap> {
 }
 
 #[cfg(test)]
+#[path = "../../../tests/it/needs.rs"]
+mod needs;
+
+#[cfg(test)]
 mod tests {
     use super::*;
 
@@ -166,9 +170,10 @@ mod tests {
             -0.06536, 0.02685, -0.01473, -0.02853, -0.00611, 0.00369, -0.02548, 0.02393, -0.05525,
             0.09536, -0.06497, 0.00961,
         ];
-        let Some(folder) = env::var_os("MINILM_FOLDER").map(PathBuf::from) else {
-            return eprintln!("skipped: MINILM_FOLDER does not name a copy of all-MiniLM-L6-v2");
-        };
+        let folder = PathBuf::from(env::var_os("MINILM_FOLDER").unwrap_or_default());
+        if !needs::needs("all-MiniLM-L6-v2 in MINILM_FOLDER", folder.is_dir()) {
+            return;
+        }
         let file = |name| read(&folder.join(name)).unwrap();
 
         let (rules, pieces) = tokenizer::prepare(&file(TOKENIZER)).unwrap();

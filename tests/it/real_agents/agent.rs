@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::json;
 
 use super::model::{Answer, Model, Vendor};
-use crate::sandbox::{Run, Sandbox, node_package};
+use crate::sandbox::{Run, Sandbox, needs, node_package};
 
 const INSIDE: &str = "LESSONS_TEST_NAMESPACE";
 const SECONDS_ALLOWED: &str = "600";
@@ -56,8 +56,8 @@ impl Agent {
             command.args(["ip link set lo up && exec \"$@\"", "sh"]);
             command
         };
-        if !unshared().arg("true").output().is_ok_and(|output| output.status.success()) {
-            eprintln!("skipped: cannot make a network namespace");
+        let can_unshare = unshared().arg("true").output().is_ok_and(|it| it.status.success());
+        if !needs("a network namespace", can_unshare) {
             return None;
         }
         let test = std::thread::current().name().unwrap().to_owned();
