@@ -1,10 +1,33 @@
-//! Small helpers for the sentences that every layer writes.
+//! Small helpers for the text that every layer reads and writes.
 
 use std::borrow::Cow;
 use std::fmt::Display;
+use std::io::Read;
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use encoding_rs::{Encoding, UTF_8};
+
+/// UTF-8, or what a byte order mark says, as text without the mark. Bad bytes become U+FFFD.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    UTF_8.decode(bytes).0
+}
+
+/// As [`decode`], but `None` for bad bytes.
+pub fn decode_exactly(bytes: &[u8]) -> Option<Cow<'_, str>> {
+    let (text, _, has_bad_bytes) = UTF_8.decode(bytes);
+    (!has_bad_bytes).then_some(text)
+}
+
+/// As [`decode`], for what is too long to hold. Bad bytes pass through.
+pub fn decode_stream(bytes: impl Read) -> impl Read {
+    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
+/// How many bytes a byte order mark takes, in a file whose bytes must stay as they are.
+pub fn bom_length(bytes: impl AsRef<[u8]>) -> usize {
+    Encoding::for_bom(bytes.as_ref()).map_or(0, |(_, length)| length)
+}
 
 /// `1 lesson`, `2 lessons`.
 pub fn count(n: usize, noun: &str) -> String {

@@ -10,7 +10,6 @@ const DERIVED_KEYS: [&str; 4] = ["state", "changed", "path", "runs"];
 
 /// Reads a lesson. Its id is `id`, or else its own `id` key, or else made from its title.
 pub fn from_input(text: &str, id: Option<LessonId>) -> Result<Document> {
-    let text = text.trim_start_matches('\u{feff}');
     let document = if text.trim_start().starts_with('{') {
         let mut keys: Map<String, Value> = serde_json::from_str(text)
             .context(Code::InvalidInput, "the lesson is not valid JSON")?;

@@ -6,6 +6,9 @@ use std::str::FromStr;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::error::{Code, Context, Error, Result};
+use crate::text::{decode, decode_exactly};
+
+const MOST_PIPED_BYTES: u64 = 16 << 20;
 
 /// Parses one of an enum's names, and lists them in the help.
 pub fn one_of<T>() -> impl TypedValueParser<Value = T>
@@ -17,17 +20,24 @@ where
 
 /// All of standard input, which must be UTF-8 and at most `limit` bytes.
 pub fn read_stdin(limit: usize) -> Result<String> {
-    String::from_utf8(read_stdin_bytes(limit)?)
-        .context(Code::InvalidInput, "standard input is not UTF-8 text")
-        .map_err(|error| error.hint("save it as UTF-8."))
+    decode_exactly(&read_stdin_bytes(limit)?).map(String::from).ok_or_else(|| {
+        Error::new(Code::InvalidInput, "standard input is not UTF-8 text").hint("save it as UTF-8.")
+    })
+}
+
+/// An argument's text; for `-`, the start of standard input, which may be any command's output.
+pub fn or_stdin(text: String) -> Result<String> {
+    if text == "-" { Ok(decode(&start_of_stdin(MOST_PIPED_BYTES)?).into()) } else { Ok(text) }
+}
+
+fn start_of_stdin(most: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = std::io::stdin().take(most).read_to_end(&mut bytes);
+    read.map(|_| bytes).context(Code::Io, "cannot read standard input")
 }
 
 pub fn read_stdin_bytes(limit: usize) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    std::io::stdin()
-        .take(limit as u64 + 1)
-        .read_to_end(&mut bytes)
-        .context(Code::Io, "cannot read standard input")?;
+    let bytes = start_of_stdin(limit as u64 + 1)?;
     if bytes.len() > limit {
         return Err(Error::new(
             Code::TooLarge,

@@ -1,12 +1,12 @@
 //! `git lessons brief`
 
-use std::io::{self, Read};
 use std::num::NonZeroUsize;
 
+use super::args::or_stdin;
 use super::reading::LedgerArg;
 use super::ui::{BOLD, DIM, Outcome, PLAIN, Report, Text, Ui};
 use crate::brief::{self, Backlog, BriefRequest, Briefing, ScoreExplanation};
-use crate::error::{Code, Context, Result};
+use crate::error::Result;
 use crate::git::Repo;
 use crate::lesson::{file_of, split_list};
 use crate::text::one_line;
@@ -66,15 +66,6 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         ui.aside(|out| out.line(why));
     }
     ui.show(&briefing)
-}
-
-fn or_stdin(text: String) -> Result<String> {
-    if text != "-" {
-        return Ok(text);
-    }
-    let mut bytes = Vec::new();
-    io::stdin().read_to_end(&mut bytes).context(Code::Io, "cannot read stdin")?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 impl Report for Briefing {

@@ -1,20 +1,16 @@
 //! `git lessons recall`
 
-use std::io::Read;
-
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::args::or_stdin;
 use super::ui::{BAD, BOLD, DIM, GOOD, Outcome, PLAIN, Report, Text, Ui};
-use crate::error::{Code, Context, Result};
+use crate::error::Result;
 use crate::git::Repo;
 use crate::journal::recall::{self, Recall, RecallMatch, RecallQuery, Recurring, day};
 use crate::journal::{self, Body, Journal};
 use crate::learn::team;
 use crate::text::count;
-
-/// The most of standard input that is read as an error.
-const LONGEST_INPUT: u64 = 16 << 20;
 
 /// Find out who met an error, a file or some words before, and what fixed it
 ///
@@ -74,7 +70,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     if context {
         return ui.show(&Recurrences { matches: recall::recurring(&journal, since, limit)? });
     }
-    let error = if error.as_deref() == Some("-") { Some(standard_input()?) } else { error };
+    let error = error.map(or_stdin).transpose()?;
     // A path outside the repository is one that an imported session knew.
     let path = path.map(|typed| repo.path_from_root(&typed).unwrap_or(typed));
     let query = RecallQuery { error, path, text, command, since, limit };
@@ -83,15 +79,6 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         return ui.show(&Receipt { receipt: recall::receipt(repo, &recall), recall });
     }
     ui.show(&RecallReport { recall, team: team::recall(repo, &query)? })
-}
-
-fn standard_input() -> Result<String> {
-    let mut bytes = Vec::new();
-    std::io::stdin()
-        .take(LONGEST_INPUT)
-        .read_to_end(&mut bytes)
-        .context(Code::Io, "cannot read stdin")?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 impl Report for RecallReport {

@@ -26,7 +26,7 @@ pub use files::{Files, ListedPath, Source};
 pub use gix::ObjectId as Oid;
 pub use lines::merge_lines;
 pub use lock::WriteLock;
-pub use transport::PushAnswer;
+pub use transport::{PushAnswer, host_and_path};
 pub use tree::{Entry, Mode, PathChange};
 pub use worktree::cannot_read;
 

@@ -1,4 +1,7 @@
 //! The layout of a notes tree.
+//!
+//! gix's own notes cannot be listed, and it takes two notes on one object, at different fan-outs,
+//! for damage. `git merge` can leave that, and git reads both.
 
 use bstr::{BString, ByteSlice};
 

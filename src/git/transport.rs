@@ -173,3 +173,12 @@ fn unreachable_remote(verb: &str, remote: &str, said: &str) -> Error {
     Error::new(Code::Remote, format!("cannot {verb} {remote}: {}", crate::text::one_line(&cause)))
         .hint("check the address, the connection and your access, then try again; nothing is lost.")
 }
+
+/// The host of a remote's URL, with its port if that is a web server's and not 443, and its path.
+pub fn host_and_path(url: &str) -> Option<(String, String)> {
+    use gix::url::Scheme::{Http, Https};
+    let url = gix::url::parse(url).ok()?;
+    let port = url.port.filter(|port| matches!(url.scheme, Http | Https) && *port != 443);
+    let port = port.map(|port| format!(":{port}")).unwrap_or_default();
+    Some((url.host()?.to_lowercase() + &port, url.path.to_string()))
+}

@@ -6,7 +6,6 @@ use std::io::{self, Read};
 use std::ops::Range;
 
 use bstr::{BStr, ByteSlice};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Serialize;
 
 use super::lines::{Cursor, allowed_on};
@@ -136,8 +135,7 @@ impl<'l> Scanner<'l> {
         window: &mut [u8],
     ) -> io::Result<Vec<Hit>> {
         let mut hits = self.in_path(path);
-        let mut content =
-            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(content);
+        let mut content = crate::text::decode_stream(content);
         let mut len = fill(&mut content, window)?;
         if window[..len.min(BINARY_PROBE)].contains(&0) {
             return Ok(hits);

@@ -115,11 +115,9 @@ fn read_bytes(path: &Path) -> Result<Vec<u8>> {
 
 /// The text of a file, without a byte order mark and with LF line ends.
 fn decode(bytes: &[u8], name: &str) -> Result<String> {
-    match str::from_utf8(bytes) {
-        Ok(text) if !text.contains('\0') => {
-            Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
-        }
-        Ok(_) | Err(_) => Err(Error::new(Code::InvalidInput, format!("{name} is not UTF-8 text"))
+    match crate::text::decode_exactly(bytes) {
+        Some(text) if !text.contains('\0') => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
+        Some(_) | None => Err(Error::new(Code::InvalidInput, format!("{name} is not UTF-8 text"))
             .hint("save it as UTF-8.")),
     }
 }

@@ -13,7 +13,6 @@ use crate::error::{Code, Error};
 
 pub const MAX_LESSON_BYTES: usize = 256 * 1024;
 
-const BOM: &str = "\u{feff}";
 const NESTED_KEYS: [&str; 5] = ["run", "expect", "reason", "by", "obsolete"];
 
 /// A lesson together with the exact text that it was read from.
@@ -180,7 +179,7 @@ fn body_lines(body: &str) -> String {
 
 /// The front matter's range, and where the body starts.
 fn find_front_matter(text: &str) -> Result<(Range<usize>, usize), ParseError> {
-    let mut end = if text.starts_with(BOM) { BOM.len() } else { 0 };
+    let mut end = crate::text::bom_length(text);
     let mut lines = text[end..].split_inclusive('\n').map(|line| {
         end += line.len();
         (line.trim_end(), end - line.len()..end)

@@ -55,7 +55,7 @@ pub fn find(text: &str) -> Result<Vec<Secret>> {
 
 /// The hazards in a text as it is written, by line.
 pub fn as_written(text: &str) -> Result<Vec<Hazard>> {
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let text = &text[crate::text::bom_length(text)..];
     let breaks: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
     let excused: Vec<bool> = text.split('\n').map(|line| line.contains(NOT_A_SECRET)).collect();
     let hazard = |range: Range<usize>, kind| Hazard {

@@ -222,8 +222,7 @@ impl WorkflowTemplate {
 
 /// The text without what an editor or a checkout may have done to it.
 fn tidy(bytes: &[u8]) -> String {
-    let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
-    format!("{}\n", text.trim_start_matches('\u{feff}').trim_end())
+    format!("{}\n", crate::text::decode(bytes).replace("\r\n", "\n").trim_end())
 }
 
 impl ActionRepo {

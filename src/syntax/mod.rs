@@ -142,7 +142,7 @@ impl Lookup {
 }
 
 fn without_bom(source: &[u8]) -> &[u8] {
-    source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source)
+    &source[crate::text::bom_length(source)..]
 }
 
 fn section(source: &str, name: &str) -> Lookup {

@@ -2,6 +2,8 @@
 
 use std::process::{Command, Stdio};
 
+use crate::git::host_and_path;
+
 const PUBLIC: &str = "github.com";
 const TOKENS: [&str; 2] = ["GH_TOKEN", "GITHUB_TOKEN"];
 const ENTERPRISE_TOKENS: [&str; 2] = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
@@ -25,7 +27,10 @@ pub struct ApiAccess {
 impl RepoAddress {
     /// Reads `https://host/owner/name.git`, `ssh://git@host/owner/name` or `git@host:owner/name`.
     pub fn parse(url: &str) -> Option<Self> {
-        let (host, path) = split_url(url)?;
+        let (mut host, path) = host_and_path(url)?;
+        if matches!(&*host, "ssh.github.com" | "www.github.com") {
+            host = PUBLIC.to_owned();
+        }
         let (owner, name) = path.trim_matches('/').split_once('/')?;
         let name = name.strip_suffix(".git").unwrap_or(name);
         let is_name = |part: &str| {
@@ -55,7 +60,7 @@ impl ApiAccess {
         variable: impl Fn(&str) -> Option<String>,
         login: impl Fn(&str) -> Option<String>,
     ) -> Option<Self> {
-        let host_in = |name| variable(name).and_then(|url| Some(split_url(&url)?.0));
+        let host_in = |name| variable(name).and_then(|url| Some(host_and_path(&url)?.0));
         let is_workflows_host = host_in("GITHUB_SERVER_URL").as_deref().unwrap_or(PUBLIC) == host
             || host_in("GITHUB_API_URL").as_deref() == Some(host);
         let is_cloud = host == PUBLIC || host.ends_with(".ghe.com");
@@ -96,24 +101,6 @@ fn gh_login(host: &str) -> Option<String> {
     }
     let output = gh.output().ok().filter(|output| output.status.success())?;
     Some(String::from_utf8_lossy(&output.stdout).trim().to_owned()).filter(|it| !it.is_empty())
-}
-
-/// The host and the path of a URL, or of git's `user@host:path`.
-fn split_url(url: &str) -> Option<(String, &str)> {
-    let (is_web, (authority, path)) = match url.split_once("://") {
-        Some((scheme, rest)) => {
-            (scheme.starts_with("http"), rest.split_once('/').unwrap_or((rest, "")))
-        }
-        None => (false, url.split_once(':')?),
-    };
-    let host = authority.rsplit('@').next()?;
-    let host = if is_web { host.trim_end_matches(":443") } else { host.split(':').next()? };
-    let host = match host.to_lowercase().as_str() {
-        "" => return None,
-        "ssh.github.com" | "www.github.com" => PUBLIC.to_owned(),
-        other => other.to_owned(),
-    };
-    (!host.contains('/')).then_some((host, path))
 }
 
 #[cfg(test)]

@@ -81,7 +81,7 @@ impl<'a, 'r> Site<'a, 'r> {
             return Err(Error::new(Code::TooLarge, message)
                 .hint("leave it out with `files` under [docs] in ledger.toml."));
         }
-        let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
+        let text = crate::text::decode(&bytes).into_owned();
         let page = Page::parse(&text);
         Ok(Some((text, page)))
     }

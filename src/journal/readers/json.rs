@@ -3,11 +3,15 @@
 
 use std::fmt;
 use std::io::{self, Read};
+use std::sync::LazyLock;
 
 use jiff::Timestamp;
+use regex::{Captures, Regex};
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
+
+use crate::text::decode;
 
 /// Keys whose values are passed over, at any depth, without being built.
 pub type Unread = &'static [&'static str];
@@ -24,31 +28,21 @@ pub fn outline(bytes: &[u8]) -> Option<Value> {
 
 fn parse_as(bytes: &[u8], pruned: Pruned) -> Option<Value> {
     let attempt = |text: &str| {
-        let mut parser = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
+        let mut parser = serde_json::Deserializer::from_str(text);
         let value = pruned.deserialize(&mut parser).ok()?;
         parser.end().ok().map(|()| value)
     };
-    let valid = str::from_utf8(bytes).ok().and_then(attempt);
-    valid.or_else(|| attempt(&without_lone_surrogates(&String::from_utf8_lossy(bytes))))
+    let text = decode(bytes);
+    attempt(&text).or_else(|| attempt(&without_lone_surrogates(&text)))
 }
 
 /// JavaScript cuts strings inside an emoji and writes the half that is left, which is not Unicode.
 fn without_lone_surrogates(text: &str) -> String {
-    let unit = |escape: &str| u16::from_str_radix(escape.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let mut repaired = String::with_capacity(text.len());
-    let mut rest = text;
-    while let Some(at) = rest.find('\\') {
-        repaired.push_str(&rest[..at]);
-        rest = &rest[at..];
-        let (length, whole) = match unit(rest) {
-            Some(0xD800..0xDC00) if matches!(unit(&rest[6..]), Some(0xDC00..0xE000)) => (12, true),
-            Some(0xD800..0xE000) => (6, false),
-            _ => (rest.ceil_char_boundary(2), true),
-        };
-        repaired.push_str(if whole { &rest[..length] } else { "\u{fffd}" });
-        rest = &rest[length..];
-    }
-    repaired + rest
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\\\").expect("a valid pattern")
+    });
+    let whole = |escape: &Captures| escape.get(1).map_or(&escape[0], |_| "\u{fffd}").to_owned();
+    ESCAPE.replace_all(text, whole).into_owned()
 }
 
 #[derive(Clone, Copy)]

@@ -27,6 +27,7 @@ use transcript::ToolCall;
 pub use transcript::{CallEnd, Transcript};
 
 use super::event::Agent;
+use crate::text::decode_stream;
 
 /// Lines looked at to tell the format: Claude Code may open with many of bookkeeping.
 const LINES_TO_RECOGNIZE: usize = 200;
@@ -206,11 +207,7 @@ impl TranscriptFormat {
 
 /// Streams a JSON document's long array to `each` and returns the rest of it.
 fn document(path: &Path, each: &mut dyn FnMut(&[u8])) -> io::Result<Value> {
-    let mut text = lines::open(path)?;
-    if text.fill_buf()?.starts_with("\u{feff}".as_bytes()) {
-        text.consume(3);
-    }
-    json::stream(io::BufReader::new(text), each)
+    json::stream(io::BufReader::new(decode_stream(lines::open(path)?)), each)
 }
 
 /// Hands each item of a document's long array to `each`.

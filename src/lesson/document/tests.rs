@@ -43,7 +43,7 @@ fn files_as_people_save_and_type_them_mean_the_same() {
     let clean = parse(EXAMPLE).unwrap().into_lesson();
     for variant in [
         EXAMPLE.replace('\n', "\r\n"),
-        format!("{BOM}{EXAMPLE}"),
+        format!("\u{feff}{EXAMPLE}"),
         format!("\n\n{}\n\n", EXAMPLE.replace('\n', "\n\n")),
         EXAMPLE.replace("---", "--- "),
         EXAMPLE
@@ -84,7 +84,7 @@ fn an_update_keeps_comments_unknown_keys_and_style() {
 
 #[test]
 fn an_update_keeps_crlf_and_a_byte_order_mark() {
-    let windows = |text: &str| format!("{BOM}{}", text.replace('\n', "\r\n"));
+    let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let change = |lesson: &mut Lesson| {
         lesson.retired = Some(Retired::Obsolete);
         lesson.body = "Two\nlines".into();

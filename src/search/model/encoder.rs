@@ -4,9 +4,6 @@
 //! mapped file just before its one use, into memory that the last one has freed, and of the word
 //! table, which is most of the file, only the prompt's rows are touched.
 
-use std::sync::Once;
-use std::{env, thread};
-
 use candle_core::safetensors::Load;
 use candle_core::{D, DType, Device, Module, Result, Tensor};
 use candle_nn::{LayerNorm, Linear, ops};
@@ -14,9 +11,6 @@ use safetensors::SafeTensors;
 use serde::{Deserialize, Serialize};
 
 const WORD_TABLE: &str = "embeddings.word_embeddings.weight";
-
-/// A prompt's matrices are too small to share among more.
-const MOST_THREADS: usize = 8;
 
 /// The keys of a model's `config.json` that its weights do not reveal.
 #[derive(Serialize, Deserialize)]
@@ -36,9 +30,7 @@ pub struct Encoder<'a> {
 
 impl<'a> Encoder<'a> {
     pub fn new(shape: &'a Shape, safetensors: &'a [u8]) -> Result<Self> {
-        settle_thread_count();
-        let weights = SafeTensors::deserialize(safetensors)?;
-        Ok(Self { shape, weights })
+        Ok(Self { shape, weights: SafeTensors::deserialize(safetensors)? })
     }
 
     /// The mean of the tokens' final states, scaled to length 1.
@@ -118,18 +110,4 @@ impl<'a> Encoder<'a> {
         }
         Tensor::from_raw_buffer(&bytes, dtype, &shape, &Device::Cpu)?.to_dtype(DType::F32)
     }
-}
-
-/// Unless this variable is set, candle reads `/proc/cpuinfo` again for each matrix product.
-fn settle_thread_count() {
-    const VARIABLE: &str = "RAYON_NUM_THREADS";
-    static SETTLED: Once = Once::new();
-    SETTLED.call_once(|| {
-        if env::var_os(VARIABLE).is_none() {
-            let cores = thread::available_parallelism().map_or(1, usize::from);
-            // SAFETY: Rust's own readers of the environment take a lock, and no other thread of
-            // this program runs C code while a model is opened.
-            unsafe { env::set_var(VARIABLE, cores.min(MOST_THREADS).to_string()) };
-        }
-    });
 }

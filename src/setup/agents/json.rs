@@ -1,5 +1,6 @@
 //! Adding to and removing from a JSON file that people edit. Adding only inserts, in the file's
-//! own style, and removing takes the same bytes out again.
+//! own style, and removing takes the same bytes out again. jsonc-parser's `cst` cannot do that: it
+//! spreads a one-line object over several lines, and drops blank lines.
 
 use std::ops::Range;
 

@@ -22,7 +22,6 @@ use crate::git::Repo;
 use part::{Kept, WiringPart};
 
 const MAX_SETTINGS_BYTES: u64 = 4 << 20;
-const BOM: &str = "\u{feff}";
 /// Holds `<file>#<pointer>` for each of a file's [`Kept`].
 const KEPT_SETTING: &str = "lessons.keepEmpty";
 
@@ -30,7 +29,7 @@ const KEPT_SETTING: &str = "lessons.keepEmpty";
 struct Rewrite {
     name: &'static str,
     path: PathBuf,
-    has_bom: bool,
+    bom: String,
     text: String,
     kept: Kept,
     /// What was added or removed, such as "the hooks of Codex".
@@ -126,15 +125,8 @@ fn plan(
 impl Rewrite {
     fn open(repo: &Repo, name: &'static str) -> Result<Self> {
         let path = repo.root()?.join(name);
-        let text = read_settings(&path).map_err(|error| error.about(name))?;
-        Ok(Self {
-            name,
-            path,
-            has_bom: text.starts_with(BOM),
-            text: text.trim_start_matches(BOM).to_owned(),
-            kept: kept_in(repo, name),
-            changes: Vec::new(),
-        })
+        let (bom, text) = read_settings(&path).map_err(|error| error.about(name))?;
+        Ok(Self { name, path, bom, text, kept: kept_in(repo, name), changes: Vec::new() })
     }
 
     fn place(&self, pointer: &str) -> String {
@@ -151,7 +143,7 @@ impl Rewrite {
             let _ = folders.try_for_each(fs::remove_dir);
             return Ok(());
         }
-        let text = format!("{}{}", if self.has_bom { BOM } else { "" }, self.text);
+        let text = format!("{}{}", self.bom, self.text);
         match fs::canonicalize(&self.path) {
             Ok(target) => replace_file(&target, &text).context(Code::Io, failed),
             Err(_) => crate::disk::write_file(&self.path, &text),
@@ -164,17 +156,15 @@ fn replace_file(path: &Path, text: &str) -> io::Result<()> {
     disk::replace(path, text.as_bytes(), Some(fs::metadata(path)?.permissions()))
 }
 
-/// Empty if there is no such file.
-fn read_settings(path: &Path) -> Result<String> {
-    match fs::metadata(path) {
-        Err(_) => Ok(String::new()),
-        Ok(file) if file.len() > MAX_SETTINGS_BYTES => {
-            Err(Error::new(Code::TooLarge, "it is larger than 4 MiB"))
-        }
-        Ok(_) => {
-            fs::read_to_string(path).context(Code::InvalidInput, "cannot read it as UTF-8 text")
-        }
+/// A file's byte order mark, and the rest. Both are empty if there is no such file.
+fn read_settings(path: &Path) -> Result<(String, String)> {
+    let Ok(file) = fs::metadata(path) else { return Ok(Default::default()) };
+    if file.len() > MAX_SETTINGS_BYTES {
+        return Err(Error::new(Code::TooLarge, "it is larger than 4 MiB"));
     }
+    let mut text =
+        fs::read_to_string(path).context(Code::InvalidInput, "cannot read it as UTF-8 text")?;
+    Ok((text.drain(..crate::text::bom_length(&text)).collect(), text))
 }
 
 fn kept_in(repo: &Repo, name: &str) -> Kept {

@@ -8,7 +8,7 @@ use strum::IntoEnumIterator;
 
 use super::json::Json;
 use super::part::{Kept, WiringPart, event_of, our_hooks};
-use super::{BOM, WiredAgent, read_settings};
+use super::{WiredAgent, read_settings};
 use crate::git::Repo;
 
 const PLUGIN: &str = "the git-lessons plugin";
@@ -65,10 +65,8 @@ impl Wiring {
         for (name, part) in &parts {
             let is_elsewhere = matches!(part, WiringPart::Hooks { .. })
                 && wiring.hooks.first().is_some_and(|place| place != name);
-            let is_whole = read_settings(&root.join(name)).and_then(|text| {
-                let text = text.trim_start_matches(BOM);
-                Ok(part.added_to(text, &mut Kept::new())? == text)
-            });
+            let is_whole = read_settings(&root.join(name))
+                .and_then(|(_, text)| Ok(part.added_to(&text, &mut Kept::new())? == text));
             match is_whole {
                 Ok(false) if !has_plugin && !is_elsewhere => {
                     wiring.missing.push(format!("the {} in {name}", part.name()));
@@ -91,7 +89,7 @@ impl Wiring {
 }
 
 fn settings(path: &Path) -> Option<Json> {
-    Json::parse(read_settings(path).ok()?.trim_start_matches(BOM).to_owned()).ok()
+    Json::parse(read_settings(path).ok()?.1).ok()
 }
 
 fn plugin_switch(settings: &Json) -> Option<bool> {

@@ -10,6 +10,7 @@ use crate::disk::write_file;
 use crate::error::Result;
 use crate::git::Repo;
 use crate::setup::Steps;
+use crate::text::bom_length;
 
 const STEMS: [&str; 3] = ["lefthook", ".lefthook", ".config/lefthook"];
 const SYNTAXES: [(&str, ConfigSyntax); 5] = [
@@ -95,7 +96,7 @@ fn entry() -> Value {
 
 impl ConfigSyntax {
     fn parse(self, text: &str) -> Option<Value> {
-        let text = text.trim_start_matches('\u{feff}');
+        let text = &text[bom_length(text)..];
         match self {
             Self::Yaml => serde_saphyr::from_str(text).ok(),
             Self::Json => serde_json::from_str(text).ok(),
@@ -149,7 +150,7 @@ fn yaml_lines(lines: &[String]) -> (usize, Vec<String>) {
     let mut at = lines.len();
     for key in &path[..2] {
         let is_key = |n: &usize| {
-            let line = lines[*n].trim_start_matches('\u{feff}');
+            let line = &lines[*n][bom_length(&lines[*n])..];
             indent(line) == depth && line.trim_start().replace(['"', '\''], "").starts_with(key)
         };
         let Some(start) = block.clone().find(is_key) else { break };
