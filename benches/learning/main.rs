@@ -4,13 +4,18 @@
 //! `cargo test --bench learning [-- TOOL…]`. A tool that is not on PATH is named and left out.
 //! `BENCH_BINARY` names another build to measure.
 
+#[path = "../common/mod.rs"]
+pub mod common;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 
 use serde::Deserialize;
 use serde_json::Value;
+
+use common::Scratch;
 
 /// An instance for each: its identifier and its file's name. The first is learned from.
 const INSTANCES: [(&str, &str); 6] = [
@@ -41,9 +46,7 @@ struct Tool {
 }
 
 /// One repository in two checkouts.
-struct Shop {
-    top: tempfile::TempDir,
-}
+struct Shop(Scratch);
 
 #[derive(Default)]
 struct Score {
@@ -57,7 +60,7 @@ struct Score {
 
 fn main() -> ExitCode {
     let Cases { mut tools } = toml::from_str(include_str!("cases.toml")).unwrap();
-    let chosen: Vec<String> = std::env::args().skip(1).filter(|it| !it.starts_with('-')).collect();
+    let chosen = common::arguments();
     tools.retain(|name, tool| (chosen.is_empty() || chosen.contains(name)) && tool.is_installed());
 
     let shop = Shop::new();
@@ -123,36 +126,24 @@ impl Tool {
 
 impl Shop {
     fn new() -> Self {
-        let shop = Self { top: tempfile::tempdir().unwrap() };
-        let git = |dir: &Path, line: &str| {
-            assert!(shop.command("git", dir).args(line.split(' ')).status().unwrap().success());
-        };
-        git(shop.top.path(), "init -q -b main shop");
-        let identity = "-c user.name=Dev -c user.email=dev@example.com";
-        git(&shop.checkout(0), &format!("{identity} commit -q --allow-empty -m Start"));
-        git(&shop.checkout(0), "worktree add -q --detach ../elsewhere");
-        fs::write(shop.checkout(0).join(".git/info/exclude"), "target\nnode_modules\n").unwrap();
-        shop
+        let scratch = Scratch::init();
+        scratch.commit_all();
+        scratch.git(&["worktree", "add", "--quiet", "--detach", "../elsewhere"]);
+        scratch.write(".git/info/exclude", "target\nnode_modules\n");
+        Self(scratch)
     }
 
     fn checkout(&self, instance: usize) -> PathBuf {
-        self.top.path().join(if instance < INSTANCES.len() / 2 { "shop" } else { "elsewhere" })
-    }
-
-    fn command(&self, program: &str, dir: &Path) -> Command {
-        let mut command = Command::new(program);
-        command
-            .current_dir(dir)
-            .env("GIT_CONFIG_GLOBAL", "/dev/null")
-            .env("GIT_CONFIG_NOSYSTEM", "1")
-            .env_remove("CARGO_TARGET_DIR");
-        command
+        if instance < INSTANCES.len() / 2 { self.0.root() } else { self.0.home().join("elsewhere") }
     }
 
     fn lessons(&self, dir: &Path, args: &[&str]) -> Value {
-        let binary = std::env::var("BENCH_BINARY");
-        let binary = binary.as_deref().unwrap_or(env!("CARGO_BIN_EXE_git-lessons"));
-        let output = self.command(binary, dir).arg("--json").args(args).output().unwrap();
+        // rustup looks for its toolchains under HOME, which is the scratch one.
+        let usual = || std::env::home_dir().unwrap_or_default().join(".rustup").into();
+        let rustup = std::env::var_os("RUSTUP_HOME").unwrap_or_else(usual);
+        let mut command = self.0.lessons(&["--json"]);
+        let output =
+            command.args(args).current_dir(dir).env("RUSTUP_HOME", rustup).output().unwrap();
         let result: Value = serde_json::from_slice(&output.stdout).unwrap();
         assert!(result["ok"] == true && result["warnings"].is_null(), "{result}");
         result

@@ -70,9 +70,8 @@ pub fn update(
     change: impl FnOnce(&mut Lesson) -> Result<()>,
 ) -> Result<Written> {
     let mut edit = LedgerEdit::begin(repo)?;
-    let before = edit.ledger().document(id)?;
-    let lesson = edit.update(id, change)?;
-    revise(repo, edit, Some(&before), &before.with(&lesson)?)
+    let (before, after) = edit.update(id, change)?;
+    revise(repo, edit, Some(&before), &after)
 }
 
 /// Commits `edit`, in which `before` became `after`.
@@ -114,7 +113,7 @@ pub fn link(
     let mut edit = LedgerEdit::begin(repo)?;
     // A link may be removed after its target has gone.
     let to = if remove { to.clone() } else { other(edit.ledger(), from, to)? };
-    let lesson = edit.update(from, |lesson| {
+    let (_, linked) = edit.update(from, |lesson| {
         let links = match relation {
             Relation::Catches => &mut lesson.catches,
             Relation::Supersedes => &mut lesson.supersedes,
@@ -123,6 +122,7 @@ pub fn link(
         set_member(links, &to, !remove);
         Ok(())
     })?;
+    let lesson = linked.into_lesson();
     let message =
         format!("{} {} {relation} {to}", if remove { "Unlink" } else { "Link" }, lesson.id);
     finish(edit, lesson, &message, Vec::new())
@@ -148,11 +148,11 @@ pub fn retire(repo: &Repo, id: &LessonId, mut why: Retired) -> Result<Written> {
             format!("replaced by {by}")
         }
     };
-    let lesson = edit.update(&id, |lesson| {
+    let (_, retired) = edit.update(&id, |lesson| {
         lesson.retired = Some(why);
         Ok(())
     })?;
-    finish(edit, lesson, &format!("Retire {id}: {reason}"), Vec::new())
+    finish(edit, retired.into_lesson(), &format!("Retire {id}: {reason}"), Vec::new())
 }
 
 fn finish(

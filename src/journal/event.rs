@@ -88,6 +88,10 @@ impl Event {
     pub fn now(body: Body) -> Event {
         Event { time: Timestamp::now(), model: None, subagent: None, body }
     }
+
+    pub fn into_command(self) -> Option<ShellCommand> {
+        if let Body::Command(command) = self.body { Some(command) } else { None }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use super::event::{Agent, Body, Event, EventKey, Session};
+use super::event::{Agent, Body, Event, EventKey, Session, ShellCommand};
 use super::import::import_in;
 use super::readers::cursor_command_id;
 use super::recall::{self, day};
@@ -24,27 +24,14 @@ pub enum SessionMoment {
     Idle,
 }
 
-/// Adds what is new in a transcript, if the user has switched the journal on.
-pub fn keep_current(repo: &Repo, transcript: &Path, moment: SessionMoment) -> Result<()> {
-    if !settings::is_on(repo) || !transcript.is_file() {
-        return Ok(());
-    }
-    let mut settings = JournalSettings::of(repo);
-    settings.keep_raw &= moment == SessionMoment::Idle;
-    let mut journal = Journal::create(repo)?;
-    journal.hurry()?;
-    let scope = ImportScope::new(repo, &settings, Origin::Hooked)?;
-    import_in(scope, &mut journal, &settings, &[transcript.to_owned()], &|_, _| {}).map(drop)
-}
-
-/// The journal, to write a session's events in as they happen. `None` unless the user has switched
-/// it on, and lets it have the session's folder.
-pub fn open_for(repo: &Repo, session: &Session) -> Result<Option<Journal>> {
+/// The journal, for a hook to write in. `None` unless the user has switched it on, and lets it have
+/// the session's folder.
+pub fn open_for(repo: &Repo, session: Option<&Session>) -> Result<Option<Journal>> {
     if !settings::is_on(repo) {
         return Ok(None);
     }
     let settings = JournalSettings::of(repo);
-    if !settings.deny.is_empty() {
+    if let Some(session) = session.filter(|_| !settings.deny.is_empty()) {
         let scope = ImportScope::new(repo, &settings, Origin::Given)?;
         if session.cwd.iter().chain(&session.source).any(|path| scope.denies(path)) {
             return Ok(None);
@@ -55,6 +42,19 @@ pub fn open_for(repo: &Repo, session: &Session) -> Result<Option<Journal>> {
     Ok(Some(journal))
 }
 
+/// Adds what is new in a transcript.
+pub fn keep_current(
+    repo: &Repo,
+    journal: &mut Journal,
+    transcript: &Path,
+    moment: SessionMoment,
+) -> Result<()> {
+    let mut settings = JournalSettings::of(repo);
+    settings.keep_raw &= moment == SessionMoment::Idle;
+    let scope = ImportScope::new(repo, &settings, Origin::Hooked)?;
+    import_in(scope, journal, &settings, &[transcript.to_owned()], &|_, _| {}).map(drop)
+}
+
 /// Journals what an agent's call `id` did, as the very event that its transcript will give.
 pub fn record(
     repo: &Repo,
@@ -62,7 +62,7 @@ pub fn record(
     session: &Session,
     id: &str,
     event: Event,
-) -> Result<()> {
+) -> Result<Event> {
     let mut id = id.to_owned();
     if let (Agent::Cursor, Body::Command(command)) = (session.agent, &event.body) {
         for run in 1.. {
@@ -84,10 +84,10 @@ pub fn recurring_errors(repo: &Repo) -> Result<Option<String>> {
         .then(|| format!("Errors that earlier sessions kept meeting in this repository:{lines}")))
 }
 
-/// How the error in a failed command's `output` was fixed before.
-pub fn earlier_fix(repo: &Repo, output: &str) -> Result<Option<String>> {
-    let Some(journal) = Journal::open(repo)? else { return Ok(None) };
-    Ok(recall::earlier_fix(repo, &journal, output)?.and_then(|(found, sessions)| {
+/// How the leading error of a failed command, which has been redacted, was fixed before.
+pub fn earlier_fix(journal: &Journal, command: &ShellCommand) -> Result<Option<String>> {
+    let Some(error) = command.errors().into_iter().next() else { return Ok(None) };
+    Ok(recall::earlier_fix(journal, &error)?.and_then(|(found, sessions)| {
         let (how, when) = (found.how_fixed()?, day(found.event.time));
         Some(format!(
             "This error has been met in {} here. On {when}, {how}. Evidence: `{}`",

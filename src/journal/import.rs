@@ -225,7 +225,7 @@ struct Batcher<'a> {
 }
 
 impl Batcher<'_> {
-    fn add(&mut self, session: &Arc<Session>, key: EventKey, event: Event) {
+    fn add(&mut self, session: &Arc<Session>, key: EventKey, mut event: Event) {
         if self
             .open
             .as_ref()
@@ -236,7 +236,7 @@ impl Batcher<'_> {
         let (_, batch) = self
             .open
             .get_or_insert_with(|| (session.clone(), EventBatch::new(session, self.redactor)));
-        batch.push(PreparedEvent::new(key, event, self.redactor));
+        batch.push(PreparedEvent::new(key, &mut event, self.redactor));
     }
 
     fn send(&mut self) {

@@ -50,36 +50,40 @@ pub struct Hint {
 }
 
 pub(super) struct FailedCommand<'a> {
+    /// As the journal holds it, so that fingerprints agree with those of episodes.
     pub command: &'a ShellCommand,
+    /// All of it, as it was printed.
+    pub output: &'a str,
     /// What this reader has been told. Weaker matches do not take their place.
     pub leave_out: &'a [LessonId],
 }
 
-/// The hints for a failure. Given a journal to write in, they are noted, so that a rerun counts.
+/// The hints for a failure. Given a session to write in, they are noted, so that a rerun counts.
 pub(super) fn on_failure(
     repo: &Repo,
     failure: &FailedCommand<'_>,
-    record: Option<(&mut Journal, &Session)>,
+    journal: Option<&mut Journal>,
+    session: Option<&Session>,
 ) -> Result<Hints> {
-    // As the journal holds it, so that fingerprints agree with those of episodes.
-    let command = failure.command.redacted(repo);
-    let errors = KnownError::all_in(&command);
-    let learned = Learned::at_once(repo, &errors, None)?;
+    let command = failure.command;
+    let errors = KnownError::all_in(command);
+    let learned = Learned::at_once(repo, journal.as_deref(), &errors, None)?;
     let team = Team::load(repo)?;
 
-    let mut hints = best(matches(&learned, &team, &errors, &failure.command.output)?);
+    let mut hints = best(matches(&learned, &team, &errors, failure.output)?);
     let is_explained = hints.iter().any(|hint| hint.likeness >= Likeness::Message);
     let mut earlier_fix = None;
     if !is_explained && !is_ruled_out(&learned, &errors) {
-        earlier_fix = journal::hooks::earlier_fix(repo, &command.output)?
-            .or_else(|| Some(team.fixes_of(&errors).next()?.sentence()));
+        let here = journal.as_deref().map(|it| journal::hooks::earlier_fix(it, command));
+        earlier_fix =
+            here.transpose()?.flatten().or_else(|| Some(team.fixes_of(&errors).next()?.sentence()));
     }
     // The same error, fixed before, says more than a lesson on another of its kind.
     hints.retain(|hint| earlier_fix.is_none() || hint.likeness > Likeness::Class);
     hints.truncate(MOST_HINTS - usize::from(earlier_fix.is_some()));
     hints.retain(|hint| !failure.leave_out.contains(&hint.id));
 
-    if let Some((journal, session)) = record {
+    if let Some((journal, session)) = journal.zip(session) {
         let group = holdout::group_of(repo, session)?;
         for hint in &hints {
             let (id, command) = (hint.id.clone(), command.command.trim().to_owned());

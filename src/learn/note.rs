@@ -72,7 +72,7 @@ impl Note {
             Self::Hinted(hinted) => format!("hint {}", hinted.id.key()),
             Self::Decided(_) => format!("decision {}", unique()),
         };
-        journal.append(repo, session, &name, Event::now(self.body()?))
+        journal.append(repo, session, &name, Event::now(self.body()?)).map(drop)
     }
 }
 

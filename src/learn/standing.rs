@@ -48,10 +48,11 @@ impl Learned {
     /// are sure to be there.
     pub(super) fn at_once(
         repo: &Repo,
+        journal: Option<&Journal>,
         errors: &[KnownError],
         session: Option<&str>,
     ) -> Result<Self> {
-        let facts = Journal::open(repo)?.map(|it| store::around(repo, &it, errors, session));
+        let facts = journal.map(|it| store::around(repo, it, errors, session));
         Self::from_facts(repo, facts.transpose()?.unwrap_or_default())
     }
 

@@ -92,19 +92,19 @@ impl LedgerEdit {
         Ok(path)
     }
 
-    /// Changes a lesson, rewriting only the lines that it must, and returns what it now says.
+    /// Changes a lesson, rewriting only the lines that it must, and returns it as it was and is.
     pub fn update(
         &mut self,
         id: &LessonId,
         change: impl FnOnce(&mut Lesson) -> Result<()>,
-    ) -> Result<Lesson> {
+    ) -> Result<(Document, Document)> {
         let file = self.ledger.require(id)?.clone();
         let document = self.current(&file)?;
         let mut lesson = document.lesson().clone();
         change(&mut lesson)?;
         let changed = document.with(&lesson)?;
         self.put(&file.path, changed.text());
-        Ok(changed.into_lesson())
+        Ok((document, changed))
     }
 
     /// Changes `ledger.toml`, keeping its comments and layout.

@@ -336,3 +336,16 @@ fn of_two_files_with_one_id_the_first_is_briefed_whichever_changed_last() {
     add(&repo, &[("a/x", &format!("{RETRIES}, again"))]);
     repo.lessons(["brief", "retries"]).says("again");
 }
+
+#[test]
+fn a_briefing_is_laid_out_for_reading() {
+    let repo = with(&[
+        ("jitter", &format!("type: defect\n{RETRIES}\nfiles: [README.md]\ncheck: 'true'")),
+        ("cents", "title: Money is whole cents\nfix: use integers\npaths: [billing]"),
+        ("forever", "title: The client retries for ever\nretired: {reason: it took the site down}"),
+        ("raw-body", WEBHOOKS),
+    ]);
+    let briefing =
+        repo.lessons(["brief", "--task", "make the client retry", "--path", "billing/tax.py"]);
+    insta::assert_snapshot!(briefing.succeeds().output());
+}

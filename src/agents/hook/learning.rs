@@ -16,13 +16,16 @@ const CANDIDATES_TO_WORD: usize = 3;
 impl Turn<'_> {
     pub(super) fn learn_from_edits(&mut self, paths: &[String]) {
         if !paths.is_empty() {
-            self.if_journal_works(self.call().edited(self.repo, paths.to_vec()));
+            let repo = self.repo;
+            let noted = self.call().edited(repo, paths.to_vec());
+            self.if_journal_works(noted);
         }
     }
 
     pub(super) fn learn_from(&mut self, command: &ShellCommand) {
         let has_seen = self.event.reaches_model().then(|| self.in_context().clone());
-        let hints = self.call().ran(self.repo, command, has_seen.as_deref());
+        let repo = self.repo;
+        let hints = self.call().ran(repo, command, has_seen.as_deref());
         let Some(mut hints) = self.if_journal_works(hints) else { return };
         hints.earlier_fix.take_if(|_| {
             let error = command.errors().first().map(|error| String::from(error.anywhere()));
@@ -56,7 +59,7 @@ impl Turn<'_> {
         first.map(|it| format!("candidate {}: {}\n", it.id, it.wording.symptom)).collect()
     }
 
-    fn call(&self) -> EndedCall {
+    pub(super) fn call(&mut self) -> EndedCall<'_> {
         let event = self.event;
         // With the id that its transcript gives it, a call is journaled once. Cursor's gives none,
         // but the journal can tell which it is. The rest are left to their transcripts.
@@ -74,6 +77,6 @@ impl Turn<'_> {
             source: event.transcript.as_ref().map(|path| path.to_string_lossy().into_owned()),
             ..Session::new(agent, id)
         });
-        EndedCall { session, subagent: event.subagent.clone(), id }
+        EndedCall { journal: self.journal.as_mut(), session, subagent: event.subagent.clone(), id }
     }
 }

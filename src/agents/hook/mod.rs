@@ -80,8 +80,14 @@ pub fn answer(call: &HookCall<'_>, input: Result<Vec<u8>>) -> PrintedReply {
     let mut reply = Reply::default();
     let acted = unreadable.map_or(ledger, Err).and_then(|ledger| {
         let repo = repo.as_ref().unwrap_or(ledger.repo());
-        let mut turn =
-            Turn { repo, ledger: &ledger, event: &event, session: &mut session, reply: &mut reply };
+        let mut turn = Turn {
+            repo,
+            ledger: &ledger,
+            event: &event,
+            session: &mut session,
+            reply: &mut reply,
+            journal: None,
+        };
         panic::catch_unwind(AssertUnwindSafe(|| turn.take()))
             .unwrap_or_else(|_| Err(Error::new(Code::Damaged, "git-lessons crashed")))
     });

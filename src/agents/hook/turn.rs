@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::fingerprint::digest;
 use crate::git::Repo;
 use crate::journal::hooks as journal;
-use crate::journal::{CommandOutcome, ShellCommand};
+use crate::journal::{CommandOutcome, Journal, ShellCommand};
 use crate::ledger::Ledger;
 use crate::lesson::LessonId;
 use crate::setup::agents::WiredAgent;
@@ -25,6 +25,8 @@ pub struct Turn<'a> {
     pub event: &'a HookEvent,
     pub session: &'a mut HookSession,
     pub reply: &'a mut Reply,
+    /// Open at the moments that are journaled, if the user has switched it on.
+    pub journal: Option<Journal>,
 }
 
 impl Turn<'_> {
@@ -105,8 +107,12 @@ impl Turn<'_> {
                 return;
             }
         };
-        if let Some(transcript) = &self.event.transcript {
-            self.if_journal_works(journal::keep_current(self.repo, transcript, moment));
+        let opened = journal::open_for(self.repo, self.call().session.as_ref());
+        self.journal = self.if_journal_works(opened).flatten();
+        let transcript = self.event.transcript.as_ref().filter(|path| path.is_file());
+        if let Some((open, transcript)) = self.journal.as_mut().zip(transcript) {
+            let kept = journal::keep_current(self.repo, open, transcript, moment);
+            self.if_journal_works(kept);
         }
     }
 

@@ -113,16 +113,10 @@ pub fn recall(repo: &Repo, journal: &Journal, query: &RecallQuery) -> Result<Rec
     })
 }
 
-/// The latest failure with the same leading error as `output` that was then fixed, and how many
-/// sessions have met that error.
-pub fn earlier_fix(
-    repo: &Repo,
-    journal: &Journal,
-    output: &str,
-) -> Result<Option<(RecallMatch, usize)>> {
-    let Some(error) = errors_in(repo, output).into_iter().next() else { return Ok(None) };
+/// The latest failure with this error that was then fixed, and how many sessions have met it.
+pub fn earlier_fix(journal: &Journal, error: &Fingerprint) -> Result<Option<(RecallMatch, usize)>> {
     let hits = find::by_print(journal, error.anywhere(), None)?;
-    Ok(latest_fixed(journal, &hits, &error)?.map(|fixed| (fixed, find::sessions_in(&hits))))
+    Ok(latest_fixed(journal, &hits, error)?.map(|fixed| (fixed, find::sessions_in(&hits))))
 }
 
 fn latest_fixed(

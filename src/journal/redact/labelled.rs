@@ -2,6 +2,9 @@
 //! cookie.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 /// How sure a label makes it that what follows is secret.
 #[derive(Clone, Copy, PartialEq)]
@@ -14,8 +17,14 @@ enum Label {
     Word,
 }
 
-const LABELS: [(Label, &[&str]); 3] = [
-    (Label::Password, &["password", "passwd", "passphrase", "_pass", "_pwd", "secret"]),
+/// These label a secret even in prose.
+const PASSWORDS: [&str; 3] = ["password", "passwd", "passphrase"];
+const IN_SQL: &str = "identified by ";
+const IN_ADDRESS: &str = "://";
+
+const LABELS: [(Label, &[&str]); 4] = [
+    (Label::Password, &PASSWORDS),
+    (Label::Password, &["_pass", "_pwd", "secret"]),
     (Label::Token, &["token", "apikey", "_key", "-key", "credentials", "auth"]),
     (Label::Word, &["key", "pass", "pwd"]),
 ];
@@ -32,40 +41,43 @@ const FLAGS: [(&str, &str); 5] = [
 /// Looking no further than this from a label keeps the time linear in the text.
 const LONGEST_VALUE: usize = 1024;
 
-/// Whether the cue at `cue` could be followed by a credential. `test passed` and `keyword` cannot.
-pub(super) fn may_lead_to_value(text: &str, cue: Range<usize>) -> bool {
-    let name = text[cue.clone()].to_ascii_lowercase();
-    let mut rest = text.as_bytes()[cue.end..].iter().copied();
-    match name.as_str() {
-        "://" => rest
-            .take_while(|byte| !byte.is_ascii_whitespace())
-            .take(2048)
-            .any(|byte| matches!(byte, b'@' | b'?')),
-        "bearer" | "curl" | "mysql" | "sig=" | " login " | "redis-cli" | "identified by" => true,
-        _ => {
-            let is_in_name = |byte: &u8| is_in_name(char::from(*byte));
-            let before = text.as_bytes()[..cue.start]
-                .iter()
-                .rev()
-                .take(64)
-                .take_while(|byte| is_in_name(byte))
-                .last();
-            let names_password = ["word", "wd", "phrase"].iter().any(|ending| {
-                text[cue.end..]
-                    .get(..ending.len())
-                    .is_some_and(|next| next.eq_ignore_ascii_case(ending))
-            });
-            let next = rest
-                .by_ref()
-                .take(128)
-                .find(|byte| !is_in_name(byte) && !b"\"'\\] \t".contains(byte));
-            let is_sshpass = text[..cue.start].ends_with("ssh");
-            before == Some(&b'-')
-                || names_password
-                || is_sshpass
-                || matches!(next, Some(b':' | b'=' | b'>'))
-        }
-    }
+/// Whether a credential could follow a cue, given the text before it and after it.
+type Leads = fn(&[u8], &[u8]) -> bool;
+
+/// Where a credential that is neither long nor random could be. Only such lines go to the
+/// detectors of known patterns, which are ten times slower than all the rest.
+pub(super) fn cues(text: &str) -> impl Iterator<Item = usize> {
+    static CUES: LazyLock<(AhoCorasick, Vec<Leads>)> = LazyLock::new(|| {
+        let always = PASSWORDS.into_iter().chain(FLAGS.map(|(program, _)| program));
+        let always = always.chain([IN_SQL, "bearer", "curl", "sig="]);
+        let names = LABELS.into_iter().flat_map(|(_, labels)| labels.iter().copied());
+        let (words, leads): (Vec<&str>, Vec<Leads>) = always
+            .map(|word| (word, (|_, _| true) as Leads))
+            .chain(names.chain(["credential", "cookie"]).map(|name| (name, is_given as Leads)))
+            .chain([(IN_ADDRESS, has_user_or_query as Leads)])
+            .unzip();
+        let mut builder = AhoCorasick::builder();
+        builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA));
+        (builder.build(words).expect("a few short words"), leads)
+    });
+    let ((words, leads), text) = (&*CUES, text.as_bytes());
+    let found = words.find_overlapping_iter(text);
+    found
+        .filter(|it| leads[it.pattern()](&text[..it.start()], &text[it.end()..]))
+        .map(|it| it.start())
+}
+
+/// Whether a name is a flag, or is assigned to. `test passed` and `keyword` are neither.
+fn is_given(before: &[u8], after: &[u8]) -> bool {
+    let is_in_name = |byte: &&u8| is_in_name(char::from(**byte));
+    let next = after.iter().take(128).find(|it| !is_in_name(it) && !b"\"'\\] \t".contains(it));
+    before.iter().rev().take(64).take_while(is_in_name).last() == Some(&b'-')
+        || matches!(next, Some(b':' | b'=' | b'>'))
+}
+
+fn has_user_or_query(_: &[u8], address: &[u8]) -> bool {
+    let address = address.iter().take_while(|byte| !byte.is_ascii_whitespace());
+    address.take(2048).any(|byte| matches!(byte, b'@' | b'?'))
 }
 
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
@@ -76,11 +88,12 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
             found.extend(secret_after(&lower, at..at + label.len(), kind));
         }
     }
-    let in_sql = lower.match_indices("identified by ").map(|(at, words)| at + words.len());
+    let in_sql = lower.match_indices(IN_SQL).map(|(at, words)| at + words.len());
     let quoted = in_sql.filter(|&at| lower[at..].starts_with(['"', '\'']));
     found.extend(quoted.filter_map(|at| word_at(text, at)));
     found.extend(
-        text.match_indices("://").filter_map(|(at, _)| password_in_address(text, at + "://".len())),
+        text.match_indices(IN_ADDRESS)
+            .filter_map(|(at, it)| password_in_address(text, at + it.len())),
     );
     let mut start = 0;
     for line in lower.split_inclusive('\n') {

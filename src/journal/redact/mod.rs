@@ -7,9 +7,7 @@ mod labelled;
 mod tests;
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use serde_json::Value;
 
 use super::event::{Body, CommandOutcome, Event, Session, ShellCommand};
@@ -25,34 +23,6 @@ const DOMAIN: &str = "[domain]";
 /// Endings of files that are often named with an `@`, as `logo@dark.png` is.
 const NOT_DOMAINS: [&str; 12] =
     ["png", "jpg", "jpeg", "gif", "svg", "webp", "svelte", "js", "ts", "json", "patch", "service"];
-
-/// A credential that is neither long nor random has one of these on its line. Only such lines
-/// go to the detectors of known patterns, which are ten times slower than all the rest.
-static CUES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    let cues = [
-        "pass",
-        "pwd",
-        "secret",
-        "token",
-        "key",
-        "auth",
-        "bearer",
-        "credential",
-        "cookie",
-        "curl",
-        "mysql",
-        " login ",
-        "redis-cli",
-        "identified by",
-        "sig=",
-        "://",
-    ];
-    AhoCorasick::builder()
-        .ascii_case_insensitive(true)
-        .kind(Some(AhoCorasickKind::DFA))
-        .build(cues)
-        .ok()
-});
 
 /// A stretch of text, and what stands in its place.
 type ByteRange = (Range<usize>, &'static str);
@@ -185,15 +155,8 @@ fn is_in_host(c: char) -> bool {
 
 /// The runs of lines that have a cue or a word that could be a token.
 fn suspicious_lines(text: &str) -> Vec<Range<usize>> {
-    let mut marks: Vec<usize> = entropy::possible_tokens(text).collect();
-    match &*CUES {
-        Some(cues) => marks.extend(
-            cues.find_iter(text)
-                .filter(|cue| labelled::may_lead_to_value(text, cue.range()))
-                .map(|cue| cue.start()),
-        ),
-        None => return std::iter::once(0..text.len()).collect(),
-    }
+    let mut marks: Vec<usize> =
+        entropy::possible_tokens(text).chain(labelled::cues(text)).collect();
     marks.sort_unstable();
     let line_end =
         |from: usize| text[from..].find('\n').map_or(text.len(), |length| from + length + 1);

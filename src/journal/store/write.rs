@@ -27,9 +27,9 @@ pub struct PreparedEvent {
 }
 
 impl PreparedEvent {
-    pub fn new(key: EventKey, mut event: Event, redactor: &Redactor) -> PreparedEvent {
+    pub fn new(key: EventKey, event: &mut Event, redactor: &Redactor) -> PreparedEvent {
         let rank = event.body.rank();
-        redactor.event(&mut event);
+        redactor.event(event);
         PreparedEvent {
             key,
             rank,
@@ -37,7 +37,7 @@ impl PreparedEvent {
             time: event.time.as_second(),
             // An event has only string keys, so this cannot fail.
             body: serde_json::to_string(&event).unwrap_or_default(),
-            derived: DerivedRows::of(&event),
+            derived: DerivedRows::of(event),
         }
     }
 }
@@ -94,19 +94,26 @@ pub struct AddedEvents {
 }
 
 impl Journal {
-    /// Redacts and appends one event of our own, starting its session if need be.
+    /// Redacts and appends one event of our own, starting its session if need be. Returns it
+    /// as it is stored.
     ///
     /// `id` names it within the session, and a second event with that id is dropped. Given a tool
     /// call's id, a command is also the same event as the one in the agent's transcript.
-    pub fn append(&mut self, repo: &Repo, session: &Session, id: &str, event: Event) -> Result<()> {
+    pub fn append(
+        &mut self,
+        repo: &Repo,
+        session: &Session,
+        id: &str,
+        mut event: Event,
+    ) -> Result<Event> {
         let redactor = Redactor::new(&JournalSettings::of(repo).domains);
         let mut batch = EventBatch::new(session, &redactor);
         batch.push(PreparedEvent::new(
             EventKey::new(session.agent, &session.id, id),
-            event,
+            &mut event,
             &redactor,
         ));
-        self.write(&[batch], &[]).map(drop)
+        self.write(&[batch], &[]).map(|_| event)
     }
 
     /// Whether the event with this key already says as much as `body` does.

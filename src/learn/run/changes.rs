@@ -15,6 +15,10 @@ const MOST_BYTES_HASHED: u64 = 1 << 20;
 /// Each file's mode and id, by path.
 type Content = BTreeMap<String, String>;
 
+/// The tree that was last listed, and its files.
+#[derive(Default)]
+pub struct Committed(Option<Oid>, Content);
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct WorkTreeChanges {
     branch: String,
@@ -25,13 +29,15 @@ pub struct WorkTreeChanges {
 }
 
 impl WorkTreeChanges {
-    pub fn now(repo: &Repo) -> Result<Self> {
+    pub fn now(repo: &Repo, committed: &mut Committed) -> Result<Self> {
         let commit = repo.resolve("HEAD")?;
         let tree = repo.tree_or_empty(commit)?;
-        let (committed, here) =
-            (content(repo, Source::Tree(tree))?, content(repo, Source::WorkTree)?);
+        if committed.0 != Some(tree) {
+            *committed = Committed(Some(tree), content(repo, Source::Tree(tree))?);
+        }
+        let here = content(repo, Source::WorkTree)?;
         let files =
-            differing(&committed, &here).map(|path| (path.clone(), here.get(path).cloned()));
+            differing(&committed.1, &here).map(|path| (path.clone(), here.get(path).cloned()));
         Ok(Self {
             branch: repo.head_name()?,
             commit: commit.map(|id| id.to_string()),

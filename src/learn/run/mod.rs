@@ -23,7 +23,7 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::journal::{Agent, Body, CommandOutcome, Event, Journal, Session, ShellCommand};
 use crate::text::shell_word;
-use changes::WorkTreeChanges;
+use changes::{Committed, WorkTreeChanges};
 use memory::RunMemory;
 
 /// What a run taught, and what it is told.
@@ -42,7 +42,8 @@ pub fn run(
     arguments: &[OsString],
     streams: Streams,
 ) -> (EndedProcess, Result<Journaled>) {
-    let before = repo.and_then(|repo| Ok((WorkTreeChanges::now(&repo)?, repo)));
+    let mut committed = Committed::default();
+    let before = repo.and_then(|repo| Ok((WorkTreeChanges::now(&repo, &mut committed)?, repo)));
     let ended = process::run(program, arguments, streams);
     let journaled = before.and_then(|(before, repo)| {
         let command = ShellCommand {
@@ -52,7 +53,9 @@ pub fn run(
             output: ended.output.clone(),
             typed: false,
         };
-        journal(&repo, &before, &command)
+        // What the command itself wrote is no edit, so the next run starts from here.
+        let after = WorkTreeChanges::now(&repo, &mut committed)?;
+        journal(&repo, &before, after, &command)
     });
     (ended, journaled)
 }
@@ -67,9 +70,12 @@ fn command_line(repo: &Repo, program: &OsString, arguments: &[OsString]) -> Resu
     })
 }
 
-fn journal(repo: &Repo, before: &WorkTreeChanges, command: &ShellCommand) -> Result<Journaled> {
-    // What the command itself wrote is no edit, so the next run starts from here.
-    let after = WorkTreeChanges::now(repo)?;
+fn journal(
+    repo: &Repo,
+    before: &WorkTreeChanges,
+    after: WorkTreeChanges,
+    command: &ShellCommand,
+) -> Result<Journaled> {
     let mut journal = Journal::create(repo)?;
     let earlier = RunMemory::update(repo, &command.command, command.outcome, after)?;
     let mut changed = earlier.changes.map_or(Ok(Vec::new()), |then| before.since(repo, &then))?;
@@ -81,16 +87,17 @@ fn journal(repo: &Repo, before: &WorkTreeChanges, command: &ShellCommand) -> Res
         branch: repo.branch_named("HEAD").ok().flatten(),
         ..Session::new(Agent::Lessons, &earlier.session)
     };
-    let edit = (!changed.is_empty()).then(|| Body::Edit { paths: changed.clone() });
-    for body in edit.into_iter().chain([Body::Command(command.clone())]) {
-        journal.append(repo, &session, &unique(), Event::now(body))?;
+    let mut append = |body| journal.append(repo, &session, &unique(), Event::now(body));
+    if !changed.is_empty() {
+        append(Body::Edit { paths: changed.clone() })?;
     }
-    let hints = match command.outcome {
-        CommandOutcome::Failed => {
-            let failure = FailedCommand { command, leave_out: &[] };
-            hints::on_failure(repo, &failure, Some((&mut journal, &session)))?
+    let hints = match append(Body::Command(command.clone()))?.into_command() {
+        Some(stored) if stored.outcome == CommandOutcome::Failed => {
+            let failure =
+                FailedCommand { command: &stored, output: &command.output, leave_out: &[] };
+            hints::on_failure(repo, &failure, Some(&mut journal), Some(&session))?
         }
-        CommandOutcome::Passed | CommandOutcome::Unknown => Hints::default(),
+        Some(_) | None => Hints::default(),
     };
     Ok(Journaled { changed, hints })
 }
