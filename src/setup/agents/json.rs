@@ -1,13 +1,9 @@
 //! Adding to and removing from a JSON file that people edit. Adding only inserts, in the file's
-//! own style, and removing takes the same bytes out again. jsonc-parser's `cst` cannot do that: it
-//! spreads a one-line object over several lines, and drops blank lines.
+//! own style, and removing takes the same bytes out again. The syntax tree's own `append` and
+//! `remove` cannot do that: they spread a one-line object over several, and drop blank lines.
 
-use std::ops::Range;
-
-use jsonc_parser::ast;
-use jsonc_parser::common::Ranged;
-use jsonc_parser::tokens::Token;
-use jsonc_parser::{CollectOptions, ParseOptions, ParseResult, parse_to_ast};
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstNode, CstRootNode};
 use serde::Serialize;
 use serde_json::ser::PrettyFormatter;
 use serde_json::{Value, json};
@@ -16,34 +12,29 @@ use crate::error::{Code, Context, Error, Result};
 
 /// An object, with comments and trailing commas allowed. Its places are named by JSON pointers.
 pub struct Json {
-    text: String,
+    root: CstRootNode,
     value: Value,
-}
-
-/// An object or an array, as ranges of the text.
-struct Container {
-    /// Between its brackets.
-    inside: Range<usize>,
-    items: Vec<Item>,
-}
-
-struct Item {
-    /// Its key, or its index.
-    name: String,
-    range: Range<usize>,
-    comma: Option<usize>,
 }
 
 impl Json {
     pub fn parse(text: String) -> Result<Self> {
-        match syntax(&text)?.value.map(Value::from) {
-            Some(value) if value.is_object() => Ok(Self { text, value }),
+        // No agent reads these, so a file that needs them is broken, and its owner should hear so.
+        let options = ParseOptions {
+            allow_loose_object_property_names: false,
+            allow_missing_commas: false,
+            allow_single_quoted_strings: false,
+            ..ParseOptions::default()
+        };
+        let root = CstRootNode::parse(&text, &options)
+            .context(Code::InvalidInput, "it is not valid JSON")?;
+        match root.to_serde_value() {
+            Some(value) if value.is_object() => Ok(Self { root, value }),
             _ => Err(Error::new(Code::InvalidInput, "it does not hold a JSON object")),
         }
     }
 
     pub fn into_text(self) -> String {
-        self.text
+        self.root.to_string()
     }
 
     pub fn get(&self, pointer: &str) -> Option<&Value> {
@@ -72,89 +63,73 @@ impl Json {
     /// Removes a key or an element. Comments around it stay.
     pub fn remove(&mut self, pointer: &str) -> Result<()> {
         let (parent, name) = split(pointer);
-        let Container { inside, items } = self.container(parent)?;
-        let Some(at) = items.iter().rposition(|item| item.name == name) else {
-            return Ok(());
-        };
-        let Item { range, comma, .. } = &items[at];
-        let rest = &self.text[comma.map_or(range.end, |comma| comma + 1)..];
+        let list = self.node(parent)?;
+        let Some(item) = item_in(&list, name) else { return Ok(()) };
+        let comma = item.trailing_comma().map(CstNode::from);
+        let next = comma.as_ref().unwrap_or(&item).next_siblings().find(|it| !it.is_whitespace());
+        let mut gone: Vec<_> = item.previous_siblings().take_while(is_blank).collect();
         // A line break that ends a comment must stay, unless another follows.
-        let start = match self.text[..range.start].trim_end().len() {
-            start if starts_a_line(rest) || !self.text[start..range.start].contains('\n') => start,
-            _ => range.start,
-        };
-        let comma = comma.or_else(|| items[..at].last()?.comma);
-        let mut cuts: Vec<_> = comma.map(|comma| comma..comma + 1).into_iter().collect();
-        cuts.push(start..range.end);
-        cuts.sort_by_key(|cut| cut.start);
-
-        let mut left = self.text[inside.clone()].to_owned();
-        for cut in cuts.into_iter().rev() {
-            left.replace_range(cut.start - inside.start..cut.end - inside.start, "");
+        if gone.iter().any(CstNode::is_newline) && !next.is_some_and(|it| it.is_newline()) {
+            gone.clear();
         }
-        let mut text = self.text.clone();
-        text.replace_range(inside, if left.trim().is_empty() { "" } else { &left });
-        *self = Self::parse(text)?;
-        Ok(())
-    }
-
-    fn insert(&mut self, pointer: &str, key: Option<&str>, value: &Value) -> Result<()> {
-        let Container { inside, items } = self.container(pointer)?;
-        let key = key.map(|key| format!("{}: ", Value::from(key))).unwrap_or_default();
-        let between = &self.text[inside.clone()];
-        let end = inside.start + between.trim_end().len();
-        let last = items.last();
-        let comma = if last.is_some_and(|last| last.comma.is_some()) { "," } else { "" };
-
-        let new = if last.is_some() && !self.text[end..inside.end].contains('\n') {
-            format!(" {key}{value}{comma}")
-        } else {
-            let (newline, step) = (super::newline_of(&self.text), self.indent_step());
-            let outer = format!("{newline}{}", self.indent_at(inside.start));
-            let inner = match last {
-                Some(last) => format!("{newline}{}", self.indent_at(last.range.start)),
-                None => format!("{outer}{step}"),
-            };
-            let value = pretty(value, step)?.replace('\n', &inner);
-            let closing = if between.contains('\n') { "" } else { &outer };
-            format!("{inner}{key}{value}{comma}{closing}")
-        };
-        let mut text = self.text.clone();
-        text.insert_str(end, &new);
-        if let Some(last) = last.filter(|last| last.comma.is_none()) {
-            text.insert(last.range.end, ',');
-        }
-        *self = Self::parse(text)?;
-        Ok(())
-    }
-
-    fn container(&self, pointer: &str) -> Result<Container> {
-        let ParseResult { value, tokens, .. } = syntax(&self.text)?;
-        let tokens = tokens.unwrap_or_default();
-        let found = pointer.split('/').skip(1).fold(value.as_ref(), |value, name| {
-            let mut children = children(value?).into_iter();
-            children.rfind(|(child, ..)| child == name).map(|(.., value)| value)
-        });
-        let found = found.ok_or_else(|| is_not(pointer, "there"))?;
-        let item = |(name, range, _): (String, Range<usize>, _)| {
-            let next = tokens.get(tokens.partition_point(|token| token.range.start < range.end));
-            let comma = next.filter(|next| next.token == Token::Comma);
-            Item { name, range, comma: comma.map(|comma| comma.range.start) }
-        };
-        Ok(Container {
-            inside: found.start() + 1..found.end() - 1,
-            items: children(found).into_iter().map(item).collect(),
+        gone.extend(comma.or_else(|| item.previous_siblings().find(CstNode::is_comma)));
+        self.rewrite(&list, |parts| {
+            gone.iter().chain([&item]).for_each(|node| parts[node.child_index()].clear());
+            if parts.iter().filter(|part| !part.trim().is_empty()).count() == 2 {
+                parts.retain(|bracket| !bracket.trim().is_empty());
+            }
         })
     }
 
-    /// The white space that starts the line of `at`.
-    fn indent_at(&self, at: usize) -> &str {
-        indent_of(self.text[..at].rsplit('\n').next().unwrap_or_default())
+    fn insert(&mut self, pointer: &str, key: Option<&str>, value: &Value) -> Result<()> {
+        let list = self.node(pointer)?;
+        let (children, last) = (list.children(), list.children_exclude_trivia_and_tokens().pop());
+        let end = children[..children.len() - 1].iter().rposition(|it| !is_blank(it)).unwrap_or(0);
+        let ends_a_line = children[end..].iter().any(CstNode::is_newline);
+        let key = key.map(|key| format!("{}: ", Value::from(key))).unwrap_or_default();
+        let comma =
+            if last.as_ref().and_then(CstNode::trailing_comma).is_some() { "," } else { "" };
+
+        let new = if last.is_some() && !ends_a_line {
+            format!(" {key}{value}{comma}")
+        } else {
+            let newline = super::newline_of(&self.root.to_string());
+            let step = self.root.single_indent_text().unwrap_or_else(|| "  ".into());
+            let line_of = |node| {
+                let indent = with_ancestors(node).find_map(|it| it.indent_text());
+                format!("{newline}{}", indent.unwrap_or_default())
+            };
+            let inner = last.as_ref().map_or_else(|| line_of(&list) + &step, line_of);
+            let value = pretty(value, &step)?.replace('\n', &inner);
+            let closing = if ends_a_line { String::new() } else { line_of(&list) };
+            format!("{inner}{key}{value}{comma}{closing}")
+        };
+        self.rewrite(&list, |parts| {
+            if let Some(last) = last.filter(|_| comma.is_empty()) {
+                parts[last.child_index()].push(',');
+            }
+            parts[end].push_str(&new);
+        })
     }
 
-    fn indent_step(&self) -> &str {
-        let keys = self.text.lines().filter(|line| line.trim_start().starts_with('"'));
-        keys.map(indent_of).find(|indent| !indent.is_empty()).unwrap_or("  ")
+    fn node(&self, pointer: &str) -> Result<CstNode> {
+        let found = pointer.split('/').skip(1).fold(self.root.value(), |list, name| {
+            let item = item_in(&list?, name)?;
+            item.as_object_prop().map_or(Some(item), |key| key.value())
+        });
+        found.ok_or_else(|| is_not(pointer, "there"))
+    }
+
+    /// Changes the text of each child of an object or array, from its one bracket to the other.
+    fn rewrite(&mut self, list: &CstNode, change: impl FnOnce(&mut Vec<String>)) -> Result<()> {
+        let mut parts = list.children().iter().map(CstNode::to_string).collect();
+        change(&mut parts);
+        let before = with_ancestors(list).flat_map(|it| it.previous_siblings().collect::<Vec<_>>());
+        let start: usize = before.map(|node| node.to_string().len()).sum();
+        let mut text = self.root.to_string();
+        text.replace_range(start..start + list.to_string().len(), &parts.concat());
+        *self = Self::parse(text)?;
+        Ok(())
     }
 }
 
@@ -163,25 +138,21 @@ pub fn split(pointer: &str) -> (&str, &str) {
     pointer.rsplit_once('/').unwrap_or_default()
 }
 
-fn syntax(text: &str) -> Result<ParseResult<'_>> {
-    // No agent reads these, so a file that needs them is broken, and its owner should hear so.
-    let options = ParseOptions {
-        allow_loose_object_property_names: false,
-        allow_missing_commas: false,
-        allow_single_quoted_strings: false,
-        ..ParseOptions::default()
+/// A key with its value, or an element. Of two keys with one name, the last counts.
+fn item_in(list: &CstNode, name: &str) -> Option<CstNode> {
+    let Some(object) = list.as_object() else {
+        return list.as_array()?.elements().into_iter().nth(name.parse().ok()?);
     };
-    parse_to_ast(text, &CollectOptions { tokens: true, ..CollectOptions::default() }, &options)
-        .context(Code::InvalidInput, "it is not valid JSON")
+    let mut keys = object.properties().into_iter();
+    keys.rfind(|key| key.decoded_name().as_deref() == Some(name)).map(CstNode::from)
 }
 
-fn children<'v, 't>(value: &'v ast::Value<'t>) -> Vec<(String, Range<usize>, &'v ast::Value<'t>)> {
-    let properties = value.as_object().into_iter().flat_map(|object| &object.properties);
-    let elements = value.as_array().into_iter().flat_map(|array| array.elements.iter().enumerate());
-    properties
-        .map(|key| (key.name.as_str().to_owned(), key.start()..key.end(), &key.value))
-        .chain(elements.map(|(index, item)| (index.to_string(), item.start()..item.end(), item)))
-        .collect()
+fn with_ancestors(node: &CstNode) -> impl Iterator<Item = CstNode> {
+    std::iter::successors(Some(node.clone()), |node| node.parent().map(CstNode::from))
+}
+
+fn is_blank(node: &CstNode) -> bool {
+    node.is_whitespace() || node.is_newline()
 }
 
 fn pretty(value: &Value, step: &str) -> Result<String> {
@@ -189,14 +160,6 @@ fn pretty(value: &Value, step: &str) -> Result<String> {
     let mut writer = serde_json::Serializer::with_formatter(Vec::new(), formatter);
     value.serialize(&mut writer).context(Code::Io, "cannot write JSON")?;
     String::from_utf8(writer.into_inner()).context(Code::Io, "cannot write JSON")
-}
-
-fn indent_of(line: &str) -> &str {
-    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
-}
-
-fn starts_a_line(text: &str) -> bool {
-    text.trim_start_matches([' ', '\t', '\r']).starts_with('\n')
 }
 
 fn is_not(pointer: &str, what: &str) -> Error {
