@@ -98,11 +98,13 @@ fn the_reference_is_what_the_flags_say() {
 }
 
 #[test]
-fn the_help_groups_commands_by_job() {
-    Sandbox::new().lessons(["-h"]).succeeds().says("Prove:\n  verify ").says("Learn:\n  sessions ");
+fn the_readmes_commands_do_what_it_says() {
+    follow(include_str!("../../README.md"));
 }
 
 #[test]
-fn the_readmes_commands_do_what_it_says() {
-    follow(include_str!("../../README.md"));
+fn the_help_lists_commands_by_job_and_explains_each() {
+    let repo = Sandbox::new();
+    insta::assert_snapshot!("help", repo.lessons(["-h"]).succeeds().output());
+    insta::assert_snapshot!("help_of_brief", repo.lessons(["help", "brief"]).succeeds().output());
 }
