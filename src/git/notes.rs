@@ -5,7 +5,7 @@
 
 use bstr::{BString, ByteSlice};
 
-use super::{Mode, Oid, Repo};
+use super::{Entry, Mode, Oid, Repo};
 use crate::error::Result;
 
 const MAX_NOTES: usize = 2_000_000;
@@ -19,10 +19,7 @@ impl Repo {
 
     /// The note on `object`, at any fan-out; empty if there is none.
     pub fn note_in(&self, tree: Oid, object: Oid) -> Result<Vec<u8>> {
-        let places = [0, 1, 2, 3].map(|depth| note_path(object, depth));
-        let entries = self.list_tree(tree, &places.each_ref().map(String::as_str))?;
-        let notes = entries.iter().filter(|it| annotated(&it.path) == Some(object));
-        Ok(notes.map(|note| self.blob(note.id)).collect::<Result<Vec<_>>>()?.join(&b'\n'))
+        self.joined(&self.notes_on(tree, object)?)
     }
 
     /// Writes `tree` with each object's note replaced by `rewrite(what it says now)`.
@@ -35,30 +32,25 @@ impl Repo {
         objects: &[Oid],
         rewrite: impl Fn(Oid, &[u8]) -> Vec<u8>,
     ) -> Result<Oid> {
-        let places: Vec<[String; 4]> = objects
-            .iter()
-            .map(|object| [0, 1, 2, 3].map(|depth| note_path(*object, depth)))
-            .collect();
-        let roots: Vec<&str> = places.iter().flatten().map(String::as_str).collect();
-        let existing = self.list_tree(tree, &roots)?;
-
         let mut edits = Vec::new();
-        for (object, places) in objects.iter().zip(&places) {
-            // Git picks its own fan-out when it rewrites the tree, and reads any.
-            let mut note = Vec::new();
-            for place in places {
-                if let Ok(at) =
-                    existing.binary_search_by(|entry| entry.path.as_slice().cmp(place.as_bytes()))
-                {
-                    note.extend(self.blob(existing[at].id)?);
-                    note.push(b'\n');
-                    edits.push((place, None));
-                }
-            }
-            edits
-                .push((&places[1], Some((Mode::File, self.write_blob(&rewrite(*object, &note))?))));
+        for &object in objects {
+            let notes = self.notes_on(tree, object)?;
+            let note = self.write_blob(&rewrite(object, &self.joined(&notes)?))?;
+            edits.extend(notes.into_iter().map(|old| (old.path, None)));
+            edits.push((note_path(object, 1).into(), Some((Mode::File, note))));
         }
         self.edit_tree(tree, edits)
+    }
+
+    /// Git picks its own fan-out when it rewrites the tree, and reads any.
+    fn notes_on(&self, tree: Oid, object: Oid) -> Result<Vec<Entry>> {
+        let places = [0, 1, 2, 3].map(|depth| note_path(object, depth));
+        let entries = self.list_tree(tree, &places.each_ref().map(String::as_str))?;
+        Ok(entries.into_iter().filter(|it| annotated(&it.path) == Some(object)).collect())
+    }
+
+    fn joined(&self, notes: &[Entry]) -> Result<Vec<u8>> {
+        Ok(notes.iter().map(|note| self.blob(note.id)).collect::<Result<Vec<_>>>()?.join(&b'\n'))
     }
 }
 

@@ -129,7 +129,7 @@ impl Project<'_, '_> {
         let file = self.0.at(joined(folder, name).as_str().into())?;
         let (_, id) = self.0.identify(file).ok()??;
         let bytes = self.0.read(file.path.as_bstr(), id).ok()?;
-        Some(bytes.to_str_lossy().trim_start_matches('\u{feff}').to_owned())
+        Some(crate::text::decode(&bytes).into_owned())
     }
 }
 
