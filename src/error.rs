@@ -1,6 +1,7 @@
 //! The one error type: what went wrong, a stable code for scripts, and the next step.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -52,16 +53,32 @@ pub enum Code {
     Io,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, thiserror::Error)]
+#[error("{message}")]
 pub struct Error {
     pub code: Code,
     pub message: String,
     pub hint: Option<String>,
+    #[serde(skip)]
+    source: Option<Arc<Cause>>,
 }
+
+type Cause = dyn std::error::Error + Send + Sync;
 
 impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), hint: None }
+        Self { code, message: message.into(), hint: None, source: None }
+    }
+
+    /// `<what failed>: <its cause>`.
+    pub fn caused(code: Code, what: impl Display, cause: impl Into<Box<Cause>>) -> Self {
+        let cause = cause.into();
+        Self::new(code, format!("{what}: {cause}")).with_source(cause)
+    }
+
+    /// Keeps the error behind this one, of which the message already tells.
+    pub fn with_source(self, cause: impl Into<Box<Cause>>) -> Self {
+        Self { source: Some(cause.into().into()), ..self }
     }
 
     /// Adds the next step: a sentence, with the command to type if there is one.
@@ -82,6 +99,7 @@ impl Error {
             _ if self.hint.is_some() => return self,
             Code::Usage => "add -h to see the command's arguments.",
             Code::InvalidInput | Code::InvalidLesson => "correct that, and try again.",
+            Code::UnknownLesson => "`git lessons list` shows them all.",
             Code::Io => "check the path, its permissions and the room on the disk.",
             _ => "`git lessons doctor` checks this clone's set-up.",
         };
@@ -95,21 +113,13 @@ impl Error {
     }
 }
 
-impl Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Error {}
-
 /// Turns a library's error into ours, as `<what failed>: <its cause>`.
 pub trait Context<T> {
     fn context(self, code: Code, what: impl Display) -> Result<T>;
 }
 
-impl<T, E: Display> Context<T> for Result<T, E> {
+impl<T, E: Into<Box<Cause>>> Context<T> for Result<T, E> {
     fn context(self, code: Code, what: impl Display) -> Result<T> {
-        self.map_err(|cause| Error::new(code, format!("{what}: {cause}")))
+        self.map_err(|cause| Error::caused(code, what, cause))
     }
 }

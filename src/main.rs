@@ -32,6 +32,7 @@ mod sync;
 mod syntax;
 mod text;
 mod verdict;
+mod warning;
 
 fn main() -> std::process::ExitCode {
     cli::run(std::env::args_os().collect())

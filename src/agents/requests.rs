@@ -14,6 +14,7 @@ use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::lesson::{Document, LessonId, Retired};
 use crate::text::unified_diff;
+use crate::warning::Warning;
 
 const FORMAT: u32 = 1;
 
@@ -113,7 +114,7 @@ impl RequestedChange {
 }
 
 /// Every waiting request, oldest first, and a warning for each that cannot be read.
-pub fn waiting(repo: &Repo) -> (Vec<AgentRequest>, Vec<String>) {
+pub fn waiting(repo: &Repo) -> (Vec<AgentRequest>, Vec<Warning>) {
     let (mut requests, mut warnings) = (Vec::new(), Vec::new());
     for path in files(repo) {
         let read = fs::read(&path).context(Code::Io, "it cannot be read").and_then(|bytes| {
@@ -126,7 +127,7 @@ pub fn waiting(repo: &Repo) -> (Vec<AgentRequest>, Vec<String>) {
         });
         match read {
             Ok(request) => requests.push(request),
-            Err(error) => warnings.push(error.about(path.display()).message),
+            Err(error) => warnings.push(Warning::Skipped(error.about(path.display()))),
         }
     }
     requests.sort_by_key(|request| request.time);

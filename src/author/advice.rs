@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::likeness::ComparedText;
+use crate::warning::Warning;
 use serde_json::{Map, Value};
 
 use super::lint::Linter;
@@ -15,23 +16,16 @@ use crate::proof::{Snapshots, Subject};
 use crate::syntax;
 use crate::text::shell_word;
 
-pub(super) fn on(ledger: &Ledger, document: &Document) -> Result<Vec<String>> {
+pub(super) fn on(ledger: &Ledger, document: &Document) -> Result<Vec<Warning>> {
     let findings = Linter::new(ledger)?.lesson(document, "");
-    let lint = findings.into_iter().map(|finding| {
-        [Some(finding.message), finding.hint].into_iter().flatten().collect::<Vec<_>>().join("; ")
-    });
+    let lint = findings.into_iter().map(|it| Warning::Lint { message: it.message, hint: it.hint });
     Ok(lint.chain(ungoverned_in_check(ledger.repo(), document.lesson())?).collect())
 }
 
-pub(super) fn near_duplicates(ledger: &Ledger, lesson: &Lesson) -> Result<Vec<String>> {
+pub(super) fn near_duplicates(ledger: &Ledger, lesson: &Lesson) -> Result<Vec<Warning>> {
     let known = Catalog::open(ledger)?.all()?;
-    let warning = |other: &Lesson| {
-        format!(
-            "this is much like {} (\"{}\"); if they are one lesson, \
-             `git lessons undo` and update that one",
-            other.id, other.title
-        )
-    };
+    let warning =
+        |it: &Lesson| Warning::NearDuplicate { id: it.id.clone(), title: it.title.clone() };
     let wording = ComparedText::of(lesson);
     let is_alike = |other: &&Lesson| wording.is_like(&ComparedText::of(other));
     let alike: Vec<&Lesson> = known.par_iter().filter(is_alike).collect();
@@ -40,7 +34,7 @@ pub(super) fn near_duplicates(ledger: &Ledger, lesson: &Lesson) -> Result<Vec<St
 
 /// A suggestion, if the check names files that the lesson does not govern: gutting such a test
 /// would leave the proof standing.
-pub fn ungoverned_in_check(repo: &Repo, lesson: &Lesson) -> Result<Option<String>> {
+pub fn ungoverned_in_check(repo: &Repo, lesson: &Lesson) -> Result<Option<Warning>> {
     let Some(check) = &lesson.check else {
         return Ok(None);
     };
@@ -66,12 +60,8 @@ pub fn ungoverned_in_check(repo: &Repo, lesson: &Lesson) -> Result<Option<String
         .collect();
     let command =
         format!("git lessons update {} --files {}", lesson.id, shell_word(&all.join(",")));
-    Ok((!named.is_empty()).then(|| {
-        format!(
-            "the check names {}, which the lesson does not govern; add it with `{command}`",
-            named.join(", ")
-        )
-    }))
+    let paths = named.iter().map(ToString::to_string).collect();
+    Ok((!named.is_empty()).then_some(Warning::UngovernedInCheck { paths, command }))
 }
 
 /// Says which of the anchors that are new since `before` name a type without its methods.
@@ -79,7 +69,7 @@ pub(super) fn methods_left_out(
     repo: &Repo,
     lesson: &Lesson,
     before: &Patterns,
-) -> Result<Option<String>> {
+) -> Result<Option<Warning>> {
     let is_new = |anchor: &&Pattern| !before.iter().any(|old| old == *anchor);
     let anchors: Vec<_> =
         lesson.files.includes().filter(|it| it.symbol().is_some()).filter(is_new).collect();
@@ -96,17 +86,12 @@ pub(super) fn methods_left_out(
             let (path, source) =
                 (file.path.to_string(), here.files().read(file.path.as_ref(), id)?);
             if syntax::has_methods_outside(&path, &source, name)? {
-                bare.push(anchor);
+                bare.push(anchor.to_string());
                 break;
             }
         }
     }
-    Ok(bare.first().map(|first| {
-        format!(
-            "an anchor on a type leaves out its methods: {}; `{first}.*` would govern them too",
-            crate::text::some_of(&bare, 5)
-        )
-    }))
+    Ok((!bare.is_empty()).then_some(Warning::MethodsLeftOut(bare)))
 }
 
 fn is_plain(path: &str) -> bool {
@@ -114,13 +99,11 @@ fn is_plain(path: &str) -> bool {
 }
 
 /// A list that gained items and lost all of its old ones was probably meant to be added to.
-pub(super) fn replaced_lists(old: &Map<String, Value>, new: &Map<String, Value>) -> Vec<String> {
+pub(super) fn replaced_lists(old: &Map<String, Value>, new: &Map<String, Value>) -> Vec<Warning> {
     let warning = |(key, before): (&String, &Value)| {
         let (before, after) = (before.as_array()?, new.get(key)?.as_array()?);
-        let gone = crate::text::some_of(before, 5);
-        before.iter().all(|item| !after.contains(item)).then(|| {
-            format!("`{key}` no longer has {gone}; to add to a list, give its old items too")
-        })
+        let is_replaced = before.iter().all(|item| !after.contains(item));
+        is_replaced.then(|| Warning::ListReplaced { key: key.clone(), gone: before.clone() })
     };
     old.iter().filter_map(warning).collect()
 }

@@ -22,6 +22,7 @@ use crate::ledger::{Ledger, LedgerEdit};
 use crate::lesson::{Document, Lesson, LessonId, Patterns, Retired};
 use crate::proof::{Snapshots, Subject};
 use crate::text::one_line;
+use crate::warning::Warning;
 
 /// A lesson after a change.
 #[derive(Debug, Serialize)]
@@ -35,7 +36,7 @@ pub struct Written {
     #[serde(skip)]
     pub lesson: Lesson,
     #[serde(skip)]
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 #[derive(Clone, Copy, Debug, strum::Display, strum::EnumString, strum::VariantNames)]
@@ -159,7 +160,7 @@ fn finish(
     edit: LedgerEdit,
     lesson: Lesson,
     message: &str,
-    mut warnings: Vec<String>,
+    mut warnings: Vec<Warning>,
 ) -> Result<Written> {
     warnings.extend(edit.warnings()?);
     let draft = edit.ledger().takes_drafts();
@@ -198,7 +199,7 @@ pub fn require_matches(repo: &Repo, lesson: &Lesson, before: &Patterns) -> Resul
         )
         .hint(
             "patterns are case-sensitive, and on the command line start from \
-             the current folder; for files yet to be written, use --paths.",
+             the current folder; for files yet to be written, give `paths` instead.",
         )
     };
     for pattern in

@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::lesson::{Kind, Lesson, LessonId, Retired};
 use crate::proof::{Prover, State, Subject, has_asked_for_proofs};
+use crate::warning::Warning;
 
 #[derive(Serialize)]
 pub struct Briefing {
@@ -24,7 +25,7 @@ pub struct Briefing {
     pub near_misses: Option<Vec<NearMiss>>,
     /// What went wrong without stopping the briefing.
     #[serde(skip)]
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     #[serde(skip)]
     pub(super) compact: bool,
 }
@@ -138,8 +139,7 @@ impl Briefing {
             entry.state == Some(State::Unverified) && entry.lesson.check.is_some()
         };
         if self.lessons.iter().any(may_have_proof) && !has_asked_for_proofs(repo)? {
-            self.warnings
-                .push("this clone has not fetched proofs yet; `git lessons sync` does".to_owned());
+            self.warnings.push(Warning::BriefedWithoutProofs);
         }
         Ok(())
     }

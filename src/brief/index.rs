@@ -9,6 +9,7 @@ use crate::error::{Code, Error, Result};
 use crate::ledger::Ledger;
 use crate::lesson::Lesson;
 use crate::search::{Doc, Postings};
+use crate::warning::Warning;
 
 pub struct LessonIndex {
     pub catalog: Catalog,
@@ -37,7 +38,7 @@ impl LessonIndex {
     }
 
     /// A line for each lesson file that does not parse.
-    pub fn warnings(&self) -> Result<Vec<String>> {
+    pub fn warnings(&self) -> Result<Vec<Warning>> {
         Ok(self.catalog.broken()?.iter().map(|broken| broken.warning()).collect())
     }
 }

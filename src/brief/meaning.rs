@@ -11,6 +11,7 @@ pub use embedding::embed_all;
 use super::index::LessonIndex;
 use crate::git::Repo;
 use crate::search::Doc;
+use crate::warning::Warning;
 
 /// The git setting that turns meaning on: a model's name on the hub, or its folder.
 pub const MODEL_SETTING: &str = "lessons.model";
@@ -34,22 +35,22 @@ pub fn closeness(
     index: &LessonIndex,
     query: &str,
     backlog: Backlog,
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<Warning>,
 ) -> Closeness {
     let Some(source) = repo.config(MODEL_SETTING).filter(|source| !source.is_empty()) else {
         return Closeness::new();
     };
     #[cfg(feature = "semantic")]
-    let problem = match embedding::closeness(repo, index, &source, query, backlog, warnings) {
+    let cause = match embedding::closeness(repo, index, &source, query, backlog, warnings) {
         Ok(closeness) => return closeness,
-        Err(error) => format!("{error}; `git lessons init --semantic` sets it up again"),
+        Err(error) => error.hint("`git lessons init --semantic` sets it up again"),
     };
     #[cfg(not(feature = "semantic"))]
-    let problem = {
+    let cause = {
         let _ = (index, query, backlog);
-        "this build has no `semantic` feature"
+        use crate::error::{Code, Error};
+        Error::new(Code::Unsupported, "this build has no `semantic` feature")
     };
-    warnings
-        .push(format!("matching by words alone, as the model {source} cannot be used: {problem}"));
+    warnings.push(Warning::ModelUnusable { model: source, cause });
     Closeness::new()
 }

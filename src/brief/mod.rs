@@ -24,6 +24,7 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::lesson::LessonId;
+use crate::warning::Warning;
 use bm25::UnfinishedTerms;
 use evidence::TextScores;
 use index::LessonIndex;
@@ -78,8 +79,7 @@ pub fn brief(repo: &Repo, ledger: &Ledger, request: &BriefRequest) -> Result<Bri
     let drafts = ledger.drafts()?;
     briefing.lessons.iter_mut().for_each(|entry| entry.draft = drafts.contains(&entry.id));
     if let Err(error) = briefing.assess(repo) {
-        let hint = error.hint.as_deref().map(|hint| format!("; {hint}")).unwrap_or_default();
-        briefing.warnings.push(format!("cannot tell which lessons are proven: {error}{hint}"));
+        briefing.warnings.push(Warning::StatesUnknown(error));
     }
     briefing.fit(|text| request.budget.is_none_or(|budget| wording::tokens(text) <= budget));
     Ok(briefing)

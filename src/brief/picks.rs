@@ -10,6 +10,7 @@ use super::select::{MissReason, Selection};
 use crate::error::Result;
 use crate::lesson::{Kind, Lesson, Retired};
 use crate::search::IndexKey;
+use crate::warning::Warning;
 
 const MOST_IN_FULL: usize = 5;
 const MOST_LINES: usize = 12;
@@ -123,7 +124,7 @@ impl<'a> Picks<'a> {
         }
     }
 
-    pub fn into_briefing(mut self, warnings: Vec<String>) -> Briefing {
+    pub fn into_briefing(mut self, warnings: Vec<Warning>) -> Briefing {
         self.entries.sort_by_key(|entry| entry.tier);
         self.near_misses.retain(|miss| self.entries.iter().all(|entry| entry.id != miss.id));
         self.near_misses.truncate(MOST_NEAR_MISSES);

@@ -13,12 +13,13 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::lesson::{Lesson, LessonId};
+use crate::warning::Warning;
 
 #[derive(Serialize)]
 pub struct SearchResults {
     pub lessons: Vec<SearchHit>,
     #[serde(skip)]
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 #[derive(Serialize)]

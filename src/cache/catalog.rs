@@ -8,6 +8,7 @@ use super::database::{Cache, CachePart, from_json, to_json};
 use crate::error::{Code, Context, Result};
 use crate::ledger::{File, Ledger, Reading};
 use crate::lesson::{Lesson, LessonId, ParseError};
+use crate::warning::Warning;
 
 const PART: CachePart = CachePart {
     name: "lessons-3",
@@ -143,10 +144,9 @@ impl Catalog {
 
 impl BrokenLesson {
     /// The line that every reader prints about it.
-    pub fn warning(&self) -> String {
-        let effect =
-            if self.has_stand_in { "its last good version stands in" } else { "it is left out" };
-        format!("{}; {effect}", self.problem.clone().at(&self.path))
+    pub fn warning(&self) -> Warning {
+        let error = self.problem.clone().at(&self.path);
+        if self.has_stand_in { Warning::StandsIn(error) } else { Warning::LeftOut(error) }
     }
 }
 

@@ -206,5 +206,6 @@ impl From<rusqlite::Error> for Error {
             None => true,
         };
         Self::new(if is_damage { Code::Damaged } else { Code::Io }, error.to_string())
+            .with_source(error)
     }
 }

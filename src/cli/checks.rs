@@ -105,11 +105,8 @@ pub fn without_verdict(attempts: &[Attempt]) -> Option<Error> {
     } else {
         format!("; nor for {}", some_of(&others, 5))
     };
-    Some(Error {
-        code: Code::NoProof,
-        message: format!("no proof for {id}: {first}{also}"),
-        hint: first.hint.clone(),
-    })
+    let error = Error::new(Code::NoProof, format!("no proof for {id}: {first}{also}"));
+    Some(first.hint.iter().fold(error, Error::hint))
 }
 
 /// Fails, after showing how the other checks went, if any reached no verdict.

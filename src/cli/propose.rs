@@ -10,6 +10,7 @@ use crate::ledger::{LedgerNames, Proposal};
 use crate::lesson::LessonId;
 use crate::sync::{self, EndedProposal, Proposed};
 use crate::text::{one_line, some_of};
+use crate::warning::Warning;
 
 /// Ask the team to review your changes to the lessons
 ///
@@ -44,7 +45,7 @@ struct ProposeReport {
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     if args.new {
         let dropped = Proposal::forget(repo, &repo.lock()?, false)?;
-        ui.warn_all(dropped);
+        ui.warn_all(dropped.map(|dropped| dropped.warning()));
     }
     let closed = forget_if_closed(repo, ui)?;
     let mut proposed = sync::propose(repo, args.name.as_ref())?;
@@ -84,9 +85,8 @@ pub fn forget_if_closed(repo: &Repo, ui: &mut Ui) -> Result<Option<EndedProposal
             EndedProposal::forget(repo, proposal.branch, Some(closed.was_merged())).map(Some)
         }
         Err(error) => {
-            ui.warn(
-                error.about(format_args!("cannot tell whether {} is still open", proposal.branch)),
-            );
+            let unknown = format!("cannot tell whether {} is still open", proposal.branch);
+            ui.warn(Warning::Skipped(error.about(unknown)));
             Ok(None)
         }
     }

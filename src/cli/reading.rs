@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::proof::has_asked_for_proofs;
+use crate::warning::Warning;
 
 #[derive(clap::Args)]
 pub struct LedgerArg {
@@ -49,7 +50,7 @@ pub fn catalog(ledger: &Ledger, ui: &mut Ui) -> Result<Catalog> {
 /// For commands that show states without gating on them.
 pub fn warn_if_proofs_unfetched(repo: &Repo, ui: &mut Ui) -> Result<()> {
     if !has_asked_for_proofs(repo)? {
-        ui.warn("this clone has not fetched the team's proofs; run `git lessons sync`");
+        ui.warn(Warning::ProofsUnfetched);
     }
     Ok(())
 }

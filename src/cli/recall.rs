@@ -66,7 +66,7 @@ struct Receipt {
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let Args { error, path, text, command, since, context, receipt, limit } = args;
-    let journal = Journal::or_empty(repo, |advice| ui.warn(advice))?;
+    let journal = Journal::or_empty(repo, |warning| ui.warn(warning))?;
     if context {
         return ui.show(&Recurrences { matches: recall::recurring(&journal, since, limit)? });
     }

@@ -4,6 +4,7 @@ use std::io::IsTerminal;
 
 use serde::Serialize;
 
+use crate::warning::Warning;
 use super::args::read_stdin;
 use super::checks::{self, RunArgs};
 use super::fields::FieldArgs;
@@ -92,7 +93,7 @@ fn record_fix(args: &Args, fix: &Commit, repo: &Repo, ui: &mut Ui) -> Result<Out
 
     let lesson = &written.lesson;
     if lesson.files.is_empty() {
-        ui.warn("the commit changed no code that is still here, so the lesson governs nothing");
+        ui.warn(Warning::GovernsNothing);
     }
     let proposed_check = proposed_check.filter(|_| lesson.check.is_none());
     let proposed = proposed_check.clone().map(|run| Check { run, expect: None });

@@ -10,6 +10,7 @@ use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::journal;
 use crate::learn::run::{self, Journaled, Stream, Streams};
+use crate::warning::Warning;
 
 /// Run a command, learn from how it ends, and see the lessons that match if it fails
 ///
@@ -42,7 +43,7 @@ pub fn run(args: Args, repo: Result<Repo>, ui: &mut Ui) -> Result<Outcome> {
         ui.aside(|out| out.put(PLAIN, "git-lessons: ").line(complaint));
     }
     let journaled = journaled.unwrap_or_else(|error| {
-        ui.warn(format_args!("nothing was learned from this run: {error}"));
+        ui.warn(Warning::Skipped(error.about("nothing was learned from this run")));
         Journaled::default()
     });
     if ui.is_json() {

@@ -1,5 +1,6 @@
 //! `git lessons sync`
 
+use crate::warning::Warning;
 use super::ui::{Outcome, Report, Text, Ui};
 use crate::error::Result;
 use crate::git::Repo;
@@ -28,7 +29,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     synced.ended_proposal = synced.ended_proposal.or(closed);
     ui.warn_all(&synced.warnings);
     let Some((failure, others)) = synced.failures.split_first() else { return ui.show(&synced) };
-    ui.warn_all(others);
+    ui.warn_all(others.iter().cloned().map(Warning::Skipped));
     if !ui.is_json() {
         ui.aside(|out| exchanged(&synced, out));
     }
@@ -64,7 +65,7 @@ impl Report for EndedProposal {
             None => "is no longer open",
         };
         out.line(format_args!("Your proposal {} {fate}.", self.branch));
-        self.dropped.iter().for_each(|dropped| out.hint(format_args!("{dropped}.")));
+        self.dropped.iter().for_each(|dropped| out.hint(format_args!("{}.", dropped.warning())));
     }
 }
 

@@ -1,6 +1,7 @@
 //! Everything that reaches the terminal. Results go to stdout, the rest to stderr, and no text
 //! gets there without being made inert.
 
+use std::borrow::Borrow;
 use std::fmt::{Display, Write as _};
 use std::io::{self, BufRead, IsTerminal, Write};
 use std::process::ExitCode;
@@ -12,6 +13,7 @@ use crate::error::{Code, Context, Error, Result};
 use crate::forge::github::log;
 use crate::proof::State;
 use crate::text::inert;
+use crate::warning::Warning;
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -131,15 +133,15 @@ impl Ui {
         let _ = print(anstream::stderr(), &text.0);
     }
 
-    pub fn warn(&mut self, warning: impl Display) {
-        let warning = warning.to_string();
+    pub fn warn(&mut self, warning: impl Borrow<Warning>) {
+        let warning = warning.borrow().to_string();
         if !self.warnings.contains(&warning) {
             self.aside(|out| out.put(WARN, "warning: ").line(&warning));
             self.warnings.push(warning);
         }
     }
 
-    pub fn warn_all(&mut self, warnings: impl IntoIterator<Item: Display>) {
+    pub fn warn_all(&mut self, warnings: impl IntoIterator<Item: Borrow<Warning>>) {
         warnings.into_iter().for_each(|warning| self.warn(warning));
     }
 

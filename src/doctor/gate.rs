@@ -48,7 +48,7 @@ pub(super) fn check(repo: &Repo, run_hook: bool) -> Result<Diagnosis> {
     };
 
     if !pre_push::is_executable(&hook) {
-        let fix = missing.warnings.first().cloned();
+        let fix = missing.warnings.first().map(ToString::to_string);
         return Ok(Diagnosis { fix: fix.or(not_installed().fix), ..not_installed() });
     }
     if run_hook || pre_push::opens_with_gate(&hook) {

@@ -41,7 +41,7 @@ pub(super) fn files(ledger: &Ledger) -> Result<Vec<Diagnosis>> {
         Topic::Ledger.warning(message, fix).of(lessons)
     });
     found.extend(ledger.warnings().into_iter().map(|warning| {
-        Topic::Ledger.warning(warning, "`git lessons log` shows how it came about.")
+        Topic::Ledger.warning(warning.to_string(), "`git lessons log` shows how it came about.")
     }));
     Ok(found)
 }

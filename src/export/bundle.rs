@@ -12,7 +12,7 @@ use crate::disk::write_file;
 use crate::error::{Code, Context, Error, Result};
 use crate::ledger::{Ledger, SETTINGS_FILE};
 use crate::lesson::{Document, LessonId};
-use crate::text::count;
+use crate::warning::Warning;
 
 /// The version of the JSON, and of the folder's `ledger.toml`.
 const FORMAT: u64 = 1;
@@ -54,7 +54,7 @@ struct EntryJson {
 
 impl Bundle {
     /// Every lesson, retired ones too, and a warning for each thing that is left out.
-    pub fn of(ledger: &Ledger) -> Result<(Self, Vec<String>)> {
+    pub fn of(ledger: &Ledger) -> Result<(Self, Vec<Warning>)> {
         let (mut lessons, mut warnings, mut subscribed) = (Vec::new(), Vec::new(), 0);
         for file in ledger.files()? {
             let Some(path) = file.path.strip_prefix("lessons/") else {
@@ -65,19 +65,14 @@ impl Bundle {
             match (reading.document, reading.problem) {
                 (None, Some(problem)) => return Err(file.broken(problem)),
                 (document, problem) => {
-                    warnings.extend(problem.map(|problem| {
-                        format!("{}; its last good version is exported", problem.at(&file.path))
-                    }));
+                    warnings.extend(problem.map(|it| Warning::LastGoodExported(it.at(&file.path))));
                     let area = path.rsplit_once('/').map(|(area, _)| area.to_owned());
                     lessons.extend(document.map(|document| BundleEntry { document, area }));
                 }
             }
         }
         if subscribed > 0 {
-            warnings.push(format!(
-                "left out {} from packs; `git lessons pack list` shows where to subscribe",
-                count(subscribed, "lesson")
-            ));
+            warnings.push(Warning::PacksNotExported(subscribed));
         }
         Ok((Self { format: FORMAT, tags: ledger.settings().tags.clone(), lessons }, warnings))
     }

@@ -108,7 +108,7 @@ impl Git {
         let piped =
             self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = piped.spawn().map_err(|cause| {
-            Error::new(Code::Git, format!("cannot start git: {cause}"))
+            Error::caused(Code::Git, "cannot start git", cause)
                 .hint("install git, and put it on PATH.")
         })?;
         let (stdin, input) = (child.stdin.take(), &self.input);

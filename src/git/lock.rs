@@ -24,12 +24,12 @@ impl Repo {
         let file = fs::create_dir_all(&dir)
             .and_then(|()| File::options().create(true).append(true).open(dir.join("lock")))
             .and_then(|file| file.lock().map(|()| file))
-            .map_err(|cause| cannot_write(&dir, &cause))?;
+            .map_err(|cause| cannot_write(&dir, cause))?;
         let intent = dir.join("moving");
         if let Ok(name) = fs::read_to_string(&intent) {
             let left = if self.reftable { "reftable/tables.list" } else { &name };
             remove_if_abandoned(&self.common_dir.join(format!("{left}.lock")));
-            fs::remove_file(&intent).map_err(|cause| cannot_write(&intent, &cause))?;
+            fs::remove_file(&intent).map_err(|cause| cannot_write(&intent, cause))?;
         }
         Ok(WriteLock { _file: file, intent })
     }
@@ -37,7 +37,7 @@ impl Repo {
 
 impl WriteLock {
     pub(super) fn while_moving(&self, name: &str, swap: impl FnOnce() -> Result<()>) -> Result<()> {
-        fs::write(&self.intent, name).map_err(|cause| cannot_write(&self.intent, &cause))?;
+        fs::write(&self.intent, name).map_err(|cause| cannot_write(&self.intent, cause))?;
         let moved = swap();
         // Left behind, it only makes the next writer look for a lock that is not there.
         let _ = fs::remove_file(&self.intent);
@@ -58,8 +58,8 @@ fn remove_if_abandoned(ref_lock: &Path) {
     let _ = fs::remove_file(ref_lock);
 }
 
-fn cannot_write(path: &Path, cause: &std::io::Error) -> Error {
-    Error::new(Code::Io, format!("cannot write {}: {cause}", path.display())).hint(
+fn cannot_write(path: &Path, cause: std::io::Error) -> Error {
+    Error::caused(Code::Io, format_args!("cannot write {}", path.display()), cause).hint(
         "check that the .git folder is writable and that the disk has room; nothing was changed.",
     )
 }

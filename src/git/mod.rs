@@ -62,11 +62,9 @@ impl Repo {
             .cli_overrides(shell_words::split(&overrides).unwrap_or_default())
             .discover_with_environment_overrides(&cwd)
             .map_err(|cause| {
-                Error::new(
-                    Code::NotARepository,
-                    format!("cannot open a git repository here: {}", Error::from(cause)),
-                )
-                .hint("run this inside a repository in which `git status` works.")
+                let what = "cannot open a git repository here";
+                Error::caused(Code::NotARepository, what, Error::from(cause))
+                    .hint("run this inside a repository in which `git status` works.")
             })?;
         Self::opened(gix, cwd)
     }
@@ -219,6 +217,6 @@ impl From<gix::Error> for Error {
     fn from(error: gix::Error) -> Self {
         let mut causes: Vec<String> = error.iter_errors().map(ToString::to_string).collect();
         causes.dedup();
-        Self::new(Code::Git, causes.join(": "))
+        Self::new(Code::Git, causes.join(": ")).with_source(error)
     }
 }

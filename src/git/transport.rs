@@ -27,8 +27,12 @@ const WHOLE_HISTORY: &str = "--depth=2147483646";
 /// A remote's answer to a push.
 pub enum PushAnswer {
     Accepted,
-    /// With git's reason, and what the remote said.
-    Refused(String),
+    Refused {
+        /// Git's reason, and what the remote said.
+        reason: String,
+        /// Whether someone else was moving the ref at that instant.
+        was_busy: bool,
+    },
 }
 
 impl Repo {
@@ -123,7 +127,9 @@ impl Repo {
         };
         let explanation = said.lines().filter_map(|line| line.strip_prefix("remote:"));
         let reason = refusal.rsplit('\t').take(1).chain(explanation).collect::<Vec<_>>().join(" ");
-        Ok(PushAnswer::Refused(crate::text::one_line(&reason)))
+        // Git has no code for this: it only passes on what the remote printed.
+        let was_busy = reason.contains("cannot lock ref");
+        Ok(PushAnswer::Refused { reason: crate::text::one_line(&reason), was_busy })
     }
 
     /// A remote's address as it is configured, before any `insteadOf`.

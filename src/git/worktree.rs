@@ -289,6 +289,6 @@ fn read_all(path: &BStr, mut content: impl Read) -> Result<Vec<u8>> {
 }
 
 pub fn cannot_read(path: &BStr, cause: std::io::Error) -> Error {
-    Error::new(Code::Io, format!("cannot read {path}: {cause}"))
+    Error::caused(Code::Io, format_args!("cannot read {path}"), cause)
         .hint("make it readable, or have git ignore it.")
 }

@@ -13,6 +13,7 @@ use crate::git::Repo;
 use crate::ledger::{File, Ledger, LedgerEdit};
 use crate::lesson::{Document, Lesson, LessonId};
 use crate::text::{count, some_of};
+use crate::warning::Warning;
 
 /// The trailer by which a later import knows that nobody has edited a lesson since.
 const ORIGIN_TRAILER: &str = "Imported-From: ";
@@ -47,7 +48,7 @@ pub struct AppliedImport {
     pub notes: Vec<String>,
     /// What would keep the ledger from being published, such as a secret.
     #[serde(skip)]
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 #[derive(Serialize)]

@@ -18,6 +18,7 @@ use super::settings::JournalSettings;
 use super::store::{EventBatch, Journal, PreparedEvent, ReadMark};
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
+use crate::warning::Warning;
 
 pub use super::scope::folders as check_patterns;
 
@@ -41,7 +42,7 @@ pub struct Imported {
     /// Records that were not JSON, too long, or of a type that no reader knows.
     pub skipped_records: usize,
     #[serde(skip)]
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 /// Imports the files at or under `paths`; with none, this repository's sessions from the agents'
@@ -282,12 +283,14 @@ impl Writer<'_> {
                 }
                 WriterMessage::End(Ok(read)) => return self.end(source, has_events, &keys, read),
                 WriterMessage::End(Err(cause)) => {
-                    let problem = format!("cannot import {}: {cause}", source.path.display());
+                    let what = format!("cannot import {}", source.path.display());
+                    let error = Error::caused(Code::InvalidInput, what, cause);
                     if source.named {
-                        return Err(Error::new(Code::InvalidInput, problem)
-                            .hint("`git lessons sessions import --help` lists the formats."));
+                        return Err(
+                            error.hint("`git lessons sessions import --help` lists the formats.")
+                        );
                     }
-                    self.imported.warnings.push(problem);
+                    self.imported.warnings.push(Warning::Skipped(error));
                     break;
                 }
             }
@@ -304,9 +307,7 @@ impl Writer<'_> {
     ) -> Result<()> {
         let Some(mark) = read.mark else {
             if source.named {
-                self.imported
-                    .warnings
-                    .push(format!("{} has no whole record yet", source.path.display()));
+                self.imported.warnings.push(Warning::EmptyTranscript(source.path.clone()));
             }
             return Ok(());
         };

@@ -15,6 +15,7 @@ use crate::journal::{Body, Journal};
 use crate::lesson::LessonId;
 use crate::proof::execute;
 use crate::text::{clip, shell_word};
+use crate::warning::Warning;
 
 /// Each is a call that someone may pay for, so one command makes only this many.
 const MOST_CALLS: usize = 20;
@@ -24,7 +25,7 @@ const PATIENCE: Duration = Duration::from_secs(180);
 pub struct Worded {
     pub worded: Vec<LessonId>,
     /// Answers that were not used, and what is left for the next time.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 /// Has `command` word the live candidates that nobody has worded. `progress` is told each.
@@ -42,12 +43,13 @@ pub fn word_with(repo: &Repo, command: &str, progress: impl Fn(&LessonId)) -> Re
                 done.worded.push(candidate.id.clone());
             }
             Err(error) => {
-                done.warnings.push(format!("{} keeps its plain wording: {error}", candidate.id));
+                let error = error.about(format_args!("{} keeps its plain wording", candidate.id));
+                done.warnings.push(Warning::Skipped(error));
             }
         }
     }
     if plain.len() > MOST_CALLS {
-        done.warnings.push(format!("stopped after {MOST_CALLS} candidates; run it again for more"));
+        done.warnings.push(Warning::WordingStopped(MOST_CALLS));
     }
     Ok(done)
 }

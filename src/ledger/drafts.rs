@@ -15,6 +15,7 @@ use super::tips::{Tips, View, ViewKind, merge_base, replay};
 use super::{DroppedDraft, LedgerNames, changed};
 use crate::error::{Code, Context, Result};
 use crate::git::{Oid, Repo, WriteLock};
+use crate::warning::Warning;
 
 const DRAFTED_ON: &str = "Drafted-on: ";
 
@@ -33,7 +34,7 @@ pub struct Drafts {
     ground: Oid,
     /// That with the drafts.
     pub tree: Oid,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     /// What lost a clash, and must be kept before its layer's ref moves.
     overruled: Vec<DroppedDraft>,
 }
@@ -70,7 +71,7 @@ impl Drafts {
         let ground =
             lay(unpublished, &|tip| tips.dropped(repo)?.map_or(fork(tip), |it| Ok(Some(it))))?;
         let tree = lay(newest, &|tip| drafted_on(repo, tip, remote))?;
-        warnings.extend(overruled.iter().map(DroppedDraft::to_string));
+        warnings.extend(overruled.iter().map(DroppedDraft::warning));
         Ok(Self {
             tips,
             remote,
@@ -134,14 +135,14 @@ impl Drafts {
     }
 
     /// Commits the drafts to the branch, for a team that has stopped reviewing.
-    pub fn release(repo: &Repo, lock: &WriteLock) -> Result<Vec<String>> {
+    pub fn release(repo: &Repo, lock: &WriteLock) -> Result<Vec<Warning>> {
         let Some(newest) = repo.resolve(LedgerNames::DRAFTS)? else { return Ok(Vec::new()) };
         let view = View::current(repo)?;
         let base = drafted_on(repo, newest, view.tips[0])?;
         let Merged { tree, mut warnings, overruled } = replay(repo, base, newest, view.tree)?;
         if let Some(dropped) = DroppedDraft::of(overruled, newest) {
             dropped.keep(repo, lock)?;
-            warnings.push(dropped.to_string());
+            warnings.push(dropped.warning());
         }
         if tree != view.tree {
             view.commit(repo, lock, tree, "Add the drafts that waited for review")?;

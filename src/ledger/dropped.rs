@@ -1,13 +1,11 @@
 //! Changes that left the ledger unpublished. Each is kept on a ref of its own, in this clone.
 
-use std::fmt::{self, Display};
-
 use serde::{Serialize, Serializer};
 
 use super::LedgerNames;
 use crate::error::Result;
 use crate::git::{Oid, Repo, WriteLock};
-use crate::text;
+use crate::warning::Warning;
 
 /// A draft that lost a clash, or a proposal that was not merged.
 #[derive(Serialize)]
@@ -33,16 +31,9 @@ impl DroppedDraft {
             "dropped",
         )
     }
-}
 
-impl Display for DroppedDraft {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "your version of {} is kept: see `git lessons show ID --ledger {}`",
-            text::some_of(&self.lessons, 10),
-            self.commit.to_hex_with_len(12)
-        )
+    pub fn warning(&self) -> Warning {
+        Warning::DraftKept { lessons: self.lessons.clone(), commit: self.commit }
     }
 }
 

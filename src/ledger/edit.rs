@@ -7,6 +7,7 @@ use super::{File, Ledger, LedgerNames, SETTINGS_FILE};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{Mode, Oid, Repo, WriteLock};
 use crate::lesson::{Document, Lesson, LessonId, hazards};
+use crate::warning::Warning;
 
 /// Changes that become one commit, or nothing if it is dropped. No other writer in this clone
 /// runs while it lives, so do not hold one across anything slow.
@@ -138,16 +139,12 @@ impl LedgerEdit {
     }
 
     /// What the writer should hear: what gave way in a merge, and what may not be published.
-    pub fn warnings(&self) -> Result<Vec<String>> {
+    pub fn warnings(&self) -> Result<Vec<Warning>> {
         let mut warnings = self.ledger.warnings();
         for (path, content) in &self.changes {
             let text = String::from_utf8_lossy(content.as_deref().unwrap_or_default());
-            warnings.extend(hazards(&text)?.iter().map(|hazard| {
-                format!(
-                    "{path}:{} has {hazard}; no lesson is published until that is taken out",
-                    hazard.line
-                )
-            }));
+            let warning = |hazard| Warning::Unpublishable { path: path.clone(), hazard };
+            warnings.extend(hazards(&text)?.into_iter().map(warning));
         }
         Ok(warnings)
     }

@@ -27,6 +27,7 @@ use crate::error::{Code, Error, Result};
 use crate::git::{Mode, Oid, Repo};
 use crate::lesson::{Document, LessonId, MAX_LESSON_BYTES, ParseError};
 use crate::text;
+use crate::warning::Warning;
 use tips::{View, ViewKind};
 
 const MAX_FILES: usize = 200_000;
@@ -143,10 +144,9 @@ impl Ledger {
     }
 
     /// What a reader should know about how this view came to be.
-    pub fn warnings(&self) -> Vec<String> {
-        let settings = self.settings_problem.iter().map(|problem| {
-            format!("{}; its last good version stands in", problem.clone().at(SETTINGS_FILE))
-        });
+    pub fn warnings(&self) -> Vec<Warning> {
+        let stands_in = |problem: ParseError| Warning::StandsIn(problem.at(SETTINGS_FILE));
+        let settings = self.settings_problem.clone().map(stands_in);
         self.view.warnings.iter().cloned().chain(settings).collect()
     }
 
@@ -189,11 +189,11 @@ impl Ledger {
         }
         let known: Vec<String> =
             self.files()?.iter().filter_map(|file| name_at(&file.path)).collect();
-        let hint = match text::nearest(id.as_str(), known.iter().map(String::as_str)).as_slice() {
-            [] => "`git lessons list` shows them all.".to_owned(),
-            near => format!("did you mean {}?", near.join(" or ")),
-        };
-        Err(Error::new(Code::UnknownLesson, format!("there is no lesson {id}")).hint(hint))
+        let error = Error::new(Code::UnknownLesson, format!("there is no lesson {id}"));
+        Err(match text::nearest(id.as_str(), known.iter().map(String::as_str)).as_slice() {
+            [] => error,
+            near => error.hint(format!("did you mean {}?", near.join(" or "))),
+        })
     }
 
     /// The lesson `id`, or its last version that parsed.

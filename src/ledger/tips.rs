@@ -5,8 +5,7 @@ use super::merge::{Merged, OnRemoval, Sides, merge};
 use super::{Ledger, LedgerNames, SETTINGS_FILE};
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo, WriteLock};
-
-const REWRITTEN: &str = "the remote's ledger was rewritten or deleted";
+use crate::warning::Warning;
 
 /// The ledger's branch here, and as it was last fetched.
 #[derive(Clone, Copy)]
@@ -19,7 +18,7 @@ pub(super) struct View {
     /// The commits that are read together, ours first.
     pub tips: Vec<Oid>,
     pub tree: Oid,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     pub kind: ViewKind,
 }
 
@@ -88,7 +87,7 @@ impl Tips {
 
     /// Commits the merge if both have moved, and moves the branch to hold both.
     /// Returns what gave way.
-    pub fn join(self, repo: &Repo, lock: &WriteLock) -> Result<Vec<String>> {
+    pub fn join(self, repo: &Repo, lock: &WriteLock) -> Result<Vec<Warning>> {
         let view = self.view(repo)?;
         self.advance(repo, lock, view.joined(repo)?, "sync")?;
         Ok(view.warnings)
@@ -162,7 +161,8 @@ impl View {
             Some(remote) => Ok(Self { kind: ViewKind::Reviewed, ..Self::at(repo, remote)? }),
             None if tips.is_rewritten(repo)? => Err(Error::new(
                 Code::Rewritten,
-                format!("{REWRITTEN}, so it is not known which lessons are in force"),
+                "the remote's ledger was rewritten or deleted, \
+                 so it is not known which lessons are in force",
             )
             .hint("run `git lessons sync`, which shows the ways on.")),
             None => tips.view(repo),
@@ -173,8 +173,7 @@ impl View {
         // A merge would bring back whatever the rewrite was meant to be rid of.
         if tips.is_rewritten(repo)? {
             let mut view = Tips { remote: None, ..tips }.view(repo)?;
-            let warning = format!("{REWRITTEN}, so only this clone's is read");
-            view.warnings.push(format!("{warning}; run `git lessons sync`"));
+            view.warnings.push(Warning::Rewritten);
             return Ok(view);
         }
         tips.view(repo)

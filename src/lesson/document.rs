@@ -291,14 +291,15 @@ impl ParseError {
     /// The error as found in `file`.
     pub fn at(self, file: impl fmt::Display) -> Error {
         let message = format!("{file}:{}: {}", self.line, self.message);
-        Error { message, ..self.into() }
+        Self { message, ..self }.into()
     }
 }
 
 /// For a lesson that was never a file, and so has no lines to name.
 impl From<ParseError> for Error {
     fn from(error: ParseError) -> Self {
-        Self { code: Code::InvalidLesson, message: error.message, hint: error.hint }
+        let unhinted = Self::new(Code::InvalidLesson, error.message);
+        error.hint.into_iter().fold(unhinted, Self::hint)
     }
 }
 

@@ -10,6 +10,7 @@ use crate::disk::write_file;
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
 use crate::ledger::{Ledger, LedgerEdit, LedgerNames};
+use crate::warning::Warning;
 
 /// What stands in a workflow while the address of git-lessons is not known.
 const PLACEHOLDER: &str = "OWNER/REPO";
@@ -75,7 +76,7 @@ pub fn install(
             Some(home)
         }
         WorkflowEdit::Edited => {
-            steps.warnings.push(format!("{} has edits, so it was left as it is", template.path));
+            steps.warnings.push(Warning::HasEdits(template.path.into()));
             None
         }
     };
@@ -87,11 +88,7 @@ pub fn install(
         }
     };
     if used.is_some_and(|home| home.repository == PLACEHOLDER) {
-        steps.warnings.push(format!(
-            "CI will not run yet: this build does not know where git-lessons is on GitHub, so \
-             {PLACEHOLDER} stands in for it. Fill it in with `git lessons init --ci --action \
-             {PLACEHOLDER}`, naming the repository that you install git-lessons from"
-        ));
+        steps.warnings.push(Warning::ActionUnknown(PLACEHOLDER));
     }
     Ok(())
 }
@@ -135,7 +132,7 @@ fn install_on_ledger(
             Ok(Some(home))
         }
         WorkflowEdit::Edited => {
-            steps.warnings.push(format!("{path} on the ledger has edits, so it was left as it is"));
+            steps.warnings.push(Warning::HasEdits(format!("{path} on the ledger")));
             Ok(None)
         }
     }
@@ -152,8 +149,7 @@ fn on_ledger(repo: &Repo) -> Result<Option<Vec<u8>>> {
 fn remind_to_include(repo: &Repo, steps: &mut Steps) -> Result<()> {
     let pipeline = fs::read_to_string(repo.root()?.join(".gitlab-ci.yml")).unwrap_or_default();
     if !pipeline.contains(GITLAB.path) {
-        let reminder = format!("to run it, add `include: {}` to .gitlab-ci.yml", GITLAB.path);
-        steps.warnings.push(reminder);
+        steps.warnings.push(Warning::NotIncluded(GITLAB.path));
     }
     Ok(())
 }

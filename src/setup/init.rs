@@ -8,7 +8,7 @@ use crate::git::Repo;
 use crate::ledger::{Ledger, LedgerEdit, LedgerNames};
 use crate::proof::{has_asked_for_proofs, mark_asked_for_proofs};
 use crate::sync;
-use crate::text::shell_word;
+use crate::warning::Warning;
 
 pub struct InitOptions {
     pub hook: bool,
@@ -91,13 +91,7 @@ pub fn warn_of_tracked(repo: &Repo, steps: &mut Steps) -> Result<()> {
             tracked.insert(name);
         }
     }
-    steps.warnings.extend(tracked.iter().map(|name| {
-        format!(
-            "{name} is tracked by git and shared: committing this change unwires your \
-             teammates too; `git restore {}` at the root takes it back",
-            shell_word(name)
-        )
-    }));
+    steps.warnings.extend(tracked.into_iter().map(Warning::UnwiresTeam));
     Ok(())
 }
 
@@ -111,7 +105,7 @@ fn ledger(repo: &Repo, names: &LedgerNames, steps: &mut Steps) -> Result<bool> {
     if must_ask {
         let action = format!("look for the team's lessons and proofs on {remote}");
         if let Err(error) = steps.take(action, None, || sync::fetch(repo).map(drop)) {
-            steps.warnings.push(format!("{error}; run `git lessons sync` when it can be reached"));
+            steps.warnings.push(Warning::Unreachable(error));
         }
     }
     if exists()? {

@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::error::Result;
+use crate::warning::Warning;
 
 /// What a set-up did, or in a dry run would do. Each part looks before it acts, so that running
 /// it again changes nothing.
@@ -24,7 +25,7 @@ pub struct Steps {
     pub dry_run: bool,
     pub steps: Vec<Step>,
     #[serde(skip)]
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 #[derive(Debug, Serialize)]

@@ -7,6 +7,7 @@ use super::Steps;
 use crate::disk::{leads_outside, write_file};
 use crate::error::Result;
 use crate::git::Repo;
+use crate::warning::Warning;
 
 struct ScaffoldFile {
     what: &'static str,
@@ -44,9 +45,7 @@ pub(super) fn install(repo: &Repo, steps: &mut Steps) -> Result<()> {
         let path = root.join(template.path);
         match template.existing(root) {
             None if leads_outside(root, template.path) => {
-                steps
-                    .warnings
-                    .push(format!("{} links out of the repository; left alone", template.path));
+                steps.warnings.push(Warning::LinksOut(template.path));
             }
             None => steps.take(format!("write {}", template.what), Some(&path), || {
                 write_file(&path, template.text)
@@ -54,9 +53,7 @@ pub(super) fn install(repo: &Repo, steps: &mut Steps) -> Result<()> {
             Some(name)
                 if fs::read_to_string(root.join(&name))
                     .is_ok_and(|text| text.contains("git lessons")) => {}
-            Some(name) => {
-                steps.warnings.push(format!("{name} is already there, and was left as it is"))
-            }
+            Some(name) => steps.warnings.push(Warning::AlreadyThere(name)),
         }
     }
     Ok(())

@@ -6,6 +6,7 @@ use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
 use crate::ledger::{DroppedDraft, LedgerNames, Proposal, Tips, mark_seen};
 use crate::proof::mark_asked_for_proofs;
+use crate::warning::Warning;
 
 pub struct Fetched {
     pub has_ledger: bool,
@@ -32,9 +33,10 @@ impl EndedProposal {
 
 impl Fetched {
     /// For a fetch that nobody asked for, which reports only what left the ledger.
-    pub fn warning(&self) -> Option<String> {
+    pub fn warning(&self) -> Option<Warning> {
         let EndedProposal { branch, dropped, .. } = self.ended_proposal.as_ref()?;
-        Some(format!("your proposal {branch} is no longer open; {}", dropped.as_ref()?))
+        let kept = Box::new(dropped.as_ref()?.warning());
+        Some(Warning::ProposalEnded { branch: branch.clone(), kept })
     }
 }
 

@@ -7,6 +7,7 @@ use crate::git::{Oid, Repo, WriteLock};
 use crate::ledger::merge::{OnRemoval, Sides, merge};
 use crate::ledger::{self, Drafts, Ledger, LedgerEdit, LedgerNames, Tips};
 use crate::text;
+use crate::warning::Warning;
 
 /// The way on, when the remote's ledger was rewritten or deleted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -173,10 +174,7 @@ fn screened(
         squashed,
         "leave a secret behind",
     )?;
-    synced.warnings.push(
-        "your unpublished commits were squashed: one held a secret or an invisible character"
-            .into(),
-    );
+    synced.warnings.push(Warning::Squashed);
     Ok(Outgoing { commit: squashed, after })
 }
 

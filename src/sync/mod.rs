@@ -22,6 +22,7 @@ use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::ledger::{LedgerNames, Proposal, changed};
 use crate::text;
+use crate::warning::Warning;
 
 /// What a sync did.
 #[derive(Default, Serialize)]
@@ -38,7 +39,7 @@ pub struct Synced {
     pub proposal: Option<String>,
     pub ended_proposal: Option<EndedProposal>,
     #[serde(skip)]
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     /// Why one of the two refs did not go through. The other may have.
     #[serde(skip)]
     pub failures: Vec<Error>,

@@ -14,6 +14,7 @@ use crate::ledger::merge::merge_documents;
 use crate::ledger::{File, Ledger, LedgerEdit, Pack};
 use crate::lesson::{Document, Lesson, LessonId, hazards};
 use crate::text;
+use crate::warning::Warning;
 use upstream::{Lessons, PackContents};
 
 /// What adding, updating or removing a pack did.
@@ -24,7 +25,7 @@ pub struct PackUpdate {
     pub pack: Pack,
     pub changes: Vec<PackLessonChange>,
     #[serde(skip)]
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 #[derive(Serialize)]
@@ -144,7 +145,7 @@ impl PackContents {
 }
 
 impl PackUpdate {
-    fn new(name: &str, pack: Pack, warnings: Vec<String>) -> Self {
+    fn new(name: &str, pack: Pack, warnings: Vec<Warning>) -> Self {
         Self { name: name.to_owned(), pack, changes: Vec::new(), warnings }
     }
 
@@ -200,15 +201,15 @@ impl PackUpdate {
         let kept = lesson != *theirs.lesson();
         let guards = |lesson: &Lesson| (lesson.files.clone(), lesson.check.clone());
         if kept && was.is_none_or(|was| guards(was) != guards(theirs.lesson())) {
-            self.warnings.push(format!(
-                "{} keeps this repository's `files` or `check`, which differ from the pack's",
-                here.id
-            ));
+            self.warnings.push(Warning::KeepsOwnCheck(here.id.clone()));
         }
 
         let mut clashes = Vec::new();
         let merged = merge_documents(pinned, ours, &theirs.with(&lesson)?, &mut clashes);
-        self.warnings.extend(clashes.iter().map(|clash| format!("{}: {clash}", here.id)));
+        for clash in clashes {
+            self.warnings
+                .push(Warning::Overruled { file: here.id.to_string(), clash: clash.to_string() });
+        }
         Ok(merged)
     }
 }

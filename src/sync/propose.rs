@@ -8,6 +8,7 @@ use crate::git::{Oid, PushAnswer, Repo};
 use crate::ledger::{Drafts, Ledger, LedgerNames, Proposal, Tips};
 use crate::lesson::LessonId;
 use crate::text;
+use crate::warning::Warning;
 
 /// What became of the drafts.
 #[derive(Default, Serialize)]
@@ -20,7 +21,7 @@ pub struct Proposed {
     pub pushed: bool,
     pub ended_proposal: Option<EndedProposal>,
     #[serde(skip)]
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 /// Adds the drafts to this clone's open proposal, or starts one, called `name` if that is given.
@@ -29,7 +30,7 @@ pub fn propose(repo: &Repo, name: Option<&LessonId>) -> Result<Proposed> {
     let mut proposed =
         Proposed { ended_proposal: fetch(repo)?.ended_proposal, ..Proposed::default() };
     if let Err(error) = proofs::exchange(repo, &mut Synced::default()) {
-        proposed.warnings.push(error.to_string());
+        proposed.warnings.push(Warning::Skipped(error));
     }
     let drafts = read(repo)?;
     let reviewed = repo.tree_of(drafts.remote)?;
@@ -53,7 +54,7 @@ pub fn propose(repo: &Repo, name: Option<&LessonId>) -> Result<Proposed> {
         review_branch(name)
     });
     let remote = &names.remote;
-    if let PushAnswer::Refused(reason) =
+    if let PushAnswer::Refused { reason, .. } =
         repo.push(remote, commit, &format!("refs/heads/{branch}"))?
     {
         return Err(Error::new(Code::Refused, format!("{remote} refused {branch}: {reason}"))

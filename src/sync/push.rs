@@ -35,10 +35,9 @@ pub(super) fn push(
                 }
                 return Ok(Some(outgoing));
             }
-            PushAnswer::Refused(reason) => {
+            PushAnswer::Refused { reason, was_busy } => {
                 fetch(repo)?;
-                if repo.resolve(tracking)? == outgoing.after && !reason.contains("cannot lock ref")
-                {
+                if repo.resolve(tracking)? == outgoing.after && !was_busy {
                     return Err(Error::new(
                         Code::Refused,
                         format!("{remote} refused {name}: {reason}"),

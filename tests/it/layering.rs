@@ -4,7 +4,7 @@ use std::path::Path;
 
 /// From the bottom up. A module uses only those before it.
 const LAYERS: &str = "fuzz error text disk path_kind markdown git fingerprint secrets lesson \
-    finding ledger cache search syntax proof guard verdict author brief sync journal learn repair \
+    finding warning ledger cache search syntax proof guard verdict author brief sync journal learn repair \
     export import report setup doctor forge agents cli main";
 
 /// Each source file's top-level module, its path, and its text without comments.

@@ -167,8 +167,9 @@ impl Turn<'_> {
         request.leave_out = self.in_context().clone();
         let mut briefing = brief::brief(self.repo, self.ledger, &request)?;
         for warning in self.ledger.warnings().iter().chain(&briefing.warnings) {
-            if self.session.memory.is_news(&["warning", warning]) {
-                self.reply.tell_person(warning);
+            let warning = warning.to_string();
+            if self.session.memory.is_news(&["warning", &warning]) {
+                self.reply.tell_person(&warning);
             }
         }
         let Some(text) = frame::briefing(&mut briefing, self.reply.room()) else {

@@ -31,7 +31,7 @@ pub fn serve() -> Result<()> {
         match Server.serve(rmcp::transport::stdio()).await {
             Ok(running) => running.waiting().await.map(drop).context(Code::Io, "the server failed"),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(cause) => Err(Error::new(Code::InvalidInput, format!("no MCP handshake: {cause}"))
+            Err(cause) => Err(Error::caused(Code::InvalidInput, "no MCP handshake", cause)
                 .hint("an agent starts this command; `git lessons init --agent NAME` wires it.")),
         }
     })
@@ -192,13 +192,11 @@ async fn in_repo<T: Send + 'static>(
 /// Where a hint names a command that has a tool, the tool is named instead.
 fn for_model(error: &Error) -> String {
     let hint = match error.code {
-        Code::UnknownLesson if !error.hint.iter().any(|hint| hint.contains("did you mean")) => {
-            Some("find its id with `search`.")
-        }
+        Code::UnknownLesson if error.hint.is_none() => Some("find its id with `search`."),
         Code::DuplicateLesson => Some("change it with `update`, or give this one another `id`."),
         _ => error.hint.as_deref(),
     };
-    let hint = hint.map(|hint| format!("\nhint: {}", hint.replace("--paths", "`paths`")));
+    let hint = hint.map(|hint| format!("\nhint: {hint}"));
     format!("{error}{}", hint.unwrap_or_default())
 }
 

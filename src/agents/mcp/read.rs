@@ -13,6 +13,7 @@ use crate::ledger::Ledger;
 use crate::lesson::Lesson;
 use crate::proof::{Assessment, Prover, State, Subject};
 use crate::verdict;
+use crate::warning::Warning;
 
 /// Agents cut a result at 10,000 to 25,000 tokens.
 const MOST_LISTED: usize = 50;
@@ -40,7 +41,8 @@ pub struct BriefReply {
     briefing: String,
     /// Their ids, best first.
     lessons: Vec<String>,
-    warnings: Vec<String>,
+    #[schemars(with = "Vec<String>")]
+    warnings: Vec<Warning>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -55,7 +57,8 @@ pub struct SearchParams {
 #[derive(Serialize, JsonSchema)]
 pub struct SearchReply {
     lessons: Vec<FoundLesson>,
-    warnings: Vec<String>,
+    #[schemars(with = "Vec<String>")]
+    warnings: Vec<Warning>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -80,7 +83,8 @@ pub struct GetReply {
     lesson: Keys,
     #[serde(flatten)]
     standing: StateReply,
-    warnings: Vec<String>,
+    #[schemars(with = "Vec<String>")]
+    warnings: Vec<Warning>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -101,7 +105,8 @@ pub struct DriftReply {
     /// How many are not proven.
     unproven: usize,
     proven: usize,
-    warnings: Vec<String>,
+    #[schemars(with = "Vec<String>")]
+    warnings: Vec<Warning>,
 }
 
 pub fn brief(repo: &Repo, input: BriefParams) -> Result<BriefReply> {

@@ -12,6 +12,7 @@ use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::lesson::{Document, Kind, Lesson, LessonId, Pattern, Retired};
+use crate::warning::Warning;
 
 /// The keys that no gate reads. Any other waits for a person.
 const ADVISORY_KEYS: [&str; 8] =
@@ -110,7 +111,8 @@ pub struct WriteReply {
     request: Option<String>,
     /// What to tell the user.
     next: Option<String>,
-    warnings: Vec<String>,
+    #[schemars(with = "Vec<String>")]
+    warnings: Vec<Warning>,
 }
 
 pub fn record(repo: &Repo, agent: &str, input: RecordParams) -> Result<WriteReply> {

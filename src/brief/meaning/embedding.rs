@@ -13,7 +13,7 @@ use crate::ledger::Ledger;
 use crate::lesson::Lesson;
 use crate::search::model::Model;
 use crate::search::{Doc, Vector, Vectors};
-use crate::text::count;
+use crate::warning::Warning;
 
 /// Each token costs time, and a prompt's start shows its subject. Words match in all of it.
 const QUERY_TOKENS: usize = 32;
@@ -34,7 +34,7 @@ pub fn closeness(
     source: &str,
     query: &str,
     backlog: Backlog,
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<Warning>,
 ) -> Result<Closeness> {
     let model = Model::open(&Model::folder(source)?)?;
     if !model.can_read(query) {
@@ -59,10 +59,7 @@ pub fn closeness(
         }
     }
     if missing.len() > BATCH {
-        warnings.push(format!(
-            "{} are matched by words alone until `git lessons init --semantic` embeds them",
-            count(missing.len(), "lesson")
-        ));
+        warnings.push(Warning::NotEmbedded(missing.len()));
     }
     let closeness = |cosine| (model.likeness(cosine) - CHANCE_LIKENESS).max(0.0);
     Ok(cosines.into_iter().map(|(doc, cosine)| (doc, closeness(cosine))).collect())

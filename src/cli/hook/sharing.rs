@@ -6,6 +6,7 @@ use crate::git::Repo;
 use crate::ledger::LedgerNames;
 use crate::sync::{self, PublishedRefs};
 use crate::verdict::push::Push;
+use crate::warning::Warning;
 
 /// Why the push must not go on, if it carries lessons with something that may not be shared.
 pub fn refusal(repo: &Repo, push: &Push) -> Result<Option<Error>> {
@@ -27,7 +28,7 @@ pub fn fetch(repo: &Repo, push: &Push, ui: &mut Ui) -> bool {
     if carries_ledger || !repo.has_remote(&names.remote) {
         return false;
     }
-    let fetched = sync::fetch(repo).map_err(|error| ui.warn(error));
+    let fetched = sync::fetch(repo).map_err(|error| ui.warn(Warning::Skipped(error)));
     fetched.map(|fetched| ui.warn_all(fetched.warning())).is_ok()
 }
 

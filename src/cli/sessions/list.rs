@@ -27,7 +27,7 @@ struct SessionList {
 }
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
-    let journal = Journal::or_empty(repo, |advice| ui.warn(advice))?;
+    let journal = Journal::or_empty(repo, |warning| ui.warn(warning))?;
     let mut sessions = Vec::new();
     for number in journal.sessions()?.into_iter().take(args.limit.unwrap_or(usize::MAX)) {
         let summary = journal.summary(number)?;

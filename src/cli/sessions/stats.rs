@@ -41,7 +41,7 @@ struct SessionStats {
 }
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
-    let journal = Journal::or_empty(repo, |advice| ui.warn(advice))?;
+    let journal = Journal::or_empty(repo, |warning| ui.warn(warning))?;
     if let Some(file) = &args.card {
         std::fs::write(file, stats::card(&journal, args.period)?)
             .context(Code::Io, format_args!("cannot write {}", file.display()))?;

@@ -51,6 +51,7 @@ impl Api {
         };
         let crab = runtime.block_on(build).map_err(|error| {
             Error::new(Code::Usage, format!("cannot use {}: {}", access.api_url, cause(&error)))
+                .with_source(error)
         })?;
         Ok(Self { crab, runtime })
     }

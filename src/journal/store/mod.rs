@@ -19,6 +19,7 @@ pub use write::{EventBatch, PreparedEvent, ReadMark};
 use super::readers::database;
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
+use crate::warning::Warning;
 
 /// The layout of the tables. A later version must open this one.
 const FORMAT: i64 = 1;
@@ -78,11 +79,11 @@ impl Journal {
     }
 
     /// As [`Self::open`], for a question whose answer is then "nothing". `advise` is told why.
-    pub fn or_empty(repo: &Repo, advise: impl FnOnce(&str)) -> Result<Journal> {
+    pub fn or_empty(repo: &Repo, warn: impl FnOnce(Warning)) -> Result<Journal> {
         if let Some(journal) = Journal::open(repo)? {
             return Ok(journal);
         }
-        advise("this clone has no journal yet: `git lessons sessions import` starts one.");
+        warn(Warning::NoJournal);
         let db = Connection::open_in_memory()?;
         db.execute_batch(TABLES)?;
         Ok(Journal { db, dir: folder(repo) })

@@ -15,12 +15,13 @@ use super::{SETTINGS_FILE, name_at};
 use crate::error::Result;
 use crate::git::{Entry, Mode, Oid, Repo};
 use crate::lesson::{Document, LessonId};
+use crate::warning::Warning;
 pub use content::merge_documents;
 pub use values::{Clash, Sides};
 
 pub struct Merged {
     pub tree: Oid,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     /// The lessons and other files in which a change of ours gave way to the remote's.
     pub overruled: Vec<String>,
 }
@@ -39,7 +40,7 @@ type Versions = Sides<Option<Entry>>;
 struct Merger<'a> {
     repo: &'a Repo,
     removed: OnRemoval,
-    warnings: Vec<String>,
+    warnings: Vec<Warning>,
     overruled: Vec<String>,
 }
 
@@ -147,7 +148,7 @@ impl Merger<'_> {
         let mut renamed = BTreeMap::new();
         for (id, entry) in namesakes {
             let new = id.numbered(|candidate| taken.insert(candidate.clone()));
-            self.warnings.push(format!("the remote has another lesson {id}; yours is now {new}"));
+            self.warnings.push(Warning::Renumbered { old: id.clone(), new: new.clone() });
             let (folder, _) = entry.path.rsplit_once_str("/").unwrap_or_default();
             let path = format!("{}/{new}.md", folder.as_bstr()).into();
             files.push(Sides { base: None, local: Some(Entry { path, ..entry }), remote: None });
@@ -190,14 +191,12 @@ impl Merger<'_> {
         match (&file.local, &file.remote) {
             (Some(local), Some(remote)) => self.both(file.base.as_ref(), local, remote).map(Some),
             (Some(local), None) if self.removed == OnRemoval::StaysOut => {
-                self.warn(local, "the remote no longer has it, so your edit is left out");
+                self.warnings.push(Warning::EditLeftOut(name_of(&local.path)));
                 Ok(None)
             }
             (edited, other) => {
                 let edited = edited.as_ref().or(other.as_ref());
-                if let Some(edited) = edited {
-                    self.warn(edited, "one side deleted it and the other edited it, so it stays");
-                }
+                self.warnings.extend(edited.map(|it| Warning::DeletionLeftOut(name_of(&it.path))));
                 Ok(edited.cloned())
             }
         }
@@ -231,10 +230,7 @@ impl Merger<'_> {
 
     fn give_way(&mut self, to: &Entry, clash: Clash) {
         self.overruled.push(name_of(&to.path));
-        self.warn(to, clash);
-    }
-
-    fn warn(&mut self, about: &Entry, what: impl std::fmt::Display) {
-        self.warnings.push(format!("{}: {what}", name_of(&about.path)));
+        self.warnings
+            .push(Warning::Overruled { file: name_of(&to.path), clash: clash.to_string() });
     }
 }

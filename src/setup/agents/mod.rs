@@ -19,6 +19,7 @@ use crate::disk;
 use crate::disk::leads_outside;
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
+use crate::warning::Warning;
 use part::{Kept, WiringPart};
 
 const MAX_SETTINGS_BYTES: u64 = 4 << 20;
@@ -61,7 +62,7 @@ pub fn install(repo: &Repo, agents: &[WiredAgent], steps: &mut Steps) -> Result<
             },
         )?;
         if rewrite.name == ".codex/hooks.json" && !steps.dry_run {
-            steps.warnings.push("Codex skips new hooks until you approve them in /hooks".into());
+            steps.warnings.push(Warning::CodexNeedsApproval);
         }
     }
     Ok(())
@@ -97,7 +98,7 @@ fn plan(
     for agent in agents {
         for (name, part) in agent.parts(root) {
             if leads_outside(root, name) {
-                steps.warnings.push(format!("{name} links out of the repository; left alone"));
+                steps.warnings.push(Warning::LinksOut(name));
                 continue;
             }
             let mut rewrite = match rewrites.iter().position(|rewrite| rewrite.name == name) {
@@ -111,7 +112,7 @@ fn plan(
                     rewrite.changes.push(format!("the {} for {}", part.name(), agent.title()));
                 }
                 Err(error) if error.code == Code::Conflict => {
-                    steps.warnings.push(format!("{name}: {error}; left alone"));
+                    steps.warnings.push(Warning::LeftAlone(error.about(name)));
                 }
                 Err(error) => return Err(error.about(name)),
             }

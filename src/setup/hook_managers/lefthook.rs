@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::setup::Steps;
 use crate::text::bom_length;
+use crate::warning::Warning;
 
 const STEMS: [&str; 3] = ["lefthook", ".lefthook", ".config/lefthook"];
 const SYNTAXES: [(&str, ConfigSyntax); 5] = [
@@ -62,12 +63,8 @@ impl Lefthook {
             return Ok(true);
         }
         let Some(text) = self.syntax.with_entry(&self.text) else {
-            steps.warnings.push(format!(
-                "lefthook will drop the gate unless you add this to {}, under `pre-push` and \
-                 `scripts`: {SCRIPT:?}: {}",
-                self.config.display(),
-                entry()
-            ));
+            let entry = format!("{SCRIPT:?}: {}", entry());
+            steps.warnings.push(Warning::LefthookLacks { config: self.config.clone(), entry });
             return Ok(false);
         };
         let action = "have lefthook run it before a push";
@@ -78,8 +75,9 @@ impl Lefthook {
         let text = self.syntax.without_entry(&self.text);
         if text.contains(SCRIPT) {
             // Lefthook would fail every push for a script that is not there.
-            let config = self.config.display();
-            steps.warnings.push(format!("remove {SCRIPT} from {config}, then run this again"));
+            steps
+                .warnings
+                .push(Warning::LefthookKeeps { config: self.config.clone(), script: SCRIPT });
             return Ok(());
         }
         if text != self.text {

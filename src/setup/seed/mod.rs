@@ -14,6 +14,7 @@ use crate::git::Repo;
 use crate::ledger::{Ledger, LedgerEdit};
 use crate::lesson::Document;
 use crate::text::{capitalized, count};
+use crate::warning::Warning;
 
 /// The pack that holds for any code base.
 const GENERAL: &str = "general";
@@ -73,14 +74,14 @@ pub(super) fn install(
 }
 
 /// A team may name a stack that has no pack, for its own lessons' `applies_to`.
-fn interests_named(typed: &[String], warnings: &mut Vec<String>) -> Vec<String> {
+fn interests_named(typed: &[String], warnings: &mut Vec<Warning>) -> Vec<String> {
     let mut names = BTreeSet::new();
     for name in typed.iter().map(|name| name.trim().to_lowercase()).filter(|name| !name.is_empty())
     {
         let stack = Stack::from_str(&name, true);
         if stack.is_err() && name != GENERAL {
-            let packs = Stack::names(Stack::value_variants()).join(", ");
-            warnings.push(format!("there are no starter lessons for {name}, only for {packs}"));
+            let packs = Stack::names(Stack::value_variants());
+            warnings.push(Warning::NoStarters { name: name.clone(), packs });
         }
         names.insert(stack.map_or(name, |stack| stack.to_string()));
     }

@@ -9,6 +9,7 @@ use crate::error::{Code, Context, Error, Result};
 use crate::git::{Oid, Repo};
 use crate::ledger::{Ledger, LedgerNames, Pack};
 use crate::lesson::{Document, LessonId, Scope};
+use crate::warning::Warning;
 
 /// Lessons as they are copied: ids and links have the pack's name in front.
 pub(super) type Lessons = BTreeMap<LessonId, Document>;
@@ -21,7 +22,7 @@ pub(super) struct PackContents {
     pub lessons: Lessons,
     /// What it gave at the commit that was pinned, if its history still has that.
     pub pinned: Option<Lessons>,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 struct Upstream {
@@ -70,17 +71,15 @@ impl Upstream {
     }
 
     /// What the pack offers now, and what is wrong with it.
-    fn lessons(&self) -> Result<(Lessons, Vec<String>)> {
+    fn lessons(&self) -> Result<(Lessons, Vec<Warning>)> {
         let (lessons, mut warnings) = self.read(self.commit).map_err(|error| {
             error
                 .about(format_args!("pack {}", self.name))
                 .hint("a pack is a ledger's branch; name it with --ref.")
         })?;
         if lessons.is_empty() {
-            warnings.push(format!(
-                "{} has no lesson with `scope: org` under {}",
-                self.name, self.folder
-            ));
+            warnings
+                .push(Warning::EmptyPack { pack: self.name.clone(), folder: self.folder.clone() });
         }
         Ok((lessons, warnings))
     }
@@ -91,7 +90,7 @@ impl Upstream {
         commit.map(|commit| Ok(self.read(commit)?.0)).transpose()
     }
 
-    fn read(&self, commit: Oid) -> Result<(Lessons, Vec<String>)> {
+    fn read(&self, commit: Oid) -> Result<(Lessons, Vec<Warning>)> {
         let ledger = Ledger::at(&self.repo, commit)?;
         let (mut shared, mut warnings) = (Vec::new(), Vec::new());
         let folder = self.folder.to_lowercase();
@@ -100,7 +99,7 @@ impl Upstream {
         {
             let reading = ledger.read(file)?;
             let path = format!("{}: {}", self.name, file.path);
-            warnings.extend(reading.problem.map(|problem| problem.at(path).to_string()));
+            warnings.extend(reading.problem.map(|problem| Warning::Skipped(problem.at(path))));
             shared.extend(reading.document.filter(|it| it.lesson().scope == Scope::Org));
         }
 

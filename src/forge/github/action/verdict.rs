@@ -19,6 +19,7 @@ use crate::lesson::{Lesson, LessonId};
 use crate::proof::{Prover, Subject};
 use crate::verdict::ledger_review::Review;
 use crate::verdict::{self, CodeChange};
+use crate::warning::Warning;
 
 #[derive(Serialize)]
 pub struct Verdict {
@@ -31,7 +32,7 @@ pub struct Verdict {
     #[serde(skip)]
     pub review: Review,
     #[serde(skip)]
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -77,7 +78,7 @@ enum Target {
 struct Rules {
     ledger: Ledger,
     guards: Vec<Lesson>,
-    warnings: Vec<String>,
+    warnings: Vec<Warning>,
 }
 
 impl Verdict {
