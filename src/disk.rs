@@ -1,8 +1,8 @@
-//! Writing files, our own and the user's, and telling when they changed.
+//! Files on disk, our own and the user's: writing and listing them, and telling when they changed.
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
@@ -46,4 +46,12 @@ pub fn changed_at(file: &fs::Metadata) -> Option<Timestamp> {
     return Timestamp::new(file.ctime(), file.ctime_nsec().try_into().ok()?).ok();
     #[cfg(not(unix))]
     return file.modified().ok()?.try_into().ok();
+}
+
+/// What is in a folder, by name. Nothing if it cannot be read.
+pub fn children(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> =
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
 }

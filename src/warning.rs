@@ -54,7 +54,7 @@ pub enum Warning {
         .paths.join(", "))]
     UngovernedInCheck { paths: Vec<String>, command: String },
     #[error("an anchor on a type leaves out its methods: {}; `{}.*` would govern them too",
-        some_of(.0, 3), .0[0])]
+        some_of(.0, 5), .0[0])]
     MethodsLeftOut(Vec<String>),
     #[error("the commit changed no code that is still here, so the lesson governs nothing")]
     GovernsNothing,

@@ -1,12 +1,11 @@
-//! The briefing, as a value: its lessons, their states, and how it shrinks to fit.
+//! The briefing, as a value: its lessons and their states.
 
 use std::rc::Rc;
 
 use serde::Serialize;
 
 use super::evidence::ScoreExplanation;
-use super::select::MissReason;
-use super::wording;
+use super::thresholds::{MissReason, Tier};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::lesson::{Kind, Lesson, LessonId, Retired};
@@ -28,13 +27,6 @@ pub struct Briefing {
     pub warnings: Vec<Warning>,
     #[serde(skip)]
     pub(super) compact: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Tier {
-    Full,
-    Line,
 }
 
 #[derive(Serialize)]
@@ -100,24 +92,6 @@ impl BriefingEntry {
 impl Briefing {
     pub fn is_empty(&self) -> bool {
         self.lessons.is_empty()
-    }
-
-    /// Takes from the end, first a lesson's details and then its line, until the text fits.
-    pub fn fit(&mut self, fits: impl Fn(&str) -> bool) -> String {
-        let sure = self.lessons.iter().filter(|entry| entry.tier == Tier::Full).count();
-        loop {
-            let text = self.text();
-            self.tokens = wording::tokens(&text);
-            match self.lessons.last_mut() {
-                Some(_) if fits(&text) => return text,
-                Some(last) if last.tier == Tier::Full => last.tier = Tier::Line,
-                Some(_) => {
-                    self.more += usize::from(self.lessons.len() <= sure);
-                    self.lessons.pop();
-                }
-                None => return text,
-            }
-        }
     }
 
     /// Finds the state of each lesson that can be proven. If none can, no file is looked at.

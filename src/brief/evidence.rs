@@ -9,7 +9,7 @@ use super::bm25::{UnfinishedTerms, WordScores};
 use super::index::LessonIndex;
 use super::meaning::Closeness;
 use super::query::{QueryTerm, TextQuery};
-use super::select::{FULL, MissReason, ScoreThresholds};
+use super::thresholds::{FULL, MissReason, ScoreThresholds};
 use crate::error::Result;
 use crate::lesson::{Lesson, LessonId, Retired};
 use crate::search::Doc;

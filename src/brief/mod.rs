@@ -10,6 +10,7 @@ mod picks;
 mod query;
 mod search;
 mod select;
+mod thresholds;
 mod wording;
 
 pub use anchor::by_error;

@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use super::BriefRequest;
-use super::briefing::{Briefing, BriefingEntry, NearMiss, Tier};
+use super::briefing::{Briefing, BriefingEntry, NearMiss};
 use super::evidence::{ScoreExplanation, ScoredLesson};
 use super::index::LessonIndex;
-use super::select::{MissReason, Selection};
+use super::thresholds::{MissReason, Selection, Tier};
 use crate::error::Result;
 use crate::lesson::{Kind, Lesson, Retired};
 use crate::search::IndexKey;

@@ -8,7 +8,7 @@ use super::evidence::{Points, TextScores};
 use super::index::LessonIndex;
 use super::meaning::{self, Backlog};
 use super::query::TextQuery;
-use super::select::LINE;
+use super::thresholds::LINE;
 use crate::error::Result;
 use crate::git::Repo;
 use crate::ledger::Ledger;

@@ -1,7 +1,8 @@
 //! A briefing as plain text. Every line starts with words of ours, so a lesson's text cannot pose
 //! as anything else.
 
-use super::briefing::{Briefing, BriefingEntry, Tier};
+use super::briefing::{Briefing, BriefingEntry};
+use super::thresholds::Tier;
 use crate::lesson::{Kind, Lesson, Retired};
 use crate::text::{count, inert, some_of};
 
@@ -16,6 +17,24 @@ pub fn tokens(text: &str) -> usize {
 }
 
 impl Briefing {
+    /// Takes from the end, first a lesson's details and then its line, until the text fits.
+    pub fn fit(&mut self, fits: impl Fn(&str) -> bool) -> String {
+        let sure = self.lessons.iter().filter(|entry| entry.tier == Tier::Full).count();
+        loop {
+            let text = self.text();
+            self.tokens = tokens(&text);
+            match self.lessons.last_mut() {
+                Some(_) if fits(&text) => return text,
+                Some(last) if last.tier == Tier::Full => last.tier = Tier::Line,
+                Some(_) => {
+                    self.more += usize::from(self.lessons.len() <= sure);
+                    self.lessons.pop();
+                }
+                None => return text,
+            }
+        }
+    }
+
     /// Empty when there is nothing to say.
     pub fn text(&self) -> String {
         let mut lines = Vec::new();

@@ -157,7 +157,7 @@ fn word_with(command: &str, repo: &Repo, ui: &mut Ui) -> Result<Vec<LessonId>> {
 }
 
 fn share(args: &Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
-    let shared = team::unshared(repo)?;
+    let shared = learn::unshared(repo)?;
     ui.aside(|out| shared.iter().for_each(|line| preview(line, out)));
     let is_wanted = !args.dry_run
         && (shared.is_empty()

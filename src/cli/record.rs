@@ -4,7 +4,6 @@ use std::io::IsTerminal;
 
 use serde::Serialize;
 
-use crate::warning::Warning;
 use super::args::read_stdin;
 use super::checks::{self, RunArgs};
 use super::fields::FieldArgs;
@@ -17,6 +16,7 @@ use crate::git::{Commit, Oid, Repo};
 use crate::lesson::{Check, Document, Lesson, LessonId, MAX_LESSON_BYTES, Patterns};
 use crate::proof::{Bug, Demonstration, Subject, trust};
 use crate::text::shell_word;
+use crate::warning::Warning;
 
 const EXAMPLE: &str = "\
 Example:

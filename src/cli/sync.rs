@@ -1,11 +1,11 @@
 //! `git lessons sync`
 
-use crate::warning::Warning;
 use super::ui::{Outcome, Report, Text, Ui};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::sync::{self, EndedProposal, Recovery, Synced};
 use crate::text::{count, some_of};
+use crate::warning::Warning;
 
 /// Fetch the team's lessons and proofs, merge them with yours, and publish yours
 ///

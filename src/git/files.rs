@@ -1,13 +1,12 @@
 //! The files of a commit or of the work tree, listed once and identified on demand.
 
-use std::cell::OnceCell;
 use std::collections::HashSet;
 
-use bstr::{BStr, BString, ByteSlice};
+use bstr::{BStr, ByteSlice};
 
 use super::tree::folders_above;
 use super::worktree::WorkTree;
-use super::{Entry, Mode, Oid, Repo};
+use super::{ListedPath, Mode, Oid, Repo};
 use crate::error::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,28 +16,11 @@ pub enum Source {
     WorkTree,
 }
 
-/// A path that may hold a file. In the work tree, finding out costs a `stat` or a hash.
-pub struct ListedPath {
-    pub path: BString,
-    pub is_submodule: bool,
-    found: OnceCell<Option<(Mode, Oid)>>,
-}
-
 pub struct Files<'r> {
     repo: &'r Repo,
     /// Sorted by path.
     candidates: Vec<ListedPath>,
     work_tree: Option<WorkTree<'r>>,
-}
-
-impl ListedPath {
-    pub(super) fn unknown(path: BString, is_submodule: bool) -> Self {
-        Self { path, is_submodule, found: OnceCell::new() }
-    }
-
-    pub(super) fn known(Entry { path, mode, id }: Entry) -> Self {
-        Self { path, is_submodule: mode == Mode::Submodule, found: Some((mode, id)).into() }
-    }
 }
 
 impl Repo {

@@ -22,12 +22,12 @@ use std::path::{Component, Path, PathBuf};
 pub use command::without_repository;
 pub use commit::Commit;
 pub use config::WithheldConfig;
-pub use files::{Files, ListedPath, Source};
+pub use files::{Files, Source};
 pub use gix::ObjectId as Oid;
 pub use lines::merge_lines;
 pub use lock::WriteLock;
 pub use transport::{PushAnswer, host_and_path};
-pub use tree::{Entry, Mode, PathChange};
+pub use tree::{Entry, ListedPath, Mode, PathChange};
 pub use worktree::cannot_read;
 
 use crate::error::{Code, Context, Error, Result};

@@ -1,5 +1,6 @@
 //! Listing, comparing and editing trees.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use bstr::{BStr, BString, ByteSlice, ByteVec};
@@ -82,6 +83,23 @@ impl PathChange {
 /// The folders above `path`, outermost first.
 pub(super) fn folders_above(path: &BStr) -> impl Iterator<Item = &BStr> {
     path.find_iter("/").map(move |slash| path[..slash].as_bstr())
+}
+
+/// A path that may hold a file. In the work tree, finding out costs a `stat` or a hash.
+pub struct ListedPath {
+    pub path: BString,
+    pub is_submodule: bool,
+    pub(super) found: OnceCell<Option<(Mode, Oid)>>,
+}
+
+impl ListedPath {
+    pub(super) fn unknown(path: BString, is_submodule: bool) -> Self {
+        Self { path, is_submodule, found: OnceCell::new() }
+    }
+
+    pub(super) fn known(Entry { path, mode, id }: Entry) -> Self {
+        Self { path, is_submodule: mode == Mode::Submodule, found: Some((mode, id)).into() }
+    }
 }
 
 impl Repo {

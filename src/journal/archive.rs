@@ -12,9 +12,10 @@ use flate2::write::GzEncoder;
 use rusqlite::{OptionalExtension, params};
 use sha2::{Digest, Sha256};
 
-use super::discover::{TranscriptFile, children};
+use super::discover::TranscriptFile;
 use super::event::EventKey;
 use super::store::{IntegrityReport, Journal, private_folder};
+use crate::disk::children;
 use crate::error::{Code, Context, Result};
 
 impl Journal {

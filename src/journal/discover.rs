@@ -9,9 +9,11 @@ use percent_encoding::percent_decode_str;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
+use super::readers::database::write_ahead_log;
 use super::readers::json::Loose;
 use super::readers::{first_time, side_file};
 use super::scope::ImportScope;
+use crate::disk::children;
 use crate::error::{Code, Context, Result};
 use crate::fingerprint::digest;
 
@@ -205,20 +207,6 @@ fn in_order(mut sources: Vec<TranscriptFile>) -> Vec<TranscriptFile> {
     sources.sort_by(|a, b| a.path.cmp(&b.path));
     sources.dedup_by_key(|source| source.id);
     sources
-}
-
-/// What is in a folder, by name. Nothing if it cannot be read.
-pub fn children(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> =
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    paths.sort();
-    paths
-}
-
-pub fn write_ahead_log(database: &Path) -> PathBuf {
-    let mut name = database.as_os_str().to_owned();
-    name.push("-wal");
-    name.into()
 }
 
 fn slug(path: &str) -> String {

@@ -13,7 +13,10 @@ use super::known_error::KnownError;
 use super::note::{Decision, HoldoutGroup};
 use super::session::{DatedDecision, Episode, Evidence, HintTrial};
 use crate::error::Result;
-use crate::lesson::{Check, LessonId};
+use crate::git::Repo;
+use crate::journal::{self, recall::day};
+use crate::lesson::{Check, Kind, Lesson, LessonId};
+use crate::text::count;
 
 pub const MOST_ACTIVE: usize = 150;
 const DORMANT_AFTER_SECONDS: i64 = 90 * 24 * 60 * 60;
@@ -158,6 +161,32 @@ fn rank(candidates: &mut [Candidate]) {
 }
 
 impl Candidate {
+    /// Its words are redacted again, for domains that were chosen since they were journaled.
+    pub(super) fn to_lesson(&self, repo: &Repo) -> Lesson {
+        let clean = |text: &String| journal::redact(repo, text);
+        // A name that would read as a pattern is left out rather than made to match other files.
+        let literal = self.paths.iter().filter(|path| !path.contains(['*', '?', '{', '!', '#']));
+        let record = self.confidence.record().map(|it| format!(" After it was shown, {it}."));
+        Lesson {
+            symptom: Some(clean(&self.wording.symptom)).filter(|text| !text.is_empty()),
+            fix: Some(clean(&self.wording.fix)),
+            errors: self.errors.iter().map(clean).collect(),
+            paths: literal
+                .filter(|path| clean(path) == **path)
+                .filter_map(|path| path.parse().ok())
+                .collect(),
+            check: self.check.as_ref().and_then(|it| draft::check(&clean(&it.run))),
+            source: Some("learn".to_owned()),
+            body: format!(
+                "Learned from {} of this failure, the latest on {}.{}\n",
+                count(self.episodes, "episode"),
+                day(self.latest().time),
+                record.unwrap_or_default()
+            ),
+            ..Lesson::new(self.id.clone(), Kind::Defect, clean(&self.wording.title))
+        }
+    }
+
     /// From at least one episode, the latest first.
     fn new(id: LessonId, episodes: Vec<Episode>, used: HintUse) -> Self {
         let Episode { error, evidence: latest } = &episodes[0];

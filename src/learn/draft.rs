@@ -1,16 +1,12 @@
-//! A candidate's words: the plain ones that need no model, the test that better ones must pass,
-//! and the lesson that they become.
+//! A candidate's words: the plain ones that need no model, and the test that better ones pass.
 
 use serde::{Deserialize, Serialize};
 
-use super::candidate::Candidate;
 use super::known_error::KnownError;
 use crate::error::{Code, Error, Result};
-use crate::git::Repo;
 use crate::journal;
-use crate::journal::recall::day;
-use crate::lesson::{Check, Kind, Lesson, hazards};
-use crate::text::{clip, count, inert, one_line, some_of};
+use crate::lesson::{Check, hazards};
+use crate::text::{clip, inert, one_line, some_of};
 
 pub const LONGEST_TITLE: usize = 120;
 pub const LONGEST_TEXT: usize = 600;
@@ -68,32 +64,4 @@ fn validated(part: &str, text: &str, shortest: usize, longest: usize) -> Result<
 /// The command as a check, unless the journal has redacted or cut it.
 pub(super) fn check(command: &str) -> Option<Check> {
     journal::is_whole(command).then(|| Check { run: command.to_owned(), expect: None })
-}
-
-impl Candidate {
-    /// Its words are redacted again, for domains that were chosen since they were journaled.
-    pub(super) fn to_lesson(&self, repo: &Repo) -> Lesson {
-        let clean = |text: &String| journal::redact(repo, text);
-        // A name that would read as a pattern is left out rather than made to match other files.
-        let literal = self.paths.iter().filter(|path| !path.contains(['*', '?', '{', '!', '#']));
-        let record = self.confidence.record().map(|it| format!(" After it was shown, {it}."));
-        Lesson {
-            symptom: Some(clean(&self.wording.symptom)).filter(|text| !text.is_empty()),
-            fix: Some(clean(&self.wording.fix)),
-            errors: self.errors.iter().map(clean).collect(),
-            paths: literal
-                .filter(|path| clean(path) == **path)
-                .filter_map(|path| path.parse().ok())
-                .collect(),
-            check: self.check.as_ref().and_then(|it| check(&clean(&it.run))),
-            source: Some("learn".to_owned()),
-            body: format!(
-                "Learned from {} of this failure, the latest on {}.{}\n",
-                count(self.episodes, "episode"),
-                day(self.latest().time),
-                record.unwrap_or_default()
-            ),
-            ..Lesson::new(self.id.clone(), Kind::Defect, clean(&self.wording.title))
-        }
-    }
 }

@@ -21,9 +21,11 @@ mod signature;
 mod standing;
 mod store;
 pub mod team;
+mod unshared;
 
 pub use candidate::{Candidate, CandidateStatus};
 pub use confidence::Confidence;
 pub use draft::Wording;
 pub use standing::{Learned, LessonStanding};
 pub use store::discard;
+pub use unshared::unshared;

@@ -10,8 +10,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use super::merge::Merged;
-use super::tips::{Tips, View, ViewKind, merge_base, replay};
+use super::tips::{Tips, merge_base, replay};
 use super::{DroppedDraft, LedgerNames, changed};
 use crate::error::{Code, Context, Result};
 use crate::git::{Oid, Repo, WriteLock};
@@ -86,14 +85,12 @@ impl Drafts {
         })
     }
 
-    pub(super) fn into_view(self) -> View {
-        let tips = self.newest.into_iter().chain(self.unpublished).chain(self.proposal_tip());
-        View {
-            tips: tips.chain([self.remote]).collect(),
-            tree: self.tree,
-            warnings: self.warnings.clone(),
-            kind: ViewKind::Drafts(Box::new(self)),
-        }
+    /// The commits that are read together, ours first.
+    pub(super) fn layers(&self) -> Vec<Oid> {
+        [self.newest, self.unpublished, self.proposal_tip(), Some(self.remote)]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// Adds a draft.
@@ -132,22 +129,6 @@ impl Drafts {
         self.keep_overruled(repo, lock)?;
         self.tips.reset(repo, lock, self.remote, "sync")?;
         repo.delete_ref(lock, LedgerNames::DRAFTS)
-    }
-
-    /// Commits the drafts to the branch, for a team that has stopped reviewing.
-    pub fn release(repo: &Repo, lock: &WriteLock) -> Result<Vec<Warning>> {
-        let Some(newest) = repo.resolve(LedgerNames::DRAFTS)? else { return Ok(Vec::new()) };
-        let view = View::current(repo)?;
-        let base = drafted_on(repo, newest, view.tips[0])?;
-        let Merged { tree, mut warnings, overruled } = replay(repo, base, newest, view.tree)?;
-        if let Some(dropped) = DroppedDraft::of(overruled, newest) {
-            dropped.keep(repo, lock)?;
-            warnings.push(dropped.warning());
-        }
-        if tree != view.tree {
-            view.commit(repo, lock, tree, "Add the drafts that waited for review")?;
-        }
-        repo.delete_ref(lock, LedgerNames::DRAFTS).map(|()| warnings)
     }
 
     /// Whether the remote has since changed a file that the proposal changes. A forge merges by
@@ -199,7 +180,7 @@ fn write_draft(repo: &Repo, tree: Oid, parents: &[Oid], on: Oid, message: &str) 
 }
 
 /// The commit that `draft` was made on. For one made by hand, where it left the remote's ledger.
-fn drafted_on(repo: &Repo, draft: Oid, remote: Oid) -> Result<Option<Oid>> {
+pub(super) fn drafted_on(repo: &Repo, draft: Oid, remote: Oid) -> Result<Option<Oid>> {
     let message = repo.commit(draft)?.message;
     let named = message.lines().last().and_then(|line| line.strip_prefix(DRAFTED_ON)?.parse().ok());
     named.map_or_else(|| merge_base(repo, draft, remote), |named| Ok(Some(named)))

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::tips::{View, write_commit};
+use super::tips::write_commit;
+use super::view::View;
 use super::{File, Ledger, LedgerNames, SETTINGS_FILE};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{Mode, Oid, Repo, WriteLock};

@@ -8,6 +8,7 @@ pub mod merge;
 mod names;
 mod settings;
 mod tips;
+mod view;
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
@@ -28,7 +29,7 @@ use crate::git::{Mode, Oid, Repo};
 use crate::lesson::{Document, LessonId, MAX_LESSON_BYTES, ParseError};
 use crate::text;
 use crate::warning::Warning;
-use tips::{View, ViewKind};
+use view::{View, ViewKind};
 
 const MAX_FILES: usize = 200_000;
 /// For the files that are not lessons, such as the settings.

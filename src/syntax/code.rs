@@ -7,17 +7,13 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use tree_sitter::Node;
 
-use super::grammar::{Grammar, Named, Role};
-use super::outline::LineStarts;
+use super::definition::LineStarts;
+use super::grammar::{Grammar, MAX_NAME_BYTES, MAX_NESTING, Named, Role};
 use super::titles::{self, Titled};
 use super::{Definition, DefinitionKind, Language, Lookup};
 use crate::error::Result;
 use crate::text::nearest;
 
-/// Definitions inside more than this many others are not looked for.
-pub(super) const MAX_NESTING: usize = 32;
-/// A longer "name" is a pattern or an expression.
-pub(super) const MAX_NAME_BYTES: usize = 512;
 const MOST_SUGGESTED: usize = 3;
 
 struct Declared<'t> {

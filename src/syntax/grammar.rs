@@ -7,6 +7,11 @@ use tree_sitter::Node;
 
 use super::Language;
 
+/// Definitions inside more than this many others are not looked for.
+pub(super) const MAX_NESTING: usize = 32;
+/// A longer "name" is a pattern or an expression.
+pub(super) const MAX_NAME_BYTES: usize = 512;
+
 pub struct Grammar {
     /// What a node defines, if anything.
     pub read: for<'t> fn(Node<'t>) -> Option<Named<'t>>,

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "symbols")]
 mod code;
+mod definition;
 #[cfg(feature = "symbols")]
 mod grammar;
 mod language;
@@ -23,13 +24,11 @@ use crate::error::Result;
 use crate::lesson::{Pattern, Patterns};
 use crate::markdown::{self, Page};
 use crate::text::{lines_around, nearest};
+pub use definition::{Definition, DefinitionKind, LineKind};
 pub use language::Language;
 use language::MAX_SOURCE_BYTES;
 pub use memo::Symbols;
-pub use outline::{
-    Definition, DefinitionKind, LineKind, definitions, governed_lines, has_methods_outside,
-    line_kinds,
-};
+pub use outline::{definitions, governed_lines, has_methods_outside, line_kinds};
 
 const LANGUAGES: &str =
     "Rust, Python, JavaScript, TypeScript, Go, Java, C, C++, C#, Ruby and Markdown";

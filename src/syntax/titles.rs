@@ -5,7 +5,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use tree_sitter::Node;
 
-use super::code::{MAX_NAME_BYTES, MAX_NESTING};
+use super::grammar::{MAX_NAME_BYTES, MAX_NESTING};
 use super::{DefinitionKind, Language};
 use crate::text::one_line;
 

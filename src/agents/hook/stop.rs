@@ -2,7 +2,7 @@
 
 use super::edits::written_at;
 use super::headless::is_headless;
-use super::turn::Turn;
+use super::turn::{QUESTION, Turn};
 use crate::agents::frame;
 use crate::cache::Catalog;
 use crate::error::Result;
@@ -11,7 +11,6 @@ use crate::journal::{ShellCommand, only_reads, redact};
 use crate::proof::{Prover, Subject};
 use crate::text::{one_line, some_of};
 
-pub(super) const QUESTION: &str = "git lessons asks, once a session: what did this work teach?";
 const HOW_TO_ANSWER: &str = "\
 If something cost time here and would cost the next person the same, record it with the `record` \
 tool of the `lessons` MCP server, or `git lessons record --type defect --title … --symptom … --fix …`. \

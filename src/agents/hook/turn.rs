@@ -5,7 +5,7 @@ use std::path::Path;
 use super::event::{HookEvent, HookMoment, ToolPhase, ToolUse};
 use super::reply::Reply;
 use super::session::HookSession;
-use super::{stop, transcript};
+use super::transcript;
 use crate::agents::activity::{self, Activity};
 use crate::agents::{frame, requests};
 use crate::brief::{self, BriefRequest};
@@ -18,6 +18,8 @@ use crate::ledger::Ledger;
 use crate::lesson::LessonId;
 use crate::setup::agents::WiredAgent;
 use crate::text::{count, some_of};
+
+pub(super) const QUESTION: &str = "git lessons asks, once a session: what did this work teach?";
 
 pub struct Turn<'a> {
     pub repo: &'a Repo,
@@ -55,7 +57,7 @@ impl Turn<'_> {
                 self.start()
             }
             // Some agents send our question back as a prompt.
-            HookMoment::Prompt { text, .. } if text.contains(stop::QUESTION) => Ok(()),
+            HookMoment::Prompt { text, .. } if text.contains(QUESTION) => Ok(()),
             HookMoment::Prompt { text, paths } => {
                 let paths = paths.iter().filter_map(|path| self.in_repo(path)).collect();
                 self.brief(BriefRequest { task: text.clone(), paths, ..BriefRequest::default() })

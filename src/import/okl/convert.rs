@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::{Map, Value};
 
-use super::fields::{scalar, take_check, take_days, take_list, take_text};
-use super::{Edge, Graph, Node, pathspec, store};
+use super::fields::{self, scalar, take_check, take_days, take_list, take_text};
+use super::{Edge, Graph, Node, pathspec};
 use crate::error::{Code, Context, Error, Result};
 use crate::import::ImportBatch;
 use crate::lesson::{Document, Kind, Lesson, LessonId, Retired, Scope, split_list};
@@ -235,7 +235,7 @@ impl Converter<'_> {
         }
         let is_known = |key: &str| {
             OKL_ONLY.contains(&key)
-                || [store::RETIRED_BECAUSE, store::RETIRED_BY, "files"].contains(&key)
+                || [fields::RETIRED_BECAUSE, fields::RETIRED_BY, "files"].contains(&key)
         };
         self.unknown_fields.extend(node.keys().filter(|key| !is_known(key)).cloned());
     }
@@ -283,7 +283,7 @@ impl Converter<'_> {
             .filter_map(|edge| self.place(&edge.dst).zip(self.place(&edge.src)))
             .collect();
         for at in 0..self.lessons.len() {
-            let named = take_text(&mut self.lessons[at].rest, store::RETIRED_BY)?
+            let named = take_text(&mut self.lessons[at].rest, fields::RETIRED_BY)?
                 .and_then(|by| self.place(&by));
             let successor = named
                 .or(successors.get(&at).copied())
@@ -291,7 +291,7 @@ impl Converter<'_> {
             let Converted { lesson, rest, .. } = &mut self.lessons[at];
             lesson.retired =
                 match scalar(rest, "status").unwrap_or_default().to_lowercase().as_str() {
-                    "retracted" => match take_text(rest, store::RETIRED_BECAUSE)? {
+                    "retracted" => match take_text(rest, fields::RETIRED_BECAUSE)? {
                         Some(reason) => Some(Retired::Wrong { reason }),
                         // It is the claim that is retracted, and the lesson that says so stands.
                         None if lesson.kind == Kind::Retraction => None,

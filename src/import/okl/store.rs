@@ -8,15 +8,10 @@ use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 use serde_json::{Value, json};
 
+use super::fields::{CHECK, RETIRED_BECAUSE, RETIRED_BY};
 use super::{Graph, Node, convert, registry};
 use crate::error::{Code, Context, Error, Result};
 use crate::import::ImportBatch;
-use crate::lesson::Check;
-
-/// Fields that a node gains from the store's other tables.
-pub const CHECK: &str = "check";
-pub const RETIRED_BECAUSE: &str = "retired_because";
-pub const RETIRED_BY: &str = "retired_by";
 
 /// The store of the repository at `folder`, or the one in `folder` itself.
 pub fn store_in(folder: &Path) -> Option<PathBuf> {
@@ -112,56 +107,4 @@ fn rows(db: &Connection, table: &'static str, order: &'static str) -> rusqlite::
 
 fn newest_by_node(oldest_first: impl IntoIterator<Item = Node>) -> HashMap<String, Value> {
     oldest_first.into_iter().map(Value::from).map(|row| (row["node_id"].to_string(), row)).collect()
-}
-
-/// Reads `` `<command>` exit 0[, matched <Python string>] … ``. The command is not escaped.
-pub fn check_in_evidence(evidence: &str) -> Option<Check> {
-    let (run, rest) = evidence.strip_prefix('`')?.rsplit_once("` exit 0")?;
-    let expect = match rest.strip_prefix(", matched ") {
-        Some(literal) => Some(python_string(literal)?),
-        None => None,
-    };
-    Some(Check { run: run.to_owned(), expect })
-}
-
-/// The string whose `repr` starts `text`.
-fn python_string(text: &str) -> Option<String> {
-    let mut chars = text.chars();
-    let quote = chars.next().filter(|quote| matches!(quote, '\'' | '"'))?;
-    let mut string = String::new();
-    loop {
-        string.push(match chars.next()? {
-            c if c == quote => return Some(string),
-            '\\' => match chars.next()? {
-                'n' => '\n',
-                'r' => '\r',
-                't' => '\t',
-                'x' => code_point(&mut chars, 2)?,
-                'u' => code_point(&mut chars, 4)?,
-                'U' => code_point(&mut chars, 8)?,
-                other => other,
-            },
-            c => c,
-        });
-    }
-}
-
-fn code_point(chars: &mut std::str::Chars<'_>, digits: usize) -> Option<char> {
-    char::from_u32(u32::from_str_radix(&chars.take(digits).collect::<String>(), 16).ok()?)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn evidence_gives_the_command_with_its_backticks_and_the_expected_text_unescaped() {
-        let check = check_in_evidence(r#"`echo `date` exit 0` exit 0, matched 'a\'b"\n\x1b' on commit abc @ 2026-01-01T00:00Z"#).unwrap();
-        assert_eq!(
-            (check.run.as_str(), check.expect.as_deref()),
-            ("echo `date` exit 0", Some("a'b\"\n\x1b"))
-        );
-        assert_eq!(check_in_evidence("`true` exit 0 @ 2026-01-01T00:00Z").unwrap().expect, None);
-        assert_eq!(check_in_evidence("seen by the team"), None);
-    }
 }

@@ -1,7 +1,7 @@
 //! Opens another program's SQLite database so that nothing in or beside it changes.
 
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
@@ -19,9 +19,7 @@ pub fn open(path: &Path) -> rusqlite::Result<Connection> {
     // absent nobody has it open, and it can be read as a plain file.
     let mut header = [0; 19];
     let read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut header));
-    let is_at_rest = read.is_ok()
-        && header[18] == 2
-        && !crate::journal::discover::write_ahead_log(path).exists();
+    let is_at_rest = read.is_ok() && header[18] == 2 && !write_ahead_log(path).exists();
     let name = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
     let uri = format!("file:{name}?immutable={}", u8::from(is_at_rest));
     let db = Connection::open_with_flags(
@@ -60,4 +58,10 @@ pub fn json_column(row: &Row, index: usize, unread: Unread) -> rusqlite::Result<
         }
         ValueRef::Null | ValueRef::Integer(_) | ValueRef::Real(_) => Value::Null,
     })
+}
+
+pub fn write_ahead_log(database: &Path) -> PathBuf {
+    let mut name = database.as_os_str().to_owned();
+    name.push("-wal");
+    name.into()
 }

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::database::{self, has_table, json_column};
 use super::json::{Loose, Unread};
 use super::{CallEnd, ToolCall, Transcript, document, read_items, side_file};
-use crate::journal::discover::children;
+use crate::disk::children;
 use crate::journal::event::Tokens;
 
 const UNREAD: Unread = &[

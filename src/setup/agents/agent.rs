@@ -6,11 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
-use super::part::{Hook, WiringPart};
+use super::part::{HOOK_COMMAND, Hook, WiringPart};
 
-/// What every command of ours in an agent's settings starts with. Codex and Gemini CLI tie their
-/// trust to the whole line, so the lines below stay the same from release to release.
-pub const HOOK_COMMAND: &str = "git-lessons hook";
 /// Overrides `lessons.agentHooks`.
 pub const MODE_VARIABLE: &str = "GIT_LESSONS_AGENT_HOOKS";
 

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item};
 
-use super::agent::HOOK_COMMAND;
 use super::json::{Json, split};
 use super::newline_of;
 use crate::error::{Code, Context, Error, Result};
@@ -15,6 +14,10 @@ const TOML_SERVER: &str = "[mcp_servers.lessons]\ncommand = \"git-lessons\"\narg
 const POINTER: &str = "Before a task, run `git lessons brief --task \"<what you will do>\"`, or \
                        call the `brief` tool of the `lessons` MCP server: it shows what this team \
                        has already learned the hard way.";
+
+/// What every command of ours in an agent's settings starts with. Codex and Gemini CLI tie their
+/// trust to the whole line, so our lines stay the same from release to release.
+pub const HOOK_COMMAND: &str = "git-lessons hook";
 
 pub enum WiringPart {
     Hooks {
