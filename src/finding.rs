@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::lesson::{Lesson, LessonId};
+use crate::lesson::{Lesson, LessonId, Severity};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Finding {
@@ -106,6 +106,11 @@ impl Finding {
 
     pub fn of(self, lesson: &Lesson) -> Self {
         Self { lesson: Some(lesson.id.clone()), title: Some(lesson.title.clone()), ..self }
+    }
+
+    /// As [`Self::of`], for what a guard found: it blocks unless the lesson's `severity` is `warn`.
+    pub fn of_guard(self, lesson: &Lesson) -> Self {
+        Self { blocking: *lesson.severity == Severity::Block, ..self.of(lesson) }
     }
 
     pub fn at(self, path: impl Into<String>, line: Option<usize>) -> Self {

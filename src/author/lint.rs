@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::finding::{Finding, FindingKind};
+use crate::guard;
 use crate::ledger::{Ledger, SETTINGS_FILE};
-use crate::lesson::{Document, KEYS, Kind, LessonId, ParseError, Unread};
+use crate::lesson::{Document, Forbid, KEYS, Kind, Lesson, LessonId, ParseError, Unread};
 use crate::secrets::{Hazard, NOT_A_SECRET};
 use crate::text::nearest;
 
@@ -40,8 +41,11 @@ pub fn lint(ledger: &Ledger) -> Result<Vec<Finding>> {
             (Some(problem), _) => {
                 findings.push(Finding { lesson: id, ..invalid(problem, &file.path) })
             }
-            (None, document) => findings
-                .extend(document.iter().flat_map(|document| linter.lesson(document, &file.path))),
+            (None, Some(document)) => {
+                findings.extend(broken_guards(&document, &file.path));
+                findings.extend(linter.lesson(&document, &file.path));
+            }
+            (None, None) => {}
         }
     }
     Ok(findings)
@@ -91,7 +95,7 @@ impl<'l> Linter<'l> {
             self.unknown_tags(document),
             misspelt_keys(document),
             missing_keys(document),
-            unread_guards(document),
+            idle_guards(document.lesson()),
         ];
         let locate = |(key, finding): (String, Finding)| {
             finding.of(document.lesson()).at(path, document.line_of(&key))
@@ -158,7 +162,9 @@ fn misspelt_keys(document: &Document) -> Vec<(String, Finding)> {
         // With one of these misspelt, the lesson guards less than it seems to.
         let lesson = document.lesson();
         let blocking = (meant == "files" && lesson.files.is_empty())
-            || (meant == "check" && lesson.check.is_none());
+            || (meant == "check" && lesson.check.is_none())
+            || (meant == "forbid" && lesson.forbid.is_empty())
+            || (meant == "together" && lesson.together.is_empty());
         Some((key, Finding { blocking, ..finding }))
     };
     document
@@ -170,21 +176,39 @@ fn misspelt_keys(document: &Document) -> Vec<(String, Finding)> {
         .collect()
 }
 
-fn unread_guards(document: &Document) -> Vec<(String, Finding)> {
-    let fault = |(key, why): (&str, &Unread)| {
-        let finding = match why {
-            Unread::Foreign { expected } => {
-                Finding::new(FindingKind::UnknownKey, format!("this `{key}` has no effect"))
-                    .hint(format!("as a guard, `{key}` takes {expected}."))
-                    .warning()
-            }
-            Unread::Broken(fault) => {
-                Finding::new(FindingKind::Invalid, format!("`{key}`, {fault}"))
-            }
-        };
-        (key.to_owned(), finding)
+/// What stands under a guard's key and does nothing.
+fn idle_guards(lesson: &Lesson) -> Vec<(String, Finding)> {
+    let idle = |key: &str, message: String, hint: String| {
+        (key.to_owned(), Finding::new(FindingKind::UnknownKey, message).hint(hint).warning())
     };
-    document.lesson().unread_guards().map(fault).collect()
+    let foreign = lesson.unread_guards().filter_map(|(key, why)| match why {
+        Unread::Foreign { expected } => {
+            let hint = format!("as a guard, `{key}` takes {expected}.");
+            Some(idle(key, format!("this `{key}` has no effect"), hint))
+        }
+        Unread::Broken(_) => None,
+    });
+    let unknown = lesson.forbid.iter().flat_map(|forbid| forbid.others.keys()).map(|key| {
+        let hint = format!("an item takes {}.", Forbid::KEYS.join(", "));
+        idle("forbid", format!("the key `{key}` has no effect in `forbid`"), hint)
+    });
+    let has_nothing_to_watch = *lesson.acknowledge && lesson.files.is_empty();
+    let unwatched = has_nothing_to_watch.then(|| {
+        let hint = format!("add them with `git lessons update {} --files …`.", lesson.id);
+        idle("acknowledge", "`acknowledge` has no effect without `files`".into(), hint)
+    });
+    foreign.chain(unknown).chain(unwatched).collect()
+}
+
+/// The guards that a gate would refuse to judge by.
+fn broken_guards(document: &Document, path: &str) -> Vec<Finding> {
+    let lesson = document.lesson();
+    let finding = |(key, fault): (&str, Error)| {
+        let finding = Finding::new(FindingKind::Invalid, fault.message);
+        Finding { hint: fault.hint, ..finding.of(lesson).at(path, document.line_of(key)) }
+    };
+    let faults = if lesson.retired.is_none() { guard::faults(lesson) } else { Vec::new() };
+    faults.into_iter().map(finding).collect()
 }
 
 fn missing_keys(document: &Document) -> Vec<(String, Finding)> {

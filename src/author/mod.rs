@@ -18,6 +18,7 @@ pub use likeness::ComparedText;
 
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
+use crate::guard;
 use crate::ledger::{Ledger, LedgerEdit};
 use crate::lesson::{Document, Lesson, LessonId, Patterns, Retired};
 use crate::proof::{Snapshots, Subject};
@@ -52,6 +53,7 @@ pub fn record(repo: &Repo, document: &Document, area: Option<&str>) -> Result<Wr
     let lesson = document.lesson();
     let mut edit = LedgerEdit::begin(repo)?;
     edit.add(document, area)?;
+    require_sound_guards(lesson)?;
     require_matches(repo, lesson, &Patterns::default())?;
     let mut warnings = advice::near_duplicates(edit.ledger(), lesson)?;
     warnings.extend(advice::on(edit.ledger(), document)?);
@@ -83,6 +85,7 @@ fn revise(
     after: &Document,
 ) -> Result<Written> {
     let lesson = after.lesson();
+    require_sound_guards(lesson)?;
     let governed = before.map(|before| before.lesson().files.clone()).unwrap_or_default();
     require_matches(repo, lesson, &governed)?;
     let (old, new) = (before.map(Document::keys).unwrap_or_default(), after.keys());
@@ -183,6 +186,12 @@ fn set_member(list: &mut Vec<LessonId>, id: &LessonId, is_member: bool) {
     } else if !list.contains(id) {
         list.push(id.clone());
     }
+}
+
+/// Refuses a guard that does not prove itself, which would stop every gate of the team.
+pub fn require_sound_guards(lesson: &Lesson) -> Result<()> {
+    let fault = guard::faults(lesson).into_iter().next().filter(|_| lesson.retired.is_none());
+    fault.map_or(Ok(()), |(_, fault)| Err(fault.about(&lesson.id)))
 }
 
 /// Refuses a new pattern that matches nothing: a typo would guard nothing, in silence. One that

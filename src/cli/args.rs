@@ -6,6 +6,8 @@ use std::str::FromStr;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::error::{Code, Context, Error, Result};
+use crate::git::Repo;
+use crate::lesson::{Pattern, Patterns, split_list};
 use crate::text::{decode, decode_exactly};
 
 const MOST_PIPED_BYTES: u64 = 16 << 20;
@@ -46,4 +48,10 @@ pub fn read_stdin_bytes(limit: usize) -> Result<Vec<u8>> {
         .hint("give it less."));
     }
     Ok(bytes)
+}
+
+/// Lists of patterns, typed in the current folder, as one list from the root.
+pub fn patterns_from_here(repo: &Repo, lists: &[String]) -> Result<Patterns> {
+    let typed = lists.iter().flat_map(|list| split_list(list));
+    typed.map(|typed| Pattern::rebased(typed, |path| repo.path_from_root(path))).collect()
 }

@@ -1,9 +1,10 @@
 //! The flags that set a lesson's keys, shared by `record` and `update`.
 
-use super::args::one_of;
+use super::args::{one_of, patterns_from_here};
+use super::guard_fields::GuardArgs;
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
-use crate::lesson::{Check, Kind, Lesson, Pattern, Patterns, Scope, split_list};
+use crate::lesson::{Check, Kind, Lesson, Patterns, Scope, split_list};
 use crate::proof::trust::{self, Trusted};
 
 #[derive(clap::Args, Default, PartialEq)]
@@ -55,12 +56,14 @@ pub struct FieldArgs {
     /// A retraction's withdrawn sentence; repeat for more
     #[arg(long = "quote", value_name = "SENTENCE", allow_hyphen_values = true)]
     quotes: Option<Vec<String>>,
-    /// The files where those names and sentences may stay
+    /// The files where what its guards find may stay
     #[arg(long, value_name = "PATTERNS")]
     allow: Option<Vec<String>>,
     /// Branches, such as release/**, where gates leave it out
     #[arg(long, value_name = "PATTERNS")]
     skip_branches: Option<Vec<String>>,
+    #[command(flatten)]
+    guards: GuardArgs,
 }
 
 #[derive(clap::Args, Default, PartialEq)]
@@ -111,6 +114,7 @@ impl FieldArgs {
         set(&mut lesson.quotes, self.quotes.as_ref().map(each));
         set(&mut lesson.allow, self.allow.as_ref().map(from_here).transpose()?);
         set(&mut lesson.skip_branches, self.skip_branches.as_ref().map(branches).transpose()?);
+        self.guards.apply(repo, lesson)?;
         self.check.apply(repo, lesson)
     }
 }
@@ -145,12 +149,6 @@ impl CheckArgs {
         }
         Ok(())
     }
-}
-
-/// Lists of patterns, typed in the current folder, as one list from the root.
-pub fn patterns_from_here(repo: &Repo, lists: &[String]) -> Result<Patterns> {
-    let typed = lists.iter().flat_map(|list| split_list(list));
-    typed.map(|typed| Pattern::rebased(typed, |path| repo.path_from_root(path))).collect()
 }
 
 fn set<T>(key: &mut T, value: Option<T>) {

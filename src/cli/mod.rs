@@ -16,6 +16,7 @@ mod fields;
 mod findings;
 mod format;
 mod gate;
+mod guard_fields;
 mod help;
 mod hook;
 mod import;

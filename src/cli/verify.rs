@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
+use super::args::patterns_from_here;
 use super::checks::{self, RunArgs};
-use super::fields::{CheckArgs, patterns_from_here};
+use super::fields::CheckArgs;
 use super::ui::{BAD, BOLD, Outcome, Report, Text, Ui};
 use crate::author;
 use crate::error::{Code, Error, Result};

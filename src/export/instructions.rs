@@ -8,7 +8,7 @@ use std::path::Path;
 use super::Exported;
 use crate::disk::{leads_outside, write_file};
 use crate::error::{Code, Context, Error, Result};
-use crate::guard::Scanner;
+use crate::guard::{Hit, Scanner};
 use crate::lesson::{Lesson, Retired};
 use crate::text::{clip, inert, one_line};
 
@@ -62,7 +62,7 @@ pub fn write_instructions(
     tool: InstructionFormat,
     lessons: &[Lesson],
 ) -> Result<Exported> {
-    let scanner = Scanner::new(lessons, None)?;
+    let scanner = Scanner::uncached(lessons)?;
     let lessons: Vec<&Lesson> = lessons
         .iter()
         .filter(|lesson| matches!(lesson.retired, None | Some(Retired::Wrong { .. })))
@@ -96,7 +96,7 @@ impl RuleFiles {
         }
         let mut exported = Exported { count: lessons.len(), ..Exported::default() };
         for (path, text) in &files {
-            write_file(&root.join(path), &excused(text, path, scanner))?;
+            write_file(&root.join(path), &excused(text, path, scanner)?)?;
             exported.written.push(path.clone());
         }
         for entry in fs::read_dir(root.join(self.folder)).into_iter().flatten().flatten() {
@@ -154,7 +154,7 @@ fn write_agents_md(root: &Path, lessons: &[&Lesson], scanner: &Scanner) -> Resul
             .collect();
         item(lesson, Some(patterns.join(", ")).filter(|files| !files.is_empty()).as_deref())
     };
-    let items = excused(&lessons.iter().map(item).collect::<String>(), NAME, scanner);
+    let items = excused(&lessons.iter().map(item).collect::<String>(), NAME, scanner)?;
     let block =
         format!("{BLOCK_START}\n\n{INTRODUCTION}\n{items}\n{BLOCK_END}").replace('\n', newline);
     let new = match old
@@ -216,16 +216,17 @@ fn item(lesson: &Lesson, files: Option<&str>) -> String {
 }
 
 /// Lessons quote the names and claims that they retire, for which a gate would refuse the file.
-fn excused(text: &str, path: &str, scanner: &Scanner) -> String {
+fn excused(text: &str, path: &str, scanner: &Scanner) -> Result<String> {
     let mut quoted: BTreeMap<usize, BTreeSet<String>> = BTreeMap::new();
-    for hit in scanner.text(path, text.as_bytes()) {
-        quoted.entry(hit.line.unwrap_or_default()).or_default().insert(hit.lesson.to_string());
+    for Hit { finding, .. } in scanner.text(path, text.as_bytes())? {
+        let lessons = finding.lesson.iter().map(ToString::to_string);
+        quoted.entry(finding.line.unwrap_or_default()).or_default().extend(lessons);
     }
     let excuse = |(number, line): (usize, &str)| match quoted.remove(&number) {
         Some(ids) => format!("{line} <!-- lessons:allow {} -->\n", Vec::from_iter(ids).join(", ")),
         None => format!("{line}\n"),
     };
-    (1..).zip(text.lines()).map(excuse).collect()
+    Ok((1..).zip(text.lines()).map(excuse).collect())
 }
 
 /// One line that opens no comment, and has no `@path` for an agent to include.

@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use crate::lesson::LessonId;
 
 const ALLOW: &str = "lessons:allow";
+const AST_GREP_IGNORE: &str = "ast-grep-ignore";
 
 /// A place in a text that only moves forward, so that many hits cost one pass.
 #[derive(Clone, Copy)]
@@ -35,14 +36,28 @@ impl Cursor {
 
 /// The lessons that `lines` are exempt from: by a comment on them, or alone on the line above.
 pub fn allowed_on(text: &[u8], lines: &Range<usize>) -> Vec<LessonId> {
-    let above = text[..lines.start].lines().next_back().filter(|line| {
-        line.split_once_str(ALLOW).is_some_and(|(lead, _)| !lead.chars().any(char::is_alphanumeric))
-    });
-    let comments = text[lines.clone()].lines().chain(above);
+    let comments = text[lines.clone()].lines().chain(alone_above(text, lines.start, ALLOW));
     comments
         .filter_map(|line| line.split_once_str(ALLOW))
         .flat_map(|(_, ids)| ids_in(ids))
         .collect()
+}
+
+/// Whether ast-grep's own comment, on the line at `start` or alone above it, names `lesson` or no
+/// rule at all. A project that imports its rules keeps its exemptions.
+pub fn is_ignored_by_ast_grep(text: &[u8], start: usize, lesson: &LessonId) -> bool {
+    let comments = text[start..].lines().take(1).chain(alone_above(text, start, AST_GREP_IGNORE));
+    comments.filter_map(|line| line.split_once_str(AST_GREP_IGNORE)).any(|(_, rest)| {
+        rest.trim_start().strip_prefix(b":").is_none_or(|ids| ids_in(ids).contains(lesson))
+    })
+}
+
+/// The line before `start`, if it is nothing but a comment that opens with `marker`.
+fn alone_above<'t>(text: &'t [u8], start: usize, marker: &str) -> Option<&'t [u8]> {
+    text[..start].lines().next_back().filter(|line| {
+        line.split_once_str(marker)
+            .is_some_and(|(lead, _)| !lead.chars().any(char::is_alphanumeric))
+    })
 }
 
 fn ids_in(comment: &[u8]) -> Vec<LessonId> {

@@ -1,21 +1,29 @@
-//! Scanners: retired names, withdrawn sentences, and docs that have fallen behind.
+//! Guards: knowing a mistake from the text alone, with nothing to run or trust.
 
 mod added;
+mod detector;
 mod docs;
+mod forbid;
+mod hit;
 mod lines;
 mod name;
+mod needs;
 mod quote;
 mod scanner;
 mod sieve;
+mod vetted;
 mod walk;
 
-pub use scanner::{Hit, Scanner};
+pub use detector::faults;
+pub use hit::Hit;
+pub use scanner::Scanner;
 
 use crate::error::Result;
 use crate::finding::Finding;
 use crate::git::{Oid, PathChange, Repo, Source};
 use crate::ledger::DocsSettings;
 use crate::lesson::Lesson;
+use crate::secrets;
 
 /// What to look for.
 pub struct Scan<'a> {
@@ -31,12 +39,17 @@ pub struct Base<'a> {
 }
 
 impl<'a> Scan<'a> {
+    /// Fails if a guard is broken: a verdict without it could be falsely green.
     pub fn new(
         repo: &'a Repo,
         lessons: impl IntoIterator<Item = &'a Lesson>,
         docs: &'a DocsSettings,
     ) -> Result<Self> {
-        Ok(Self { repo, scanner: Scanner::of(lessons)?, docs })
+        let scanner = Scanner::new(repo, lessons)?;
+        match scanner.faults().first() {
+            Some(fault) => Err(fault.clone()),
+            None => Ok(Self { repo, scanner, docs }),
+        }
     }
 
     /// Whether there is nothing to look for.
@@ -51,7 +64,7 @@ impl<'a> Scan<'a> {
         }
         let files = self.repo.files(source, &[""])?;
         let hits = self.scanner.all(self.repo, source, &files)?;
-        let mut findings: Vec<Finding> = hits.into_iter().map(Finding::from).collect();
+        let mut findings = fit_to_publish(hits)?;
         findings.extend(docs::all(self.repo, &files, self.docs)?);
         findings.sort_by(|a, b| (&a.path, a.line, a.column).cmp(&(&b.path, b.line, b.column)));
         Ok(findings)
@@ -66,6 +79,17 @@ impl<'a> Scan<'a> {
         let hits = self.scanner.added(self.repo, &changed, bases)?;
         let flaws = docs::added(self.repo, self.docs, head, &changed, bases)?;
         let warnings = flaws.into_iter().map(Finding::warning);
-        Ok(hits.into_iter().map(Finding::from).chain(warnings).collect())
+        Ok(fit_to_publish(hits)?.into_iter().chain(warnings).collect())
     }
+}
+
+/// Findings go to logs and comments, and a forbidden line may well hold a credential.
+fn fit_to_publish(hits: Vec<Hit>) -> Result<Vec<Finding>> {
+    let mut findings: Vec<Finding> = hits.into_iter().map(|hit| hit.finding).collect();
+    for excerpt in findings.iter_mut().filter_map(|finding| finding.excerpt.as_mut()) {
+        for secret in secrets::find(excerpt)?.into_iter().rev() {
+            excerpt.replace_range(secret.range, "[redacted]");
+        }
+    }
+    Ok(findings)
 }

@@ -2,7 +2,8 @@
 //!
 //! A term is filed under one of its words. The pass splits the text into words and looks each one
 //! up, so a thousand terms cost no more than ten, and there is no automaton to build first. Only
-//! terms without an ASCII word, such as Chinese ones, go to Aho-Corasick.
+//! terms without a whole ASCII word, such as Chinese ones and pieces of regexes, go
+//! to Aho-Corasick.
 
 use std::collections::HashMap;
 
@@ -35,7 +36,7 @@ pub struct AsciiWord {
 /// What a term is filed under.
 pub enum SieveKey {
     Word(AsciiWord),
-    /// Exact text, with no ASCII word in it.
+    /// Text that need not be a whole word.
     Literal(String),
 }
 
@@ -69,9 +70,9 @@ impl<T> Sieve<T> {
         }
         let has_ascii_literal = literals.iter().any(|literal| literal.is_ascii());
         let literals = (!literals.is_empty())
-            .then(|| AhoCorasick::new(&literals))
+            .then(|| AhoCorasick::builder().ascii_case_insensitive(true).build(&literals))
             .transpose()
-            .context(Code::TooLarge, "cannot search for so many names and quotes")?;
+            .context(Code::TooLarge, "cannot search for so many guards")?;
         Ok(Self { filter, by_word, literals, by_literal, has_ascii_literal })
     }
 

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::scanner::WINDOW;
 use super::{Hit, Scanner};
-use crate::error::{Code, Context, Result};
+use crate::error::Result;
 use crate::git::{Entry, Files, Repo, Source, cannot_read};
 
 /// Fewer files than this are not worth another thread.
@@ -45,9 +45,11 @@ impl Scanner<'_> {
                 return Ok(self.in_path(path.as_bstr()));
             }
             let content = repo.blob(*id).map_err(|error| error.about(path))?;
-            self.file(path.as_bstr(), content.as_slice(), window).context(Code::Io, path)
+            self.file(path.as_bstr(), content.as_slice(), window)
         };
-        let hits: Result<Vec<Vec<Hit>>> = (entries.par_iter().with_min_len(BATCH))
+        // One file that is parsed is worth a thread.
+        let batch = if self.has_detectors() { 1 } else { BATCH };
+        let hits: Result<Vec<Vec<Hit>>> = (entries.par_iter().with_min_len(batch))
             .map_with((repo.clone(), vec![0; WINDOW]), scan)
             .collect();
         Ok(hits?.into_iter().flatten().collect())
@@ -55,8 +57,9 @@ impl Scanner<'_> {
 
     /// The hits in each file; `None` for one that is not there.
     fn checked_out(&self, root: &Path, paths: &[&BStr]) -> Result<Vec<Option<Vec<Hit>>>> {
-        let scan = |window: &mut Vec<u8>, path: &&BStr| match self.on_disk(root, path, window) {
-            Ok(hits) => Ok(Some(hits)),
+        let scan = |window: &mut Vec<u8>, path: &&BStr| match open_if_plain(root, path) {
+            Ok(Some(file)) => self.file(path, file, window).map(Some),
+            Ok(None) => Ok(Some(self.in_path(path))),
             Err(gone) if matches!(gone.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
                 Ok(None)
             }
@@ -64,13 +67,10 @@ impl Scanner<'_> {
         };
         paths.par_iter().with_max_len(BATCH).map_init(|| vec![0; WINDOW], scan).collect()
     }
+}
 
-    fn on_disk(&self, root: &Path, path: &BStr, window: &mut [u8]) -> io::Result<Vec<Hit>> {
-        let file = root.join(path.to_path().map_err(io::Error::other)?);
-        // A link may lead out of the repository, and a pipe may never end.
-        if !file.symlink_metadata()?.is_file() {
-            return Ok(self.in_path(path));
-        }
-        self.file(path, File::open(file)?, window)
-    }
+/// A link may lead out of the repository, and a pipe may never end.
+fn open_if_plain(root: &Path, path: &BStr) -> io::Result<Option<File>> {
+    let file = root.join(path.to_path().map_err(io::Error::other)?);
+    file.symlink_metadata()?.is_file().then(|| File::open(file)).transpose()
 }

@@ -49,6 +49,19 @@ pub struct Forbid {
     pub others: Map<String, Value>,
 }
 
+impl Forbid {
+    pub const KEYS: [&str; 9] =
+        ["language", "pattern", "rule", "constraints", "utils", "regex", "in", "bad", "good"];
+
+    /// With only exclusions, `in` takes in every other file.
+    pub fn looks_in(&self, path: &[u8]) -> bool {
+        match self.within.includes().next() {
+            Some(_) => self.within.matches(path),
+            None => !self.within.iter().any(|exclusion| exclusion.matches(path)),
+        }
+    }
+}
+
 /// A change to any of `when` must change each of `then` too.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Together {
@@ -153,8 +166,7 @@ impl Meaning for Vec<BugHunk> {
 
 impl Meaning for Vec<Forbid> {
     fn read(written: &Value) -> Result<Self, Unread> {
-        let telling = ["language", "pattern", "rule", "regex", "in", "bad", "good"];
-        items(written, &telling, "a list of `language` and `pattern`, or of `regex`")
+        items(written, &Forbid::KEYS, "a list of `language` and `pattern`, or of `regex`")
     }
 }
 

@@ -3,7 +3,19 @@
 use crate::text::extension;
 
 /// It parses from the names that ast-grep knows it by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumString)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::EnumIter,
+    strum::EnumString,
+)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Language {
     #[strum(to_string = "rust", serialize = "rs")]
@@ -32,16 +44,16 @@ impl Language {
     pub fn of(path: &str) -> Option<Self> {
         Some(match extension(path).as_str() {
             "rs" => Self::Rust,
-            "py" | "pyi" => Self::Python,
+            "py" | "pyi" | "py3" | "bzl" => Self::Python,
             "js" | "jsx" | "mjs" | "cjs" => Self::JavaScript,
             "ts" | "mts" | "cts" => Self::TypeScript,
             "tsx" => Self::Tsx,
             "go" => Self::Go,
             "java" => Self::Java,
             "c" => Self::C,
-            "h" | "cc" | "cpp" | "cxx" | "c++" | "hh" | "hpp" | "hxx" => Self::Cpp,
+            "h" | "cc" | "cpp" | "cxx" | "c++" | "hh" | "hpp" | "hxx" | "cu" | "ino" => Self::Cpp,
             "cs" => Self::CSharp,
-            "rb" | "rake" => Self::Ruby,
+            "rb" | "rake" | "rbw" | "gemspec" => Self::Ruby,
             _ => return None,
         })
     }

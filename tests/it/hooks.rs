@@ -257,6 +257,21 @@ fn only_a_name_that_the_edit_brought_in_is_reported() {
 }
 
 #[test]
+fn an_edit_that_takes_an_argument_away_is_told_of_the_match_that_it_made_once() {
+    let repo = shop();
+    crate::forbid::record(&repo, crate::forbid::TIMEOUT);
+    repo.commit("src/a.py", "requests.get(old)\nx = 1\nrequests.get(a, timeout=1)\n");
+    let session = Session::claude(&repo);
+
+    let caught = session.edit("src/a.py", ", timeout=1", "");
+
+    let told = "| src/a.py:3 [rule] this is forbidden: pass a timeout\n| - requests.get(a)";
+    assert!(context(&caught).ends_with(told), "{caught}");
+    assert_eq!(session.edit("src/a.py", "x = 1", "x = 2"), Value::Null);
+    assert_eq!(session.edit("src/a.py", "x = 2", ""), Value::Null);
+}
+
+#[test]
 fn files_read_and_written_through_the_shell_count_too() {
     let repo = shop();
     let session = Session::claude(&repo.inside("billing"));

@@ -12,6 +12,7 @@ mod convergence;
 mod doctor;
 mod export;
 mod fails_at;
+mod forbid;
 #[cfg(feature = "symbols")]
 mod from_commit;
 mod hardening;

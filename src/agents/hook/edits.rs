@@ -1,8 +1,10 @@
-//! Following what an agent changes, and telling it at once when that brings back a retired name.
+//! Following what an agent changes, and telling it at once when that repeats a known mistake.
 
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
 use jiff::Timestamp;
 
 use super::event::FileEdit;
@@ -11,6 +13,7 @@ use crate::agents::activity::{self, Activity};
 use crate::agents::frame;
 use crate::cache::Catalog;
 use crate::error::Result;
+use crate::finding::{Finding, any_blocks};
 use crate::guard::{Hit, Scanner};
 use crate::text::some_of;
 
@@ -19,8 +22,7 @@ const MAX_FILE_BYTES: u64 = 4 << 20;
 const WORDS_OF_A_COMMAND: usize = 64;
 const HITS_SHOWN: usize = 8;
 
-const LEAD: &str = "That change brings back something that this team has retired (git lessons), \
-                    and a push that holds it is refused. Quoted from the team's notes:";
+const LEAD: &str = "That change brings in something that this team has ruled out (git lessons)";
 
 impl Turn<'_> {
     /// The repository's files that are words of a command line.
@@ -47,98 +49,132 @@ impl Turn<'_> {
     }
 
     pub(super) fn after_edits(&mut self, edits: &[FileEdit]) -> Result<()> {
-        let edits: Vec<_> =
-            edits.iter().filter_map(|edit| Some((self.in_repo(&edit.path)?, edit))).collect();
-        self.session.memory.edited.extend(edits.iter().map(|(path, _)| path.clone()));
-        if edits.is_empty() || !self.event.reaches_model() {
+        let mut by_path: BTreeMap<String, Vec<&FileEdit>> = BTreeMap::new();
+        for (path, edit) in edits.iter().filter_map(|it| Some((self.in_repo(&it.path)?, it))) {
+            by_path.entry(path).or_default().push(edit);
+        }
+        self.session.memory.edited.extend(by_path.keys().cloned());
+        if by_path.is_empty() || !self.event.reaches_model() {
             return Ok(());
         }
-        let guards = Catalog::open(self.ledger)?.with_text_guards()?;
-        let scanner = Scanner::new(&guards, Some(&self.repo.head_name()?))?;
+        let (lessons, branch) =
+            (Catalog::open(self.ledger)?.with_text_guards()?, self.repo.head_name()?);
+        let scanner = Scanner::new(self.repo, lessons.iter().filter(|it| !it.skips(&branch)))?;
         if scanner.is_empty() {
             return Ok(());
         }
-        let mut hits = Vec::new();
-        for (path, edit) in edits {
-            hits.extend(self.brought_back(&scanner, &path, edit)?);
+        let mut findings = Vec::new();
+        for (path, edits) in by_path {
+            findings
+                .extend(self.brought_in(&scanner, &path, &edits)?.into_iter().map(|it| it.finding));
         }
-        hits.sort_by(|a, b| (&a.path, a.line, &a.term).cmp(&(&b.path, b.line, &b.term)));
-        hits.dedup_by(|a, b| (&a.path, a.line, &a.term) == (&b.path, b.line, &b.term));
-        self.report(&hits);
+        // The gate is the place to say that a file is unchecked.
+        findings.retain(Finding::is_hit);
+        findings.dedup_by(|a, b| (&a.path, a.line, &a.message) == (&b.path, b.line, &b.message));
+        self.report(&findings);
         Ok(())
     }
 
-    /// The edit tells what is new; the file tells on which line, and whether it is allowed there.
-    fn brought_back(
+    /// The hits that a file owes to `edits`, and that its last commit does not have.
+    fn brought_in(
         &mut self,
         scanner: &Scanner<'_>,
         path: &str,
-        edit: &FileEdit,
+        edits: &[&FileEdit],
     ) -> Result<Vec<Hit>> {
-        let fits =
-            fs::metadata(&edit.path).is_ok_and(|it| it.is_file() && it.len() <= MAX_FILE_BYTES);
-        let on_disk = fits.then(|| fs::read(&edit.path).ok()).flatten();
-        let Some(added) = edit.added.as_deref().map(str::as_bytes).or(on_disk.as_deref()) else {
-            return Ok(Vec::new());
+        let Some(file) = read_edited(edits) else {
+            return in_fragments(scanner, path, edits);
         };
-        if scanner.text(path, added).is_empty() {
-            self.session.memory.hits.remove(path);
-            return Ok(Vec::new());
+        let all = scanner.text(path, &file)?;
+        if all.is_empty() {
+            self.session.memory.told.remove(path);
+            return Ok(all);
         }
         let committed = self.repo.file_in(self.repo.head_tree()?, path)?;
         let committed = committed.map(|blob| self.repo.blob(blob)).transpose()?;
-        let removed = edit.removed.as_deref().map(str::as_bytes).or(committed.as_deref());
-        let mut hits = scanner.introduced(path, removed, added);
+        let mut hits = scanner.not_in(all.clone(), path, committed.as_deref())?;
 
-        let holds_edit = |file: &&[u8]| {
-            let first = added.split(|byte| *byte == b'\n').next().unwrap_or_default();
-            memchr::memmem::find(file, first).is_some()
-        };
-        match on_disk.as_deref().filter(holds_edit) {
-            Some(file) => {
-                let mut in_file = scanner.introduced(path, committed.as_deref(), file);
-                in_file.retain(|hit| hits.iter().any(|new| new.term == hit.term));
-                hits = in_file;
+        // Against the commit, a hit looks new again after each later edit.
+        let mark = |hit: &Hit| hit.identity.map(|identity| identity.whole);
+        let told =
+            self.session.memory.told.insert(path.into(), hits.iter().filter_map(mark).collect());
+        match undone(&file, edits).filter(|_| !hits.is_empty()) {
+            Some(before) => {
+                let fresh = scanner.not_in(all, path, Some(&before))?;
+                let fresh: HashSet<_> = fresh.iter().map(mark).collect();
+                hits.retain(|hit| fresh.contains(&mark(hit)));
             }
-            None => hits.iter_mut().for_each(|hit| hit.line = hit.line.map(|_| 0)),
-        }
-        // Against the commit, an old hit looks new after each later change.
-        let known = self.session.memory.hits.insert(path.to_owned(), hits.len());
-        if edit.removed.is_none() && known >= Some(hits.len()) {
-            hits.clear();
+            None => {
+                let mut told = told.unwrap_or_default();
+                hits.retain(|hit| {
+                    let known = told.iter().position(|told| Some(*told) == mark(hit));
+                    known.map(|at| told.swap_remove(at)).is_none()
+                });
+            }
         }
         Ok(hits)
     }
 
-    fn report(&mut self, hits: &[Hit]) {
-        if hits.is_empty() {
+    fn report(&mut self, findings: &[Finding]) {
+        if findings.is_empty() {
             return;
         }
-        let line = |hit: &Hit| {
-            let at = hit.line.filter(|line| *line > 0).map(|line| format!(":{line}"));
-            format!(
-                "{}{} [{}] {:.500}\n",
-                hit.path,
-                at.unwrap_or_default(),
-                hit.lesson,
-                hit.message()
-            )
+        let lines = |finding: &Finding| {
+            let place = Finding { column: None, ..finding.clone() }.place();
+            let lesson = finding.lesson.as_ref().map(ToString::to_string).unwrap_or_default();
+            let diff = finding.diff().map(|diff| format!("{diff:.400}\n")).unwrap_or_default();
+            format!("{place} [{lesson}] {:.400}\n{diff}", finding.message)
         };
-        let mut text: String = hits.iter().take(HITS_SHOWN).map(line).collect();
-        if hits.len() > HITS_SHOWN {
+        let mut text: String = findings.iter().take(HITS_SHOWN).map(lines).collect();
+        if findings.len() > HITS_SHOWN {
             text.push_str("`git lessons scan` lists the rest.");
         }
-        self.reply.tell_model(&frame::quote(LEAD, &text));
-        for hits in hits.chunk_by(|a, b| a.path == b.path) {
-            let mut lessons: Vec<_> = hits.iter().map(|hit| hit.lesson.clone()).collect();
+        let effect = if any_blocks(findings) { "is refused" } else { "is warned of" };
+        let lead =
+            format!("{LEAD}, and a push that holds it {effect}. Quoted from the team's notes:");
+        self.reply.tell_model(&frame::quote(&lead, &text));
+        for findings in findings.chunk_by(|a, b| a.path == b.path) {
+            let mut lessons: Vec<_> = findings.iter().filter_map(|it| it.lesson.clone()).collect();
             lessons.sort_by_key(|id| id.key());
             lessons.dedup();
-            let (agent, path) = (self.event.agent.to_string(), hits[0].path.clone());
+            let (agent, path) =
+                (self.event.agent.to_string(), findings[0].path.clone().unwrap_or_default());
             self.reply.tell_person(&format!("caught {} in {path}", some_of(&lessons, 2)));
             self.in_context().extend(lessons.iter().cloned());
             activity::note(self.repo, Activity::Edit { agent, path, lessons });
         }
     }
+}
+
+/// The file that `edits` changed, if it can be read and shows them.
+fn read_edited(edits: &[&FileEdit]) -> Option<Vec<u8>> {
+    let last = edits.last()?;
+    fs::metadata(&last.path).ok().filter(|it| it.is_file() && it.len() <= MAX_FILE_BYTES)?;
+    let first_added = last.added.as_deref().and_then(|added| added.lines().next());
+    fs::read(&last.path).ok().filter(|file| file.contains_str(first_added.unwrap_or_default()))
+}
+
+/// The file as it was before `edits`, if they say enough to tell.
+fn undone(file: &[u8], edits: &[&FileEdit]) -> Option<Vec<u8>> {
+    edits.iter().rev().try_fold(file.to_vec(), |text, edit| {
+        let (added, removed) = (edit.added.as_ref()?, edit.removed.as_ref()?);
+        (text.find_iter(added).take(2).count() == 1).then(|| text.replace(added, removed))
+    })
+}
+
+/// What can be told from the edits alone: not the line.
+fn in_fragments(scanner: &Scanner<'_>, path: &str, edits: &[&FileEdit]) -> Result<Vec<Hit>> {
+    let mut hits = Vec::new();
+    for FileEdit { removed, added, .. } in edits {
+        let Some(added) = added else { continue };
+        hits.extend(scanner.introduced(
+            path,
+            removed.as_deref().map(str::as_bytes),
+            added.as_bytes(),
+        )?);
+    }
+    hits.iter_mut().for_each(|hit| hit.finding.line = None);
+    Ok(hits)
 }
 
 /// When a file was last written. `None` if it is not there.

@@ -37,8 +37,8 @@ pub struct SessionMemory {
     /// Everything that was ever briefed.
     pub briefed: Vec<LessonId>,
     pub edited: BTreeSet<String>,
-    /// How many hits each file had when it was last compared with HEAD.
-    pub hits: BTreeMap<String, usize>,
+    /// The hits that each file had when it was last compared with HEAD.
+    pub told: BTreeMap<String, Vec<u64>>,
     /// The latest commands that failed, redacted.
     pub failed: Vec<String>,
     pub background: bool,

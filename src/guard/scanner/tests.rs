@@ -13,8 +13,8 @@ fn lesson(names: &[&str], quotes: &[&str]) -> [Lesson; 1] {
 }
 
 fn places(lessons: &[Lesson], text: impl AsRef<[u8]>) -> Vec<(usize, usize)> {
-    let hits = Scanner::new(lessons, None).unwrap().text("file", text.as_ref());
-    hits.iter().map(|hit| (hit.line.unwrap(), hit.column.unwrap())).collect()
+    let hits = Scanner::uncached(lessons).unwrap().text("file", text.as_ref()).unwrap();
+    hits.iter().map(|hit| (hit.finding.line.unwrap(), hit.finding.column.unwrap())).collect()
 }
 
 #[test]
@@ -122,22 +122,24 @@ fn a_hit_on_the_edge_of_a_window_is_found_once() {
 #[test]
 fn a_retired_path_is_whole_parts_of_a_path() {
     let lessons = lesson(&["./app/old.py", "legacy/", "setup.cfg"], &[]);
-    let scanner = Scanner::new(&lessons, None).unwrap();
+    let scanner = Scanner::uncached(&lessons).unwrap();
     for path in ["app/old.py", "legacy/a/b.c", "pkg/setup.cfg"] {
-        assert_eq!(scanner.text(path, b"").len(), 1, "{path}");
+        assert_eq!(scanner.text(path, b"").unwrap().len(), 1, "{path}");
     }
     for path in ["app/old.pyi", "my.legacy/a", "legacy.md", "setup.cfg.in"] {
-        assert!(scanner.text(path, b"").is_empty(), "{path}");
+        assert!(scanner.text(path, b"").unwrap().is_empty(), "{path}");
     }
 }
 
 #[test]
 fn an_edit_introduces_a_copy_but_not_what_it_moves_indents_or_wraps() {
     let lessons = lesson(&["get_user"], &["the cache is safe"]);
-    let scanner = Scanner::new(&lessons, None).unwrap();
+    let scanner = Scanner::uncached(&lessons).unwrap();
     let lines = |after: &str| -> Vec<_> {
-        let hits = scanner.introduced("f", Some(b"get_user(1)\nThe cache is safe"), after.as_ref());
-        hits.iter().filter_map(|hit| hit.line).collect()
+        let hits = scanner
+            .introduced("f", Some(b"get_user(1)\nThe cache is safe"), after.as_ref())
+            .unwrap();
+        hits.iter().filter_map(|hit| hit.finding.line).collect()
     };
     assert!(lines("So the cache\nis safe.\n\tget_user( 1 )\r\n").is_empty());
     assert_eq!(lines("get_user(1)\nget_user(1)\nget_user(2)"), [2, 3]);
@@ -162,7 +164,7 @@ proptest! {
     fn no_text_upsets_the_scanner(term in "\\PC{0,12}", noise in any::<Vec<u8>>()) {
         let text = [b"x ", noise.as_slice(), term.as_bytes(), noise.as_slice()].concat();
         let lessons = lesson(&[&term], &[&term]);
-        let hits = Scanner::new(&lessons, None).unwrap().text(&term, &text);
-        prop_assert!(hits.is_sorted_by_key(|hit| (hit.line, hit.column)));
+        let hits = Scanner::uncached(&lessons).unwrap().text(&term, &text).unwrap();
+        prop_assert!(hits.is_sorted_by_key(|hit| (hit.finding.line, hit.finding.column)));
     }
 }
