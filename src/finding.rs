@@ -48,6 +48,8 @@ pub enum FindingKind {
     Unverified,
     /// A governed file moved to where the lesson does not reach.
     Renamed,
+    /// The change comes with the retirement or weakening of a lesson that it touches.
+    Weakened,
 
     // What guards find
     Tombstone,

@@ -29,6 +29,19 @@ pub enum Warning {
     #[error("this clone has not fetched the team's proofs; run `git lessons sync`")]
     ProofsUnfetched,
 
+    // Proving
+    #[error(
+        "the newest files and check of {0} belong to work that has not arrived here, \
+             so the earlier ones are in force"
+    )]
+    EarlierVersion(LessonId),
+    #[error(
+        "{id} follows {from} to {to}; `git lessons update {id} --follow` writes that in the lesson"
+    )]
+    Follows { id: LessonId, from: String, to: String },
+    #[error("{id} cannot be proven, as {lost}: {hint}")]
+    Orphan { id: LessonId, lost: String, hint: String },
+
     // Briefing
     #[error("this clone has not fetched proofs yet; `git lessons sync` does")]
     BriefedWithoutProofs,

@@ -12,9 +12,10 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::lesson::{Document, Lesson, Pattern, Patterns};
-use crate::proof::{Snapshots, Subject};
+use crate::proof::Snapshots;
 use crate::syntax;
 use crate::text::shell_word;
+use crate::verdict::Subject;
 
 pub(super) fn on(ledger: &Ledger, document: &Document) -> Result<Vec<Warning>> {
     let findings = Linter::new(ledger)?.lesson(document, "");

@@ -3,6 +3,7 @@
 mod advice;
 mod changed_symbols;
 mod fix_scope;
+mod follow;
 pub mod from_commit;
 mod hand_edit;
 mod input;
@@ -12,6 +13,7 @@ pub mod lint;
 use serde::Serialize;
 
 pub use advice::ungoverned_in_check;
+pub use follow::follow;
 pub use hand_edit::edit_by_hand;
 pub use input::from_input;
 pub use likeness::ComparedText;
@@ -21,8 +23,9 @@ use crate::git::Repo;
 use crate::guard;
 use crate::ledger::{Ledger, LedgerEdit};
 use crate::lesson::{Document, Lesson, LessonId, Patterns, Retired};
-use crate::proof::{Snapshots, Subject};
+use crate::proof::Snapshots;
 use crate::text::one_line;
+use crate::verdict::Subject;
 use crate::warning::Warning;
 
 /// A lesson after a change.

@@ -8,8 +8,10 @@ use super::evidence::ScoreExplanation;
 use super::thresholds::{MissReason, Tier};
 use crate::error::Result;
 use crate::git::Repo;
+use crate::ledger::Ledger;
 use crate::lesson::{Kind, Lesson, LessonId, Retired};
-use crate::proof::{Prover, State, Subject, has_asked_for_proofs};
+use crate::proof::{Runs, has_asked_for_proofs};
+use crate::verdict::{State, Subject, assess};
 use crate::warning::Warning;
 
 #[derive(Serialize)]
@@ -95,19 +97,19 @@ impl Briefing {
     }
 
     /// Finds the state of each lesson that can be proven. If none can, no file is looked at.
-    pub(super) fn assess(&mut self, repo: &Repo) -> Result<()> {
+    pub(super) fn assess(&mut self, repo: &Repo, ledger: &Ledger) -> Result<()> {
         let mut entries: Vec<_> =
             self.lessons.iter_mut().filter(|entry| entry.state.is_none()).collect();
         if entries.is_empty() {
             return Ok(());
         }
         let lessons = entries.iter().map(|entry| &*entry.lesson);
-        let prover = Prover::open(repo)?;
-        let assessments = prover.assess(lessons, &Subject::here(repo)?)?;
+        let assessments = assess(repo, ledger, lessons, &Subject::here(repo)?)?;
+        let on_record = Runs::open(repo)?;
         for (entry, assessment) in entries.iter_mut().zip(assessments) {
             entry.state = Some(assessment.state);
             entry.changed = assessment.changed;
-            entry.fails_at = prover.fails_at(&entry.lesson)?.map(|commit| commit.to_string());
+            entry.fails_at = on_record.fails_at(&entry.lesson)?.map(|commit| commit.to_string());
         }
         let may_have_proof = |entry: &BriefingEntry| {
             entry.state == Some(State::Unverified) && entry.lesson.check.is_some()

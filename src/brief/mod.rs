@@ -79,7 +79,7 @@ pub fn brief(repo: &Repo, ledger: &Ledger, request: &BriefRequest) -> Result<Bri
     let mut briefing = picks.into_briefing(warnings);
     let drafts = ledger.drafts()?;
     briefing.lessons.iter_mut().for_each(|entry| entry.draft = drafts.contains(&entry.id));
-    if let Err(error) = briefing.assess(repo) {
+    if let Err(error) = briefing.assess(repo, ledger) {
         briefing.warnings.push(Warning::StatesUnknown(error));
     }
     briefing.fit(|text| request.budget.is_none_or(|budget| wording::tokens(text) <= budget));

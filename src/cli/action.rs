@@ -7,7 +7,7 @@ use super::findings;
 use super::ui::{Outcome, Report, Text, Ui};
 use crate::error::{Error, Result};
 use crate::forge::ForgeFormat;
-use crate::forge::github::action::{self, CommentOutcome, Conclusion, Job, Verdict};
+use crate::forge::github::action::{self, CommentOutcome, Conclusion, EventVerdict, Job};
 use crate::forge::github::log::{self, AnnotationLevel};
 use crate::git::Repo;
 use crate::proof::Attempt;
@@ -36,7 +36,7 @@ struct Ran {
 #[derive(Serialize)]
 struct Reported {
     #[serde(flatten)]
-    verdict: Verdict,
+    verdict: EventVerdict,
     comment: Option<CommentOutcome>,
     published: bool,
 }
@@ -61,16 +61,15 @@ fn check(job: &Job, ui: &mut Ui) -> Result<Outcome> {
         return ui.show(&Ran::default());
     }
     let running = RunArgs::unattended(action::seconds("timeout")?);
-    let checks = job.checks(all)?;
     let _withheld = job.withhold_credentials()?;
-    let runs = running.verify(&job.repo, &checks.lessons, checks.branch, ui)?;
+    let runs = running.supervise(all, ui, |checking| job.run_checks(checking))?;
     checks::require_verdicts(&runs, ui)?;
     ui.show(&Ran { runs })
 }
 
 fn report(job: &Job, ui: &mut Ui) -> Result<Outcome> {
     let wants_comment = action::switch("comment")?;
-    let verdict = Verdict { checks_broke: action::switch("checks-broke")?, ..job.judge()? };
+    let verdict = EventVerdict { checks_broke: action::switch("checks-broke")?, ..job.conclude()? };
     ui.warn_all(&verdict.warnings);
     ui.show_verbatim(&ForgeFormat::Github.render(&verdict.findings))?;
     job.write_results(&verdict)?;

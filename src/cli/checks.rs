@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::ui::{BAD, BOLD, DIM, GOOD, Outcome, PLAIN, Text, Ui, WARN};
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::lesson::Lesson;
-use crate::proof::trust::{self, Trusted};
-use crate::proof::{Attempt, CheckResult, Verifier};
+use crate::proof::{Attempt, CheckResult, Trial, Verifier};
 use crate::text::{inert, one_line, some_of};
+use crate::verdict::{Checking, Occasion, Supervisor, seek_consent};
 
 const OUTPUT_LINES: usize = 30;
 
@@ -30,72 +30,93 @@ impl RunArgs {
         Self { yes: true, timeout }
     }
 
-    /// Runs the checks of `lessons` on the work tree, which stands for `branch`.
-    pub fn verify(
+    /// Gets consent to one trial, and shows progress while `work` runs it.
+    pub fn try_one<T>(
         &self,
         repo: &Repo,
-        lessons: &[Lesson],
-        branch: String,
-        ui: &mut Ui,
-    ) -> Result<Vec<Attempt>> {
-        self.supervise(repo, lessons, branch, ui, |verifier, starting| {
-            verifier.verify(lessons, starting)
+        trial: &Trial,
+        ui: &Ui,
+        work: impl FnOnce(&Verifier<'_>, &mut dyn FnMut(&str, usize, usize)) -> Result<T>,
+    ) -> Result<T> {
+        self.supervise(false, ui, |Checking { timeout, supervisor, .. }| {
+            seek_consent(repo, [&trial.located.lesson], true, *supervisor)?;
+            let verifier = Verifier { repo, timeout: *timeout };
+            work(&verifier, &mut |command, number, total| {
+                supervisor.starting(command, "", number, total)
+            })
         })
     }
 
-    /// Gets consent to the checks of `lessons`, and shows progress while `work` runs them.
+    /// Lets `work` run checks, with consent and progress on the terminal.
     pub fn supervise<T>(
         &self,
-        repo: &Repo,
-        lessons: &[Lesson],
-        branch: String,
-        ui: &mut Ui,
-        work: impl FnOnce(&Verifier<'_>, &dyn Fn(&str, usize, usize)) -> Result<T>,
+        proven_too: bool,
+        ui: &Ui,
+        work: impl FnOnce(&mut Checking<'_>) -> Result<T>,
     ) -> Result<T> {
-        self.get_consent(repo, lessons, ui)?;
-        // It draws only on a terminal.
-        let spinner = ProgressBar::new_spinner();
-        spinner.set_style(
-            ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}")
-                .unwrap_or_else(|_| ProgressStyle::default_spinner()),
-        );
-        spinner.enable_steady_tick(Duration::from_millis(120));
-        let verifier = Verifier { repo, timeout: Duration::from_secs(self.timeout), branch };
-        let done = work(&verifier, &|command, number, total| {
-            spinner.set_message(format!("[{number}/{total}] {}", inert(&one_line(command))));
-        });
-        spinner.finish_and_clear();
-        done
+        let occasion = Occasion::Asked { proven_too };
+        let supervisor = &mut CheckWatcher { ui, is_hook: false, yes: self.yes, spinner: None };
+        work(&mut Checking { occasion, timeout: Duration::from_secs(self.timeout), supervisor })
     }
+}
 
-    /// Shows each check that is not trusted here, and trusts them if the user agrees.
-    fn get_consent(&self, repo: &Repo, lessons: &[Lesson], ui: &mut Ui) -> Result<()> {
-        let untrusted = Trusted::load(repo)?.lacking(lessons);
-        let checks: Vec<_> = untrusted
-            .iter()
-            .filter_map(|lesson| Some((&lesson.id, lesson.check.as_ref()?)))
-            .collect();
-        if checks.is_empty() {
-            return Ok(());
+/// Asks for consent, and shows progress until it is dropped.
+pub struct CheckWatcher<'u> {
+    ui: &'u Ui,
+    is_hook: bool,
+    yes: bool,
+    spinner: Option<ProgressBar>,
+}
+
+impl<'u> CheckWatcher<'u> {
+    /// Nobody asked a hook to run anything, so it says what it runs.
+    pub fn of_hook(ui: &'u Ui) -> Self {
+        Self { ui, is_hook: true, yes: false, spinner: None }
+    }
+}
+
+impl Supervisor for CheckWatcher<'_> {
+    fn consents(&mut self, untrusted: &[&Lesson], is_needed: bool) -> Result<bool> {
+        // A hook's standard input is git's.
+        let terminal = self.is_hook.then(|| self.ui.terminal()).flatten();
+        if !self.yes && (!is_needed || (self.is_hook && terminal.is_none())) {
+            return Ok(false);
         }
-        ui.aside(|out| {
+        self.spinner = None;
+        self.ui.aside(|out| {
             out.line("Not yet trusted in this clone:");
-            for (id, check) in &checks {
-                out.put(PLAIN, "  ").put(BOLD, id).line("");
-                out.field(4, "check", &check.run);
+            for lesson in untrusted {
+                out.put(PLAIN, "  ").put(BOLD, &lesson.id).line("");
+                lesson.check.iter().for_each(|check| out.field(4, "check", &check.run));
             }
         });
-        if self.yes || (ui.can_ask() && ui.confirm("Run these commands, now and from now on?")?) {
-            trust::grant(repo, checks.iter().map(|(_, check)| *check))?;
+        let question = "Run these commands, now and from now on?";
+        match terminal {
+            Some(terminal) => self.ui.confirm_from(question, terminal),
+            None => Ok(self.yes || (self.ui.can_ask() && self.ui.confirm(question)?)),
         }
-        Ok(())
+    }
+
+    fn starting(&mut self, command: &str, place: &str, number: usize, total: usize) {
+        self.spinner = None;
+        let command = one_line(command);
+        if self.is_hook {
+            self.ui.aside(|out| out.line(format_args!("git-lessons: running `{command}`{place}")));
+        }
+        // It draws only on a terminal.
+        let style = ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}");
+        let spinner = ProgressBar::new_spinner()
+            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()))
+            .with_message(format!("[{number}/{total}] {}{place}", inert(&command)))
+            .with_finish(ProgressFinish::AndClear);
+        self.spinner.insert(spinner).enable_steady_tick(Duration::from_millis(120));
     }
 }
 
 /// The error for exit 2, if any check reached no verdict.
 pub fn without_verdict(attempts: &[Attempt]) -> Option<Error> {
     let mut errors = attempts.iter().filter_map(|attempt| match &attempt.verdict {
-        CheckResult::Error { error } => Some((&attempt.id, error)),
+        CheckResult::Error { error } => Some((&attempt.id, error)).filter(|_| !attempt.pending),
         CheckResult::Pass { .. } | CheckResult::Fail { .. } => None,
     });
     let (id, first) = errors.next()?;
@@ -119,15 +140,14 @@ pub fn require_verdicts(attempts: &[Attempt], ui: &Ui) -> Result<()> {
 }
 
 pub fn outcome(attempts: &[Attempt]) -> Outcome {
-    Outcome::finding_if(
-        attempts.iter().any(|attempt| matches!(attempt.verdict, CheckResult::Fail { .. })),
-    )
+    Outcome::finding_if(attempts.iter().any(Attempt::failed))
 }
 
 pub fn render(out: &mut Text, attempts: &[Attempt]) {
     for (index, attempt) in attempts.iter().enumerate() {
         let (style, word) = match attempt.verdict {
             CheckResult::Pass { .. } => (GOOD, "proven  "),
+            _ if attempt.pending => (WARN, "pending  "),
             CheckResult::Fail { .. } => (BAD, "failing  "),
             CheckResult::Error { .. } => (WARN, "no proof  "),
         };
@@ -136,6 +156,10 @@ pub fn render(out: &mut Text, attempts: &[Attempt]) {
             .put(BOLD, &attempt.id)
             .put(DIM, format_args!("  {} ({seconds:.1} s)", one_line(&attempt.run)))
             .line("");
+        if attempt.pending {
+            out.line("  It does not pass here, where the lesson's fix has not arrived.");
+            continue;
+        }
         match &attempt.verdict {
             CheckResult::Pass { branch: Some(branch) } => out
                 .line(format_args!("  It is pending on other branches until {branch} is merged.")),

@@ -11,8 +11,7 @@ use crate::error::Result;
 use crate::finding::{Finding, FindingKind};
 use crate::git::Repo;
 use crate::lesson::LessonId;
-use crate::proof::{Prover, Snapshots, State, Subject};
-use crate::verdict;
+use crate::verdict::{State, Subject, diff_since_proof};
 
 /// Show which lessons are no longer proven by the code as it stands
 #[derive(clap::Args)]
@@ -31,15 +30,15 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Drift {
+struct DriftReport {
     ledger: String,
-    lessons: Vec<Standing>,
+    lessons: Vec<DriftRow>,
     #[serde(skip)]
     gate: bool,
 }
 
 #[derive(Serialize)]
-struct Standing {
+struct DriftRow {
     id: LessonId,
     state: State,
     changed: Vec<String>,
@@ -52,36 +51,30 @@ struct Standing {
 }
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
-    let ledger =
-        if args.gate { args.ledger.in_force(repo, ui)? } else { args.ledger.open(repo, ui)? };
-    let mut guards = verdict::guards(&ledger, &reading::catalog(&ledger, ui)?)?;
-    guards.retain(|lesson| !lesson.is_advice());
+    let rules = if args.gate {
+        let rules = args.ledger.in_force(repo, ui)?;
+        rules.require_readable().map(|()| rules)?
+    } else {
+        reading::rules(repo, args.ledger.open(repo, ui)?, ui)?
+    };
     let subject = Subject::named(repo, args.rev.as_deref())?;
-    let assessments = Prover::open(repo)?.assess(&guards, &subject)?;
-    let for_diffs = args.diff.then(|| Snapshots::new(repo, subject.source, &guards)).transpose()?;
-
     let mut lessons = Vec::new();
-    for (lesson, assessment) in guards.iter().zip(assessments) {
-        let blocking = assessment.state.is_drift() && !subject.skips(lesson);
-        lessons.push(Standing {
-            id: lesson.id.clone(),
-            state: assessment.state,
-            blocking,
-            diff: for_diffs
-                .as_ref()
-                .map(|now| verdict::diff_since_proof(repo, now, lesson, &assessment))
-                .transpose()?
-                .flatten(),
-            finding: assessment
-                .finding(lesson)
-                .map(|finding| Box::new(Finding { blocking, ..finding })),
-            changed: assessment.changed,
+    for drift in rules.drift(&subject)? {
+        ui.warn_all(drift.found.remarks());
+        let diff = args.diff.then(|| diff_since_proof(repo, &subject, &drift.found));
+        lessons.push(DriftRow {
+            id: drift.found.located.lesson.id.clone(),
+            state: drift.found.state,
+            blocking: drift.is_blocking,
+            diff: diff.transpose()?.flatten(),
+            finding: drift.finding().map(Box::new),
+            changed: drift.found.changed,
         });
     }
-    ui.show(&Drift { ledger: ledger.commit().to_string(), lessons, gate: args.gate })
+    ui.show(&DriftReport { ledger: rules.ledger.commit().to_string(), lessons, gate: args.gate })
 }
 
-impl Report for Drift {
+impl Report for DriftReport {
     fn render(&self, out: &mut Text) {
         let mut tally = BTreeMap::new();
         for standing in &self.lessons {
@@ -103,15 +96,8 @@ impl Report for Drift {
             self.lessons
                 .iter()
                 .filter_map(|standing| standing.finding.as_deref())
-                .filter(|finding| finding.blocking)
+                .filter(|finding| finding.blocking && finding.kind != FindingKind::Orphaned)
         };
-        let is_orphan = |finding: &Finding| finding.kind == FindingKind::Orphaned;
-        if drifted().any(is_orphan) {
-            out.hint(
-                "point an orphan at its code with `git lessons update ID --files …`, or retire it.",
-            );
-        }
-        let drifted = || drifted().filter(|finding| !is_orphan(finding));
         if drifted().any(|finding| finding.check.is_some()) {
             out.hint("`git lessons reverify` runs their checks.");
         }

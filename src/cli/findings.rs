@@ -1,9 +1,9 @@
 //! How findings look in a terminal.
 
 use super::ui::{BAD, BOLD, DIM, GOOD, PLAIN, Text, WARN};
-use crate::finding::Finding;
+use crate::finding::{Finding, FindingKind};
 use crate::text::{count, one_line, some_of};
-use crate::verdict::Judgement;
+use crate::verdict::Verdict;
 
 const FILES_NAMED: usize = 8;
 
@@ -35,7 +35,7 @@ pub fn block(out: &mut Text, finding: &Finding) {
         out.field(indent, "at", finding.place());
     }
     // For a stale lesson, the changed files say it all.
-    if finding.kind != crate::finding::FindingKind::Stale {
+    if finding.kind != FindingKind::Stale {
         out.field(indent, "why", &finding.message);
     }
     diff(out, finding, indent);
@@ -55,9 +55,9 @@ fn diff(out: &mut Text, finding: &Finding, indent: usize) {
 }
 
 /// Why `what` ("this push") is refused.
-pub fn refusal(out: &mut Text, what: &str, judgement: &Judgement) {
+pub fn refusal(out: &mut Text, what: &str, verdict: &Verdict) {
     let blocking: Vec<&Finding> =
-        judgement.findings.iter().filter(|finding| finding.blocking).collect();
+        verdict.findings.iter().filter(|finding| finding.blocking).collect();
     let mut lessons: Vec<_> = blocking.iter().map(|finding| &finding.lesson).collect();
     lessons.sort();
     lessons.dedup();
@@ -72,7 +72,7 @@ pub fn refusal(out: &mut Text, what: &str, judgement: &Judgement) {
         block(out, finding);
         out.line("");
     }
-    how_to_allow(out, &judgement.findings);
+    how_to_allow(out, &verdict.findings);
 }
 
 /// The way out, if there is a name or a sentence that may have to stay.
@@ -86,8 +86,13 @@ pub fn how_to_allow(out: &mut Text, findings: &[Finding]) {
 }
 
 /// Everything that does not block, kept to a line.
-pub fn warning_line(judgement: &Judgement) -> Option<String> {
-    let warnings = || judgement.findings.iter().filter(|finding| !finding.blocking);
+pub fn warning_line(verdict: &Verdict) -> Option<String> {
+    let warnings = || {
+        verdict
+            .findings
+            .iter()
+            .filter(|finding| !finding.blocking && finding.kind != FindingKind::Weakened)
+    };
     let named: Vec<String> = warnings()
         .filter_map(|finding| Some(format!("{} ({})", finding.lesson.as_ref()?, finding.kind)))
         .collect();
@@ -96,12 +101,20 @@ pub fn warning_line(judgement: &Judgement) -> Option<String> {
         .map(|finding| format!("{} ({})", finding.place(), finding.kind))
         .collect();
     let parts = [("not proven", named, "drift"), ("amiss in the docs", docs, "scan")];
+    let weakened = verdict.findings.iter().filter(|finding| finding.kind == FindingKind::Weakened);
+    let weakened =
+        weakened.filter_map(|it| Some(format!("{} ({})", it.lesson.as_ref()?, it.message)));
+    let weakened: Vec<String> = weakened.collect();
+    let weakened = (!weakened.is_empty()).then(|| {
+        format!("this comes with a change that may weaken a lesson: {}", some_of(&weakened, 5))
+    });
     let parts: Vec<String> = parts
         .iter()
         .filter(|(_, items, _)| !items.is_empty())
         .map(|(what, items, command)| {
             format!("{what}, but not blocking: {}; see `git lessons {command}`", some_of(items, 3))
         })
+        .chain(weakened)
         .collect();
     (!parts.is_empty()).then(|| parts.join("; "))
 }

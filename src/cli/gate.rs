@@ -5,15 +5,13 @@ use serde::Serialize;
 use super::checks::{self, RunArgs};
 use super::findings;
 use super::format::FormatArg;
-use super::reading::{self, LedgerArg};
+use super::reading::LedgerArg;
 use super::ui::{Outcome, Report, Text, Ui, WARN};
 use crate::error::Result;
 use crate::forge::placed;
 use crate::git::Repo;
-use crate::proof::Attempt;
-use crate::sync;
 use crate::text::count;
-use crate::verdict::{self, CodeChange, Judgement};
+use crate::verdict::{CodeChange, Verdict};
 
 /// Judge a change: exit 1 if it touches governed code that is not proven
 ///
@@ -30,7 +28,7 @@ pub struct Args {
     /// The branch that the head stands for, in a detached checkout
     #[arg(long, value_name = "NAME")]
     branch: Option<String>,
-    /// The branch that it goes into, for `skip_branches` [default: the head's or a base's]
+    /// The branch that it goes into, for `skip_branches` [default: the base's, or else the head's]
     #[arg(long, value_name = "NAME")]
     into: Option<String>,
     /// First run the checks of touched lessons that are not proven; the head must be checked out
@@ -51,69 +49,49 @@ pub struct Args {
 struct Gated {
     ledger: String,
     #[serde(flatten)]
-    judgement: Judgement,
-    /// The checks that were run first.
-    runs: Vec<Attempt>,
-    #[serde(skip)]
-    lacks_proof: bool,
+    verdict: Verdict,
 }
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
-    let ledger = args.ledger.in_force(repo, ui)?;
-    let guards = verdict::guards(&ledger, &reading::catalog(&ledger, ui)?)?;
+    let rules = args.ledger.in_force(repo, ui)?;
     let mut change = CodeChange::between(repo, &args.bases, &args.head)?;
-    if let Some(branch) = args.branch {
-        change.targets.push(branch.clone());
-        change.branch = Some(branch);
-    }
+    change.branch = args.branch.or(change.branch);
     if let Some(into) = args.into {
         change.targets = vec![into];
     }
-    let judge = || verdict::judge(repo, &guards, &ledger.settings().docs, &change);
-    let mut judgement = sync::with_content(repo, &change, judge)?;
-    let mut runs = Vec::new();
-    if args.run || args.run_all {
-        let lessons = judgement.to_run(&guards, args.run_all);
-        verdict::require_checked_out(repo, &change, &lessons)?;
-        runs = args.running.verify(
-            repo,
-            &lessons,
-            change.branch.clone().map_or_else(|| repo.head_name(), Ok)?,
-            ui,
-        )?;
-        checks::require_verdicts(&runs, ui)?;
-        judgement = verdict::judge(repo, &guards, &ledger.settings().docs, &change)?;
-    }
-    let lacks_proof = runs.is_empty() && !judgement.to_run(&guards, false).is_empty();
-    let gated = Gated { ledger: ledger.commit().to_string(), judgement, runs, lacks_proof };
-    let (base, head) = (change.bases.first().copied(), repo.tree_of(change.head)?);
-    args.format.show(
-        &gated,
-        || placed(repo, &guards, base, head, gated.judgement.findings.clone()),
-        ui,
-    )
+    let verdict = if args.run || args.run_all {
+        args.running.supervise(args.run_all, ui, |checking| rules.gate(&change, Some(checking)))?
+    } else {
+        rules.gate(&change, None)?
+    };
+    ui.warn_all(&verdict.remarks);
+    checks::require_verdicts(&verdict.runs, ui)?;
+    let gated = Gated { ledger: rules.ledger.commit().to_string(), verdict };
+    let (base, head) = (change.base_trees(repo)?.first().copied(), repo.tree_of(change.head)?);
+    let findings = || placed(repo, &rules.lessons, base, head, gated.verdict.findings.clone());
+    args.format.show(&gated, findings, ui)
 }
 
 impl Report for Gated {
     fn render(&self, out: &mut Text) {
-        checks::render(out, &self.runs);
-        if self.judgement.blocks() {
-            findings::refusal(out, "This", &self.judgement);
+        checks::render(out, &self.verdict.runs);
+        if self.verdict.blocks() {
+            findings::refusal(out, "This", &self.verdict);
         } else {
             out.line(format_args!(
                 "Nothing blocks this change, which touches {}.",
-                count(self.judgement.touched.len(), "lesson")
+                count(self.verdict.touched.len(), "lesson")
             ));
         }
-        if let Some(warning) = findings::warning_line(&self.judgement) {
+        if let Some(warning) = findings::warning_line(&self.verdict) {
             out.put(WARN, "warning: ").line(warning);
         }
-        if self.lacks_proof {
+        if self.verdict.runs.is_empty() && self.verdict.unproven().next().is_some() {
             out.hint("run `git lessons reverify`, or add --run.");
         }
     }
 
     fn outcome(&self) -> Outcome {
-        Outcome::finding_if(self.judgement.blocks())
+        Outcome::finding_if(self.verdict.blocks())
     }
 }

@@ -8,8 +8,8 @@ use super::ui::{BOLD, DIM, Outcome, Report, Text, Ui, WARN, state_style};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::lesson::{Kind, Lesson, LessonId};
-use crate::proof::{Prover, State, Subject};
 use crate::text::one_line;
+use crate::verdict::{State, Subject, assess};
 
 /// List the lessons
 ///
@@ -61,7 +61,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
             })
             && passes(&paths, |path| lesson.files.touches(path) || lesson.paths.touches(path))
     });
-    let states = Prover::open(repo)?.assess(&lessons, &Subject::here(repo)?)?;
+    let states = assess(repo, &ledger, &lessons, &Subject::here(repo)?)?;
     let listed = lessons.into_iter().zip(states).map(|(lesson, assessment)| ListedLesson {
         id: lesson.id.clone(),
         draft: drafts.contains(&lesson.id),

@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::proof::has_asked_for_proofs;
+use crate::verdict::Rules;
 use crate::warning::Warning;
 
 #[derive(clap::Args)]
@@ -21,8 +22,8 @@ impl LedgerArg {
     }
 
     /// For gates, which leave drafts out.
-    pub fn in_force(&self, repo: &Repo, ui: &mut Ui) -> Result<Ledger> {
-        self.or_else(Ledger::in_force, repo, ui)
+    pub fn in_force<'r>(&self, repo: &'r Repo, ui: &mut Ui) -> Result<Rules<'r>> {
+        rules(repo, self.or_else(Ledger::in_force, repo, ui)?, ui)
     }
 
     fn or_else(
@@ -38,6 +39,11 @@ impl LedgerArg {
         ui.warn_all(ledger.warnings());
         Ok(ledger)
     }
+}
+
+/// The lessons of `ledger` that gates look at, after their warnings.
+pub fn rules<'r>(repo: &'r Repo, ledger: Ledger, ui: &mut Ui) -> Result<Rules<'r>> {
+    Rules::of(repo, ledger).inspect(|rules| ui.warn_all(&rules.warnings))
 }
 
 /// The ledger's lessons, with a warning for each file that does not parse.

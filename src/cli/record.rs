@@ -13,9 +13,11 @@ use crate::author::from_commit::{FixDraft, Governing, draft_governing};
 use crate::author::{self, Written};
 use crate::error::{Code, Error, Result};
 use crate::git::{Commit, Oid, Repo};
+use crate::ledger::Ledger;
 use crate::lesson::{Check, Document, Lesson, LessonId, MAX_LESSON_BYTES, Patterns};
-use crate::proof::{Bug, Demonstration, Subject, trust};
+use crate::proof::{Bug, Demonstration, trust};
 use crate::text::shell_word;
+use crate::verdict::{Subject, trial_of};
 use crate::warning::Warning;
 
 const EXAMPLE: &str = "\
@@ -134,14 +136,11 @@ fn prove(
 ) -> Result<Demonstration> {
     trust::grant(repo, [check])?;
     let lesson = Lesson { check: Some(check.clone()), ..lesson.clone() };
-    let (lessons, bug) = (std::slice::from_ref(&lesson), Bug { commit: bug, keep: None });
-    let shown = RunArgs::unattended(600).supervise(
-        repo,
-        lessons,
-        repo.head_name()?,
-        ui,
-        |verifier, starting| verifier.demonstrate(&lesson, check, &bug, starting),
-    )?;
+    let (trial, _) = trial_of(repo, &Ledger::open(repo)?, &lesson, true)?;
+    let bug = Bug { commit: bug, keep: None };
+    let shown = RunArgs::unattended(600).try_one(repo, &trial, ui, |verifier, starting| {
+        verifier.demonstrate(&trial, &bug, starting)
+    })?;
     checks::require_verdicts(std::slice::from_ref(&shown.attempt), ui)?;
     if shown.outcome() == Outcome::Done {
         author::update(repo, &lesson.id, |stored| {

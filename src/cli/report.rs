@@ -9,9 +9,9 @@ use super::ui::{Outcome, Report, Text, Ui};
 use crate::disk::write_file;
 use crate::error::Result;
 use crate::git::Repo;
-use crate::proof::Subject;
 use crate::report::{self, Figures};
 use crate::text::count;
+use crate::verdict::Subject;
 
 /// Write one HTML page on the lessons, what they govern, and what they caught
 ///

@@ -7,17 +7,16 @@ use super::reading;
 use super::ui::{BOLD, DIM, Outcome, Report, Text, Ui, WARN, state_style};
 use crate::error::Result;
 use crate::git::Repo;
-use crate::ledger::Ledger;
-use crate::lesson::{Lesson, LessonId};
+use crate::lesson::LessonId;
+use crate::proof::Attempt;
 use crate::proof::trust::Trusted;
-use crate::proof::{Attempt, State};
 use crate::text::one_line;
-use crate::verdict;
+use crate::verdict::{Assessment, Rules, State, Subject};
 
 /// Run the checks of the lessons that are not proven on the work tree
 ///
-/// A command that several lessons share runs once. Lessons whose code is still on another branch
-/// are left out. Exits 1 if a check fails, and 2 if one reaches no verdict.
+/// A command that several lessons share runs once. A pending lesson is only tried, and its failure
+/// does not count. Exits 1 if a check fails, and 2 if one reaches no verdict.
 #[derive(clap::Args)]
 pub struct Args {
     /// Run the checks of proven lessons too
@@ -50,36 +49,23 @@ struct Planned {
 }
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
-    let ledger = Ledger::open(repo)?;
-    ui.warn_all(ledger.warnings());
-    let mut guards = reading::catalog(&ledger, ui)?.enforced()?;
-    if !ledger.drafts()?.is_empty() {
-        // Gates ask for proof of a lesson as it was reviewed, whatever a draft makes of it.
-        let mut reviewed = reading::catalog(&Ledger::in_force(repo)?, ui)?.enforced()?;
-        let is_same =
-            |a: &Lesson, b: &Lesson| (&a.id, &a.check, &a.files) == (&b.id, &b.check, &b.files);
-        reviewed.retain(|lesson| !guards.iter().any(|draft| is_same(draft, lesson)));
-        guards.extend(reviewed);
-    }
+    let (rules, subject) = (Rules::with_drafts(repo)?, Subject::here(repo)?);
+    ui.warn_all(&rules.warnings);
     reading::warn_if_proofs_unfetched(repo, ui)?;
-    let chosen = verdict::to_reverify(repo, guards, args.all)?;
     if args.dry_run {
-        let trusted = Trusted::load(repo)?;
-        let planned = |(lesson, state): (Lesson, State)| {
-            lesson.check.map(|check| Planned {
-                id: lesson.id,
-                state,
-                trusted: trusted.has(&check),
-                run: check.run,
-            })
+        let (agenda, trusted) = (rules.agenda(&subject, args.all)?, Trusted::load(repo)?);
+        ui.warn_all(agenda.remarks());
+        let planned = |Assessment { located, state, .. }: &Assessment| Planned {
+            id: located.lesson.id.clone(),
+            state: *state,
+            trusted: trusted.lacking([&located.lesson]).is_empty(),
+            run: located.command().unwrap_or_default(),
         };
-        return ui.show(&Plan {
-            dry_run: true,
-            lessons: chosen.into_iter().filter_map(planned).collect(),
-        });
+        return ui.show(&Plan { dry_run: true, lessons: agenda.to_run().map(planned).collect() });
     }
-    let lessons: Vec<Lesson> = chosen.into_iter().map(|(lesson, _)| lesson).collect();
-    let attempts = args.running.verify(repo, &lessons, repo.head_name()?, ui)?;
+    let (attempts, agenda) =
+        args.running.supervise(args.all, ui, |checking| rules.reverify(&subject, checking))?;
+    ui.warn_all(agenda.remarks());
     checks::require_verdicts(&attempts, ui)?;
     ui.show(&Reverified { lessons: attempts })
 }

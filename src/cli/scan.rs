@@ -4,14 +4,12 @@ use serde::Serialize;
 
 use super::findings;
 use super::format::FormatArg;
-use super::reading::{self, LedgerArg};
+use super::reading::LedgerArg;
 use super::ui::{Outcome, Report, Text, Ui};
 use crate::error::Result;
 use crate::finding::{Finding, any_blocks};
 use crate::git::Repo;
-use crate::guard::Scan;
-use crate::proof::Subject;
-use crate::verdict::whole_guards;
+use crate::verdict::Subject;
 
 /// Look for retired names, withdrawn sentences and broken docs in the whole tree
 ///
@@ -37,14 +35,13 @@ struct Scanned {
 }
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
-    let ledger = args.ledger.in_force(repo, ui)?;
-    let guards = whole_guards(&ledger, &reading::catalog(&ledger, ui)?)?;
-    let subject = Subject::named(repo, args.rev.as_deref())?;
-    let lessons = guards.iter().filter(|lesson| !subject.skips(lesson));
-    let scan = Scan::new(repo, lessons, &ledger.settings().docs)?;
-    let findings = scan.all(subject.source)?;
-    let scanned =
-        Scanned { ledger: ledger.commit().to_string(), findings, is_idle: scan.is_idle() };
+    let rules = args.ledger.in_force(repo, ui)?;
+    let findings = rules.scan(&Subject::named(repo, args.rev.as_deref())?)?;
+    let scanned = Scanned {
+        ledger: rules.ledger.commit().to_string(),
+        is_idle: findings.is_none(),
+        findings: findings.unwrap_or_default(),
+    };
     args.format.show(&scanned, || Ok(scanned.findings.clone()), ui)
 }
 

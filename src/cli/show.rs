@@ -8,8 +8,9 @@ use super::ui::{BAD, BOLD, DIM, GOOD, Outcome, PLAIN, Report, Text, Ui, state_st
 use crate::error::Result;
 use crate::git::Repo;
 use crate::lesson::{Lesson, LessonId};
-use crate::proof::{Assessment, Prover, Run, Subject};
+use crate::proof::{Run, Runs};
 use crate::text::{one_line, some_of};
+use crate::verdict::{Assessment, Subject, assess};
 
 /// The runs that a person is shown; `--json` has them all.
 const LATEST_RUNS: usize = 10;
@@ -51,10 +52,11 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     reading::warn_if_proofs_unfetched(repo, ui)?;
     let document = ledger.document(&args.id)?;
     let lesson = document.lesson().clone();
-    let prover = Prover::open(repo)?;
-    let assessment = prover.assess([&lesson], &Subject::here(repo)?)?.remove(0);
-    let runs = prover
-        .runs_of(&lesson.id)?
+    let assessment = assess(repo, &ledger, [&lesson], &Subject::here(repo)?)?.remove(0);
+    ui.warn_all(assessment.remarks());
+    let on_record = Runs::open(repo)?;
+    let runs = on_record
+        .of(&lesson.id)?
         .into_iter()
         .map(|(snapshot, run)| ShownRun { run, snapshot: snapshot.to_string() })
         .collect();
@@ -65,7 +67,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     keys.insert("body".into(), lesson.body.as_str().into());
     keys.insert("state".into(), assessment.state.to_string().into());
     keys.insert("changed".into(), assessment.changed.as_slice().into());
-    let fails_at = prover.fails_at(&lesson)?.map(|commit| commit.to_string());
+    let fails_at = on_record.fails_at(&lesson)?.map(|commit| commit.to_string());
     if ledger.drafts()?.contains(&lesson.id) {
         keys.insert("draft".into(), true.into());
     }
@@ -77,7 +79,7 @@ impl Report for ShownLesson {
         let Self { lesson, assessment, .. } = self;
         out.put(BOLD, &lesson.id).line(format_args!("  {}", one_line(&lesson.title)));
         out.put(state_style(assessment.state), assessment.state)
-            .line(format_args!(": {}", assessment.reason(lesson)));
+            .line(format_args!(": {}", assessment.reason()));
         if let Some(commit) = &self.fails_at {
             out.line(format_args!(
                 "Its check was seen to fail at {commit:.12}, which has the bug."
@@ -116,7 +118,7 @@ impl ShownLesson {
                     run.ms
                 ),
             );
-            if let Some(branch) = &run.branch {
+            if let Some(branch) = &run.origin.branch {
                 out.put(DIM, format_args!("  on {branch}"));
             }
             out.put(

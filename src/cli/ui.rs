@@ -11,8 +11,8 @@ use serde::Serialize;
 
 use crate::error::{Code, Context, Error, Result};
 use crate::forge::github::log;
-use crate::proof::State;
 use crate::text::inert;
+use crate::verdict::State;
 use crate::warning::Warning;
 
 pub const PLAIN: Style = Style::new();
@@ -163,11 +163,22 @@ impl Ui {
 
     /// Asks a yes-or-no question; anything but yes is no.
     pub fn confirm(&self, question: &str) -> Result<bool> {
+        self.confirm_from(question, io::stdin().lock())
+    }
+
+    /// The person's terminal, for when standard input is another program's.
+    pub fn terminal(&self) -> Option<impl BufRead + use<>> {
+        let device = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
+        let terminal = io::stderr().is_terminal().then(|| std::fs::File::open(device))?;
+        terminal.ok().map(io::BufReader::new)
+    }
+
+    pub fn confirm_from(&self, question: &str, mut input: impl BufRead) -> Result<bool> {
         self.aside(|out| {
             out.put(BOLD, question).put(PLAIN, " [y/N] ");
         });
         let mut answer = String::new();
-        io::stdin().lock().read_line(&mut answer).context(Code::Io, "cannot read the answer")?;
+        input.read_line(&mut answer).context(Code::Io, "cannot read the answer")?;
         Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
     }
 

@@ -16,11 +16,17 @@ use crate::lesson::LessonId;
 pub struct Args {
     /// The lesson to change
     id: LessonId,
+    /// Take over the new names of its renamed files, symbols and tests, and drop those that are gone
+    #[arg(long, conflicts_with = "FieldArgs")]
+    follow: bool,
     #[command(flatten)]
     fields: FieldArgs,
 }
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
+    if args.follow {
+        return follow(&args.id, repo, ui);
+    }
     if args.fields == FieldArgs::default() {
         return Err(Error::new(Code::Usage, "no key to change was given")
             .hint(format!("add a flag such as --fix, or run `git lessons edit {}`.", args.id)));
@@ -35,4 +41,19 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     })?;
     let hint = needs_proof.then(|| format!("prove it with `git lessons verify {}`.", written.id));
     written::show("Updated", &written, hint, ui)
+}
+
+fn follow(id: &LessonId, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
+    let followed = author::follow(repo, id)?;
+    ui.aside(|out| {
+        for moved in &followed.moves {
+            out.line(format_args!("{} is now {}.", moved.from, moved.to));
+        }
+        for pattern in &followed.dropped {
+            out.line(format_args!("{pattern} is gone, and no longer governed."));
+        }
+    });
+    let has_check = followed.written.lesson.check.is_some();
+    let hint = has_check.then(|| format!("prove it with `git lessons verify {id}`."));
+    written::show("Updated", &followed.written, hint, ui)
 }

@@ -7,12 +7,13 @@ use super::checks::{self, RunArgs};
 use super::fields::CheckArgs;
 use super::ui::{BAD, BOLD, Outcome, Report, Text, Ui};
 use crate::author;
-use crate::error::{Code, Error, Result};
+use crate::error::Result;
 use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::lesson::{Lesson, LessonId};
-use crate::proof::{Attempt, Bug, CheckResult, Demonstration};
+use crate::proof::{Attempt, Bug, CheckResult, Demonstration, Site};
 use crate::text::some_of;
+use crate::verdict::trial_of;
 
 /// Run a lesson's check, and record the result against the code that it tested
 ///
@@ -43,14 +44,13 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     ui.warn_all(ledger.warnings());
     let mut lesson = ledger.document(&args.id)?.into_lesson();
     args.check.apply(repo, &mut lesson)?;
-    let Some(check) = &lesson.check else {
-        return Err(Error::new(Code::Usage, format!("{} has no check", lesson.id))
-            .hint(format!("give it one: `git lessons verify {} --run COMMAND`.", lesson.id)));
-    };
-    let (lessons, branch) = (std::slice::from_ref(&lesson), repo.head_name()?);
+    let (trial, remarks) = trial_of(repo, &ledger, &lesson, args.check.is_given())?;
+    ui.warn_all(remarks);
 
     let Some(revision) = &args.fails_at else {
-        let mut attempts = args.running.verify(repo, lessons, branch, ui)?;
+        let mut attempts = args.running.try_one(repo, &trial, ui, |verifier, starting| {
+            verifier.verify(std::slice::from_ref(&trial), Site::WorkTree, starting)
+        })?;
         // A command that could not even run does not replace one that could.
         checks::require_verdicts(&attempts, ui)?;
         store_check(&args, repo, &lesson, ui)?;
@@ -58,8 +58,8 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     };
     let keep = args.keep.as_ref().map(|lists| patterns_from_here(repo, lists)).transpose()?;
     let bug = Bug { commit: repo.commit_named(revision)?, keep };
-    let shown = args.running.supervise(repo, lessons, branch, ui, |verifier, starting| {
-        verifier.demonstrate(&lesson, check, &bug, starting)
+    let shown = args.running.try_one(repo, &trial, ui, |verifier, starting| {
+        verifier.demonstrate(&trial, &bug, starting)
     })?;
     checks::require_verdicts(std::slice::from_ref(&shown.attempt), ui)?;
     // Nor does one that misses the bug.

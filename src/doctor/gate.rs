@@ -11,7 +11,7 @@ use crate::error::{Code, Context, Error, Result};
 use crate::git::{self, Oid, Repo};
 use crate::ledger::LedgerNames;
 use crate::setup::{Steps, hook_managers, pre_push};
-use crate::verdict::push::Push;
+use crate::verdict::Push;
 
 const PROBE_VARIABLE: &str = "GIT_LESSONS_PROBE";
 const ARRIVED: &str = "doctor-probe-arrived";

@@ -11,10 +11,9 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::lesson::{Kind, Lesson, LessonId};
-use crate::proof::{Prover, State, Subject};
 use crate::search::words::terms;
 use crate::text::{count, some_of};
-use crate::verdict;
+use crate::verdict::{Rules, State, Subject};
 
 /// A branch that has not been merged after this long has probably been abandoned.
 const PENDING_DAYS: i64 = 30;
@@ -46,15 +45,17 @@ pub(super) fn files(ledger: &Ledger) -> Result<Vec<Diagnosis>> {
     Ok(found)
 }
 
-pub(super) fn states(repo: &Repo, ledger: &Ledger) -> Result<Vec<Diagnosis>> {
-    let guards = verdict::guards(ledger, &Catalog::open(ledger)?)?;
-    let assessments = Prover::open(repo)?.assess(&guards, &Subject::here(repo)?)?;
+pub(super) fn states(repo: &Repo) -> Result<Vec<Diagnosis>> {
+    let drift = Rules::in_force(repo)?.drift(&Subject::here(repo)?)?;
     let long_ago = Timestamp::now() - SignedDuration::from_hours(24 * PENDING_DAYS);
     let mut groups: BTreeMap<(State, &str), Vec<LessonId>> = BTreeMap::new();
-    for (lesson, assessment) in guards.into_iter().zip(assessments) {
+    for drift in drift.into_iter().filter(|it| it.is_blocking || it.found.state == State::Pending) {
+        let (assessment, lesson) = (&drift.found, &drift.found.located.lesson);
         let fix = match assessment.state {
             State::Retired | State::Advice | State::Proven => continue,
-            State::Pending if assessment.run.is_some_and(|pass| pass.time > long_ago) => continue,
+            State::Pending if assessment.run.as_ref().is_some_and(|pass| pass.time > long_ago) => {
+                continue;
+            }
             State::Pending => {
                 "merge its branch and `git lessons verify ID` there, \
                  or `git lessons retire ID --obsolete`."
@@ -64,11 +65,9 @@ pub(super) fn states(repo: &Repo, ledger: &Ledger) -> Result<Vec<Diagnosis>> {
             }
             State::Expired | State::Stale | State::Unverified => "run `git lessons reverify`.",
             State::Failing => "mend the code, then run `git lessons reverify`.",
-            State::Orphaned => {
-                "point each at its code with `git lessons update ID --files …`, or retire it."
-            }
+            State::Orphaned => "run `git lessons update ID --follow` for each, or retire it.",
         };
-        groups.entry((assessment.state, fix)).or_default().push(lesson.id);
+        groups.entry((assessment.state, fix)).or_default().push(lesson.id.clone());
     }
     if groups.is_empty() {
         return Ok(vec![Topic::Drift.ok("no lesson has drifted, or has long been pending")]);

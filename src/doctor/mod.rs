@@ -67,7 +67,7 @@ pub fn examine(repo: &Repo, options: &DoctorOptions) -> Vec<Diagnosis> {
     };
     let checks: [(Topic, Result<Vec<Diagnosis>>); _] = [
         (Topic::Ledger, lessons::files(&ledger)),
-        (Topic::Drift, lessons::states(repo, &ledger)),
+        (Topic::Drift, lessons::states(repo)),
         (Topic::Gate, gate::check(repo, options.run_hook).map(|found| vec![found])),
         (Topic::Sharing, sharing::check(&ledger, options.offline)),
         (Topic::Agents, Ok(agents::check(repo))),

@@ -92,6 +92,11 @@ impl Git {
         self
     }
 
+    pub fn with_index(mut self, index: &Path) -> Self {
+        self.command.env("GIT_INDEX_FILE", index);
+        self
+    }
+
     /// For a message that we must recognise.
     pub fn in_english(mut self) -> Self {
         self.command.env("LC_ALL", "C");

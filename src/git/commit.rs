@@ -125,24 +125,41 @@ impl Repo {
     pub fn boundary(
         &self,
         tip: Oid,
-        known: Option<Oid>,
+        known: &[Oid],
         remote: Option<&str>,
     ) -> Result<Option<Vec<Oid>>> {
         let mut args =
             vec!["rev-list".into(), "--boundary".into(), tip.to_string(), "--not".into()];
-        args.extend(known.map(|id| id.to_string()));
+        args.extend(known.iter().map(Oid::to_string));
         args.extend(remote.map(|remote| format!("--remotes={remote}")));
         args.push("--".into());
         let listing = self.git(args).text()?;
         if listing.is_empty() {
             return Ok(None);
         }
-        listing
-            .lines()
-            .filter_map(|line| line.strip_prefix('-'))
-            .map(parse_oid)
-            .collect::<Result<_>>()
-            .map(Some)
+        let met: Vec<&str> = listing.lines().filter_map(|line| line.strip_prefix('-')).collect();
+        let met = met.into_iter().map(parse_oid).collect::<Result<Vec<_>>>()?;
+        self.independent(met).map(Some)
+    }
+
+    /// Those of `commits` that none of the others reaches.
+    pub fn independent(&self, commits: Vec<Oid>) -> Result<Vec<Oid>> {
+        if commits.len() < 2 {
+            return Ok(commits);
+        }
+        let args = ["merge-base".into(), "--independent".into()].into_iter();
+        let listing = self.git(args.chain(commits.iter().map(Oid::to_string))).text()?;
+        listing.lines().map(parse_oid).collect()
+    }
+
+    /// Every commit at which the local `branch` has stood, under any of its names.
+    pub fn earlier_tips(&self, branch: &str) -> Result<Vec<Oid>> {
+        let name = format!("refs/heads/{branch}");
+        if self.resolve(&name)?.is_none() {
+            return Ok(Vec::new());
+        }
+        let listing = self.git(["rev-list", "--walk-reflogs", &name, "--"]).text()?;
+        listing.lines().map(parse_oid).collect()
     }
 
     /// The address that the user's commits are written under.

@@ -92,6 +92,16 @@ impl Files<'_> {
         }
     }
 
+    /// As [`Self::read`]; `None` if it is over `limit` bytes.
+    pub fn read_within(&self, path: &BStr, id: Oid, limit: usize) -> Result<Option<Vec<u8>>> {
+        match &self.work_tree {
+            Some(work_tree) if !self.repo.has_object(id) => {
+                Ok(Some(work_tree.read(path)?).filter(|content| content.len() <= limit))
+            }
+            _ => self.repo.blob_within(id, limit),
+        }
+    }
+
     /// Why a command run in the work tree would not see what `path` is identified as.
     pub fn why_untestable(&self, path: &BStr) -> Result<Option<&'static str>> {
         self.work_tree.as_ref().map_or(Ok(None), |work_tree| work_tree.why_untestable(path))

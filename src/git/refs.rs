@@ -85,22 +85,33 @@ impl Repo {
         Ok(tracking.into_iter().chain(local).collect())
     }
 
-    /// The branch that work is merged into: `remote`'s HEAD, or else the first usual name
-    /// that exists there or here.
+    /// The branch that work is merged into: `remote`'s HEAD, the HEAD of the bare clone that this
+    /// work tree belongs to, or else the first usual name that exists there or here.
     pub fn default_branch(&self, remote: &str) -> Result<Option<String>> {
         let tracking = format!("refs/remotes/{remote}/");
         if let Some(head) = self.symbolic_target(&format!("{tracking}HEAD"))? {
             return Ok(head.strip_prefix(&tracking).map(String::from));
         }
+        let of_bare = self.head_of_bare_clone()?;
         let configured = self.config("init.defaultBranch");
         for prefix in [tracking.as_str(), "refs/heads/"] {
-            for name in configured.as_deref().into_iter().chain(["main", "master", "trunk"]) {
+            let named = of_bare.iter().chain(&configured).map(String::as_str);
+            for name in named.chain(["main", "master", "trunk", "develop"]) {
                 if self.resolve(&format!("{prefix}{name}"))?.is_some() {
                     return Ok(Some(name.to_owned()));
                 }
             }
         }
         Ok(None)
+    }
+
+    /// A bare clone keeps its remote's branches as its own, and its remote's HEAD as its HEAD.
+    pub fn head_of_bare_clone(&self) -> Result<Option<String>> {
+        if self.config_bool("core.bare") != Some(true) {
+            return Ok(None);
+        }
+        let args = ["--git-dir=.", "symbolic-ref", "--quiet", "--short", "HEAD"];
+        self.git(args).in_other(&self.common_dir).answer()
     }
 
     fn read_ref(&self, name: &str) -> Result<Option<Target>> {

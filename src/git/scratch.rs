@@ -6,12 +6,33 @@ use std::path::Path;
 
 use bstr::ByteVec;
 
-use super::{PathChange, Repo};
+use super::{Oid, PathChange, Repo};
 use crate::error::{Code, Context, Result};
 
 impl Repo {
     /// Makes `dir` a repository with this one's HEAD and index.
     pub fn init_scratch(&self, dir: &Path) -> Result<()> {
+        self.start_scratch(dir, self.resolve("HEAD")?)?;
+        let index = self.git(["ls-files", "--stage", "-z"]).in_other(self.root()?).run()?;
+        self.stage_in(dir, index)
+    }
+
+    /// Makes `dir` a repository in which `commit` is checked out, over whatever is there.
+    pub fn check_out_scratch(&self, dir: &Path, commit: Oid) -> Result<()> {
+        if let Some(remote) = self.promisor() {
+            self.fill_in(&remote, &[self.tree_of(commit)?])?;
+        }
+        self.start_scratch(dir, Some(commit))?;
+        self.git(["read-tree", "HEAD"]).in_other(dir).run()?;
+        self.git(["checkout-index", "--all", "--force", "--index"]).in_other(dir).run().map(drop)
+    }
+
+    /// Opens a scratch repository, whatever git's variables say.
+    pub fn open_scratch(dir: &Path) -> Result<Self> {
+        Self::opened(gix::open(dir)?, dir.to_owned())
+    }
+
+    fn start_scratch(&self, dir: &Path, head: Option<Oid>) -> Result<()> {
         let format = format!("--object-format={}", self.gix.object_hash());
         self.git(["init", "--quiet", "--template=", &format]).in_other(dir).run()?;
         let objects = gix::path::into_bstr(self.common_dir.join("objects"))?;
@@ -22,13 +43,22 @@ impl Repo {
             fs::copy(self.common_dir.join("shallow"), git_dir.join("shallow"))
                 .context(Code::Io, git_dir.display())?;
         }
-        if let Some(head) = self.resolve("HEAD")? {
+        // Files must come out as they do here, those of Git LFS included.
+        let filters =
+            ["config", "--local", "-z", "--get-regexp", r"^(filter\.|core\.(autocrlf|eol)$)"];
+        let filters = self.git(filters).answer()?.unwrap_or_default();
+        let storage = self.common_dir.join("lfs");
+        let storage = storage.is_dir().then(|| storage.to_string_lossy());
+        let settings = filters.split('\0').filter_map(|setting| setting.split_once('\n'));
+        for (key, value) in settings.chain(storage.as_deref().map(|path| ("lfs.storage", path))) {
+            self.git(["config", "--", key, value]).in_other(dir).run()?;
+        }
+        if let Some(head) = head {
             self.git(["update-ref", "--no-deref", "HEAD", &head.to_string()])
                 .in_other(dir)
                 .run()?;
         }
-        let index = self.git(["ls-files", "--stage", "-z"]).in_other(self.root()?).run()?;
-        self.stage_in(dir, index)
+        Ok(())
     }
 
     /// Gives each path of the scratch repository `dir` the old side of its change.

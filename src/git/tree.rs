@@ -204,16 +204,6 @@ impl Repo {
         Ok(changes)
     }
 
-    /// The files that git takes to have been renamed between two trees, as `(from, to)`.
-    pub fn renames(&self, old: Oid, new: Oid) -> Result<Vec<(BString, BString)>> {
-        let options = ["diff-tree", "-r", "-z", "-M", "-l0", "--name-status", "--diff-filter=R"];
-        let listing = self
-            .git(options.map(String::from).into_iter().chain([old.to_string(), new.to_string()]))
-            .run()?;
-        let fields: Vec<&[u8]> = listing.split_str("\0").collect();
-        Ok(fields.chunks_exact(3).map(|rename| (rename[1].into(), rename[2].into())).collect())
-    }
-
     /// Writes `tree` with each path set to the given entry, or removed.
     pub fn edit_tree<P: AsRef<[u8]>>(
         &self,

@@ -18,6 +18,7 @@ use crate::error::{Code, Context, Error, Result};
 
 /// Matching each path against more folders than this costs more than walking them all.
 const MOST_PATHSPECS: usize = 32;
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
 pub(super) struct WorkTree<'r> {
     repo: &'r Repo,
@@ -189,9 +190,7 @@ impl<'r> WorkTree<'r> {
 
     fn hash(&self, path: &BStr, metadata: &Metadata) -> Result<Oid> {
         if metadata.is_symlink() {
-            let target =
-                fs::read_link(self.on_disk(path)?).map_err(|cause| cannot_read(path, cause))?;
-            return self.repo.hash_blob(&gix::path::into_bstr(target)?);
+            return self.repo.hash_blob(&self.read(path)?);
         }
         self.filtered(path, |content| match content {
             // Streamed, so that a large file that needs no filter takes no memory.
@@ -207,8 +206,11 @@ impl<'r> WorkTree<'r> {
         })
     }
 
-    /// A file's content after git's clean filters.
+    /// A file's content after git's clean filters, or the text of a link.
     pub fn read(&self, path: &BStr) -> Result<Vec<u8>> {
+        if let Ok(target) = fs::read_link(self.on_disk(path)?) {
+            return Ok(gix::path::into_bstr(target)?.to_vec());
+        }
         self.filtered(path, |content| read_all(path, content))
     }
 
@@ -249,7 +251,8 @@ impl<'r> WorkTree<'r> {
         }
         let folder = self.on_disk(path)?;
         if !folder.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
-            return Ok(None);
+            let why = "is a Git LFS pointer, whose content `git lfs pull` would fetch";
+            return Ok(self.is_lfs_pointer(path)?.then_some(why));
         }
         if self.submodule_head(&folder)?.is_none() {
             return Ok(Some("is a submodule that is not checked out"));
@@ -263,6 +266,16 @@ impl<'r> WorkTree<'r> {
         ];
         let changes = self.repo.git(status).in_other(&folder).run()?;
         Ok((!changes.is_empty()).then_some("is a submodule with uncommitted changes"))
+    }
+
+    fn is_lfs_pointer(&self, path: &BStr) -> Result<bool> {
+        let mut start = [0; LFS_POINTER.len()];
+        let read = File::open(self.on_disk(path)?).and_then(|mut it| it.read_exact(&mut start));
+        if read.is_err() || start != LFS_POINTER {
+            return Ok(false);
+        }
+        let ask = self.repo.git(["check-attr", "--stdin", "-z", "filter"]).in_other(self.root);
+        Ok(ask.input(path.to_vec()).run()?.ends_with(b"\0lfs\0"))
     }
 
     fn submodule_head(&self, folder: &Path) -> Result<Option<Oid>> {

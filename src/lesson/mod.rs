@@ -18,7 +18,7 @@ pub use document::{Document, MAX_LESSON_BYTES, ParseError};
 pub use guards::{BugHunk, Forbid, GuardKey, Severity, Together, Unread};
 pub use hazards::hazards;
 pub use id::LessonId;
-pub use pattern::{Pattern, Patterns, file_of};
+pub use pattern::{Pattern, Patterns, file_of, split_symbol};
 
 /// The front matter's keys, in the order in which they are written.
 pub const KEYS: [&str; 28] = [

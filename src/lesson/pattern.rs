@@ -1,6 +1,5 @@
 //! Patterns of paths. A literal is compared; a glob is compiled only when it could match.
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 use std::sync::OnceLock;
@@ -64,6 +63,17 @@ impl Pattern {
         };
         let exact = path.parse().ok().filter(is_exact);
         exact.map_or_else(|| format!("/{}", path.replace([',', '#'], "?")).parse(), Ok)
+    }
+
+    /// As [`Self::of_file`], for one definition in it if there is a `symbol`.
+    pub fn of_place(path: &str, symbol: Option<&str>) -> Result<Self> {
+        let file = Self::of_file(path)?;
+        symbol.map_or(Ok(file.clone()), |symbol| format!("{file}#{symbol}").parse())
+    }
+
+    /// Whether it names files or folders, and has no wildcard.
+    pub fn is_literal(&self) -> bool {
+        self.alternatives.iter().all(|alternative| alternative.wildcard.is_none())
     }
 
     pub fn excludes(&self) -> bool {
@@ -202,7 +212,7 @@ pub fn file_of(name: &str) -> &str {
 }
 
 /// Splits `cart.py#Cart.total`. A `#` that follows no file extension, as in `C#/`, is plain text.
-fn split_symbol(text: &str) -> (&str, Option<&str>) {
+pub fn split_symbol(text: &str) -> (&str, Option<&str>) {
     let has_extension = |path: &str| {
         path.rsplit_once('.').is_some_and(|(_, end)| {
             !end.is_empty() && end.chars().all(|c| c.is_ascii_alphanumeric() || c == '+')
@@ -270,14 +280,6 @@ impl Patterns {
         self.matches(path.as_bytes())
             || self.roots().any(|root| root != path && is_within(root.as_bytes(), path.as_bytes()))
             || (path.is_empty() && !self.is_empty())
-    }
-
-    /// The patterns that would take in, at `to`, what these take in at `from`.
-    pub fn moved(&self, from: &str, to: &str) -> BTreeSet<String> {
-        let symbols = self.covering(from.as_bytes(), false).map(Pattern::symbol);
-        symbols
-            .map(|symbol| symbol.map_or_else(|| to.to_owned(), |symbol| format!("{to}#{symbol}")))
-            .collect()
     }
 
     /// The patterns that take `path` in, and that no later one overrules.

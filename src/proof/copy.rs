@@ -1,4 +1,4 @@
-//! A temporary copy of the work tree, in which a check can run. Dropping it removes it.
+//! A temporary copy of the work tree or of a commit, in which a check can run. Dropping it removes it.
 
 use std::fs::{self, File};
 use std::io;
@@ -9,7 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::execute::Interrupts;
 use crate::error::{Code, Context, Result};
-use crate::git::{Repo, Source};
+use crate::git::{Oid, Repo, Source};
 
 pub struct WorkCopy {
     /// Named as the work tree is, because some tools take a project's name from its folder.
@@ -30,14 +30,34 @@ enum Fate {
 impl WorkCopy {
     /// Ignored files come too, since checks need their `.env` and their generated code.
     pub fn of(repo: &Repo, interrupts: &Interrupts) -> Result<Self> {
-        let root = repo.root()?;
-        let temporary = TempDir::with_prefix("git-lessons-")
-            .context(Code::Io, "cannot make a temporary folder")?;
-        let dir = temporary.path().join(root.file_name().unwrap_or("work".as_ref()));
-        let copy = Self { dir, temporary };
-        let files = repo.files(Source::WorkTree, &[""])?;
+        let copy = Self::empty(repo)?;
+        copy.fill(repo, true, interrupts)?;
+        repo.init_scratch(&copy.dir)?;
+        Ok(copy)
+    }
 
-        let mut walk = WalkDir::new(root).into_iter();
+    /// The files of `commit`, with the work tree's ignored files and submodules.
+    pub fn of_commit(repo: &Repo, commit: Oid, interrupts: &Interrupts) -> Result<Self> {
+        let copy = Self::empty(repo)?;
+        if repo.has_work_tree() {
+            copy.fill(repo, false, interrupts)?;
+        }
+        repo.check_out_scratch(&copy.dir, commit)?;
+        Ok(copy)
+    }
+
+    fn empty(repo: &Repo) -> Result<Self> {
+        let failed = "cannot make a temporary folder";
+        let temporary = TempDir::with_prefix("git-lessons-").context(Code::Io, failed)?;
+        let name = repo.root().ok().and_then(Path::file_name).unwrap_or("work".as_ref());
+        let dir = temporary.path().join(name);
+        fs::create_dir(&dir).context(Code::Io, failed)?;
+        Ok(Self { dir, temporary })
+    }
+
+    fn fill(&self, repo: &Repo, own_files_too: bool, interrupts: &Interrupts) -> Result<()> {
+        let (root, files) = (repo.root()?, repo.files(Source::WorkTree, &[""])?);
+        let mut walk = WalkDir::new(root).min_depth(1).into_iter();
         while let Some(entry) = walk.next() {
             interrupts.check()?;
             let path = match &entry {
@@ -46,25 +66,27 @@ impl WorkCopy {
             };
             let path = path.strip_prefix(root).unwrap_or(path).to_owned();
             let name = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-            let is_ignored = files.under(&name).next().is_none() && !name.is_empty();
+            let is_ignored = files.under(&name).next().is_none();
+            if !own_files_too && files.at(name.as_str().into()).is_some_and(|it| !it.is_submodule) {
+                continue;
+            }
             let copied = entry.map_err(io::Error::from).and_then(|entry| {
-                let fate = copy.fate_of(&entry, is_ignored);
+                let fate = self.fate_of(&entry, is_ignored);
                 if fate != Fate::Copy && entry.file_type().is_dir() {
                     walk.skip_current_dir();
                 }
-                carry_out(fate, &entry, &copy.dir.join(&path))
+                carry_out(fate, &entry, &self.dir.join(&path))
             });
             match copied {
                 // Such as the data folder of a database that runs as another user.
                 Err(cause) if is_ignored && cause.kind() == io::ErrorKind::PermissionDenied => {}
                 other => other.context(
                     Code::Io,
-                    format_args!("cannot copy {name} to {}", copy.dir.display()),
+                    format_args!("cannot copy {name} to {}", self.dir.display()),
                 )?,
             }
         }
-        repo.init_scratch(&copy.dir)?;
-        Ok(copy)
+        Ok(())
     }
 
     pub fn dir(&self) -> &Path {

@@ -1,5 +1,6 @@
 //! Running a check's command: in a process group of its own, for a limited time, in bounded memory.
 
+use std::ffi::OsString;
 use std::io::{self, PipeReader, Read};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -56,6 +57,13 @@ static FLAGS: LazyLock<Flags> = LazyLock::new(|| {
     flags
 });
 
+/// That of a command which there was no point in starting.
+impl Default for Execution {
+    fn default() -> Self {
+        Self { exit: Ok(0), tail: String::new(), took: Duration::ZERO, printed: Vec::new() }
+    }
+}
+
 impl Execution {
     pub fn ms(&self) -> u64 {
         u64::try_from(self.took.as_millis()).unwrap_or(u64::MAX)
@@ -100,9 +108,21 @@ pub fn execute(
     expected: &[&str],
     timeout: Duration,
 ) -> Result<Execution> {
+    execute_with(script, dir, &[], expected, timeout)
+}
+
+/// As [`execute`], with each of `variables` set, or unset if it has no value.
+pub fn execute_with(
+    script: &str,
+    dir: &Path,
+    variables: &[(&str, Option<OsString>)],
+    expected: &[&str],
+    timeout: Duration,
+) -> Result<Execution> {
     let interrupts = Interrupts::defer();
     let started = Instant::now();
-    let (mut child, output) = spawn(script, dir).context(Code::Io, "cannot start the check")?;
+    let (mut child, output) =
+        spawn(script, dir, variables).context(Code::Io, "cannot start the check")?;
     let chunks = read_in_background(output);
     let mut watcher = Watcher::new(expected);
 
@@ -137,9 +157,19 @@ pub fn execute(
     Ok(Execution { exit, tail: watcher.tail(), took, printed: watcher.printed })
 }
 
-fn spawn(script: &str, dir: &Path) -> io::Result<(Child, PipeReader)> {
+fn spawn(
+    script: &str,
+    dir: &Path,
+    variables: &[(&str, Option<OsString>)],
+) -> io::Result<(Child, PipeReader)> {
     let (reader, writer) = io::pipe()?;
     let mut command: Command = shell(script);
+    for (name, value) in variables {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
     without_repository(&mut command)
         .current_dir(dir)
         .stdin(Stdio::null())

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::copy::WorkCopy;
 use super::execute::{Execution, Interrupts, execute};
 use super::trust::Trusted;
-use super::verify::{Trial, testable};
+use super::verify::{Site, Trial, testable};
 use super::{Attempt, CheckResult, Snapshots, Verifier};
 use crate::error::{Code, Error, Result};
 use crate::git::{Mode, Oid, PathChange, Source};
@@ -41,13 +41,12 @@ impl Verifier<'_> {
     /// that has the bug. `starting` is as for [`Self::verify`].
     pub fn demonstrate(
         &self,
-        lesson: &Lesson,
-        check: &Check,
+        trial: &Trial,
         bug: &Bug,
         mut starting: impl FnMut(&str, usize, usize),
     ) -> Result<Demonstration> {
-        Trusted::load(self.repo)?.require(std::slice::from_ref(lesson))?;
-        let author = self.repo.user_email()?;
+        let (lesson, check) = (&trial.located.lesson, &trial.check);
+        Trusted::load(self.repo)?.require([lesson])?;
         let here = Snapshots::new(self.repo, Source::WorkTree, [lesson])?;
         let tested = testable(lesson, &here)?;
         let then =
@@ -66,6 +65,7 @@ impl Verifier<'_> {
             run: check.run.clone(),
             ms: run.map_or(0, Execution::ms),
             uncommitted: Vec::new(),
+            pending: false,
             output: run.map(|run| run.tail.clone()).unwrap_or_default(),
         };
         let attempt = 'attempt: {
@@ -95,8 +95,10 @@ impl Verifier<'_> {
                 );
                 break 'attempt unproven(reason, Some(&broken));
             }
-            let trial = Trial { lesson, check, tested: Ok(tested), fails_at: Some(bug.commit) };
-            self.settle(&[trial], &fixed, &author)?.remove(0)
+            let after = Snapshots::new(self.repo, Source::WorkTree, [lesson])?;
+            let mut seen = trial.observation(Ok(tested), &fixed, &after);
+            seen.fails_at = Some(bug.commit);
+            self.record(vec![seen], Site::WorkTree)?.remove(0)
         };
         let names =
             |changes: &[PathChange]| changes.iter().map(|change| change.path.to_string()).collect();

@@ -3,6 +3,8 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::{Located, Marks, Move};
+use crate::fingerprint::digest;
 use crate::lesson::LessonId;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,18 +18,39 @@ pub struct Run {
     pub author: String,
     #[serde(default)]
     pub ms: u64,
-    /// The side branch on which a new claim passed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub branch: Option<String>,
+    #[serde(flatten)]
+    pub origin: Origin,
     /// The commit with whose version of the governed code the check was seen to fail.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fails_at: Option<String>,
+    /// The failures on the same content that a pass was recorded in the knowledge of.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub answers: Vec<String>,
 }
 
-/// In order of precedence: on a tie, the failure decides.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
-)]
+/// Which version of a lesson a run tested, and on which line of work. Older runs have at most
+/// `branch`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    /// The side branch whose work a pass waits for, before it binds other code.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// The commit of the default branch from which the version is in force.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
+    /// The side branch's own commit that passed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    #[serde(flatten)]
+    pub marks: Marks,
+    /// How the lesson's files had been renamed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub moves: Vec<Move>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum RunResult {
@@ -45,10 +68,46 @@ impl Run {
         self.result == RunResult::Pass
     }
 
-    /// The one that decides, of the runs of one claim on one snapshot. Clocks differ, so time
-    /// only chooses between equals.
-    pub fn deciding<'a>(runs: impl IntoIterator<Item = &'a Self>) -> Option<&'a Self> {
-        runs.into_iter().max_by_key(|run| (run.seq, run.result, run.time))
+    /// Whether it tested this version of its lesson. An older run tells only the check.
+    pub fn is_of(&self, located: &Located) -> bool {
+        match &self.origin.version {
+            Some(version) => *version == located.version,
+            None => located.lesson.check.as_ref().is_some_and(|check| check.claim() == self.claim),
+        }
+    }
+
+    /// The one that decides, of the runs of one claim on one snapshot: a failure that no pass
+    /// knew of, or else the last pass.
+    pub fn deciding(runs: &[Self]) -> Option<&Self> {
+        let order = |run: &&Self| (run.seq, run.time);
+        let last_pass = || runs.iter().filter(|run| run.passed()).max_by_key(order);
+        Self::unanswered(runs).max_by_key(order).or_else(last_pass)
+    }
+
+    /// This run, as the one that follows `earlier` on its snapshot.
+    pub(super) fn after(&self, earlier: &[Self]) -> Self {
+        let highest = earlier.iter().map(|run| run.seq).max().unwrap_or(0);
+        let answers = Self::unanswered(earlier).filter(|_| self.passed()).map(Self::id).collect();
+        Self { seq: highest.saturating_add(1), answers, ..self.clone() }
+    }
+
+    fn unanswered(runs: &[Self]) -> impl Iterator<Item = &Self> {
+        runs.iter().filter(|run| !run.passed()).filter(|failure| {
+            let id = failure.id();
+            let is_alone = runs.iter().filter(|run| run.seq == failure.seq).count() == 1;
+            // An older pass does not say what it knew. It had seen a run of each lower number,
+            // and only where two share one does the clock have a say.
+            let knew = |pass: &Self| match pass.origin.version {
+                Some(_) => pass.answers.contains(&id),
+                None => pass.seq > failure.seq && (is_alone || pass.time > failure.time),
+            };
+            !runs.iter().filter(|run| run.passed()).any(knew)
+        })
+    }
+
+    fn id(&self) -> String {
+        let facts = format!("{} {} {}", self.seq, self.time, self.ms);
+        format!("{:016x}", digest(&[&facts, &self.author]))
     }
 }
 
@@ -67,13 +126,25 @@ mod tests {
     }
 
     #[test]
-    fn the_highest_seq_decides_and_on_a_tie_the_failure_does() {
+    fn a_failure_stands_until_a_pass_has_known_of_it() {
+        let older = Run::parse(EXAMPLE.as_bytes()).unwrap();
+        let origin = Origin { version: Some("v".into()), ..Origin::default() };
+        let pass = Run { origin, ..older.clone() };
+        let failure = Run { result: RunResult::Fail, time: Timestamp::UNIX_EPOCH, ..pass.clone() };
+        let mut runs = vec![pass.clone(), pass.after(std::slice::from_ref(&pass)), failure.clone()];
+        assert_eq!(Run::deciding(&runs), Some(&failure));
+
+        runs.push(Run { time: Timestamp::MIN, ..pass.after(&runs) });
+        assert_eq!(Run::deciding(&runs), runs.last());
+    }
+
+    #[test]
+    fn an_older_pass_answers_the_failure_that_it_was_numbered_after() {
         let pass = Run::parse(EXAMPLE.as_bytes()).unwrap();
-        let earlier_fail =
-            Run { result: RunResult::Fail, time: Timestamp::UNIX_EPOCH, ..pass.clone() };
-        let retry = Run { seq: 2, time: Timestamp::UNIX_EPOCH, ..pass.clone() };
-        assert_eq!(Run::deciding([&earlier_fail, &pass]), Some(&earlier_fail));
-        assert_eq!(Run::deciding([&retry, &earlier_fail, &pass]), Some(&retry));
+        let failure = Run { result: RunResult::Fail, time: Timestamp::MAX, ..pass.clone() };
+        let retry = Run { seq: 2, ..pass.clone() };
+        assert_eq!(Run::deciding(&[failure.clone(), retry.clone()]), Some(&retry));
+        assert_eq!(Run::deciding(&[pass, failure.clone(), retry]), Some(&failure));
     }
 
     proptest::proptest! {

@@ -1,33 +1,35 @@
 //! The runs in the notes ref: read from the local and the remote-tracking ref together, and
 //! appended to the local one.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use bstr::ByteSlice;
 use rusqlite::{Connection, Row, params};
 
-use super::{Run, Snapshot, asked};
+use super::{Move, Run, Snapshot, asked};
 use crate::cache::{Cache, CachePart};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{Mode, Oid, Repo, WriteLock};
 use crate::ledger::LedgerNames;
-use crate::lesson::LessonId;
+use crate::lesson::{Lesson, LessonId};
 
 /// Some 400,000 runs on one snapshot.
 const MAX_NOTE_BYTES: usize = 64 << 20;
 
 const PART: CachePart = CachePart {
-    name: "runs-1",
+    name: "runs-2",
     schema: "
         CREATE TABLE notes (snapshot BLOB, note BLOB, PRIMARY KEY (snapshot, note)) WITHOUT ROWID;
         CREATE TABLE runs (
             lesson TEXT, snapshot BLOB, line BLOB, note BLOB, PRIMARY KEY (lesson, snapshot, line, note)
         ) WITHOUT ROWID;
-        CREATE INDEX by_note ON runs (note);",
+        CREATE INDEX by_note ON runs (note);
+        CREATE TABLE moves (lesson TEXT, old TEXT, new TEXT, note BLOB);",
 };
 
 /// Every run that this clone knows of, indexed by lesson.
-pub(super) struct Runs {
+pub struct Runs {
     cache: Cache,
 }
 
@@ -46,18 +48,44 @@ impl Runs {
         })
     }
 
-    /// A lesson's runs, each with the snapshot that it tested.
+    /// A lesson's runs, newest first, each with the snapshot that it tested.
     pub fn of(&self, lesson: &LessonId) -> Result<Vec<(Oid, Run)>> {
-        self.select("SELECT DISTINCT snapshot, line FROM runs WHERE lesson = ?", [lesson.key()])
+        let sql = "SELECT DISTINCT snapshot, line FROM runs WHERE lesson = ?";
+        let mut runs = self.select(sql, [lesson.key()])?;
+        runs.sort_by_key(|(_, run)| Reverse((run.time, run.seq)));
+        Ok(runs)
     }
 
-    /// The run that decides a claim on one snapshot.
-    pub fn deciding(&self, lesson: &LessonId, claim: &str, snapshot: Oid) -> Result<Option<Run>> {
+    /// The runs of a claim on one snapshot.
+    pub fn on(&self, lesson: &LessonId, claim: &str, snapshot: Oid) -> Result<Vec<Run>> {
         let runs = self.select(
-            "SELECT snapshot, line FROM runs WHERE lesson = ? AND snapshot = ?",
+            "SELECT DISTINCT snapshot, line FROM runs WHERE lesson = ? AND snapshot = ?",
             params![lesson.key(), snapshot.as_bytes()],
         )?;
-        Ok(Run::deciding(runs.iter().map(|(_, run)| run).filter(|run| run.claim == claim)).cloned())
+        Ok(runs.into_iter().map(|(_, run)| run).filter(|run| run.claim == claim).collect())
+    }
+
+    /// The renames that any run has followed, by the key of its lesson.
+    pub fn moves(&self) -> Result<HashMap<String, Vec<Move>>> {
+        self.cache.read(|db| {
+            let mut moves: HashMap<String, Vec<Move>> = HashMap::new();
+            let mut query =
+                db.prepare("SELECT DISTINCT lesson, old, new FROM moves ORDER BY 2, 3")?;
+            let mut rows = query.query([])?;
+            while let Some(row) = rows.next()? {
+                let moved = Move { from: row.get(1)?, to: row.get(2)? };
+                moves.entry(row.get(0)?).or_default().push(moved);
+            }
+            Ok(moves)
+        })
+    }
+
+    /// The commit with whose code the lesson's present check was last seen to fail.
+    pub fn fails_at(&self, lesson: &Lesson) -> Result<Option<Oid>> {
+        let claim = lesson.check.as_ref().map(|check| check.claim());
+        let runs = self.of(&lesson.id)?.into_iter().map(|(_, run)| run);
+        let mut passes = runs.filter(|run| run.passed() && Some(&run.claim) == claim.as_ref());
+        Ok(passes.find_map(|pass| pass.fails_at?.parse().ok()))
     }
 
     fn select(&self, sql: &str, params: impl rusqlite::Params) -> Result<Vec<(Oid, Run)>> {
@@ -70,17 +98,17 @@ impl Runs {
     }
 }
 
-/// Stores runs in one commit, giving each its `seq`.
-pub(super) fn append(repo: &Repo, runs: &[(&Snapshot, Run)]) -> Result<()> {
+/// Stores runs in one commit, each after those that are known.
+pub(super) fn append(repo: &Repo, runs: &[(Snapshot, Run)]) -> Result<()> {
     let lock = repo.lock()?;
     let known = Runs::open(repo)?;
     let mut lines: HashMap<Oid, Vec<u8>> = HashMap::new();
     let mut links = Vec::new();
     for (snapshot, run) in runs {
         let snapshot = repo.write_blob(&snapshot.to_blob())?;
-        let highest = known.deciding(&run.lesson, &run.claim, snapshot)?.map_or(0, |run| run.seq);
+        let earlier = known.on(&run.lesson, &run.claim, snapshot)?;
         let note = lines.entry(snapshot).or_default();
-        serde_json::to_writer(&mut *note, &Run { seq: highest.saturating_add(1), ..run.clone() })
+        serde_json::to_writer(&mut *note, &run.after(&earlier))
             .context(Code::Io, "cannot write a run")?;
         note.push(b'\n');
         // This keeps the blob reachable. The path is fixed because git picks deltas by path.
@@ -150,6 +178,7 @@ fn refresh(db: &Connection, repo: &Repo, trees: &[Oid]) -> Result<()> {
         let key = [snapshot.as_bytes(), note.as_bytes()];
         db.prepare_cached("DELETE FROM notes WHERE snapshot = ? AND note = ?")?.execute(key)?;
         db.prepare_cached("DELETE FROM runs WHERE snapshot = ? AND note = ?")?.execute(key)?;
+        db.prepare_cached("DELETE FROM moves WHERE note = ?")?.execute([note.as_bytes()])?;
     }
     for (snapshot, note) in current.difference(&stored) {
         db.prepare_cached("INSERT INTO notes VALUES (?, ?)")?
@@ -159,6 +188,10 @@ fn refresh(db: &Connection, repo: &Repo, trees: &[Oid]) -> Result<()> {
                 let row = params![run.lesson.key(), snapshot.as_bytes(), line, note.as_bytes()];
                 db.prepare_cached("INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?)")?
                     .execute(row)?;
+                for Move { from, to } in &run.origin.moves {
+                    let row = params![run.lesson.key(), from, to, note.as_bytes()];
+                    db.prepare_cached("INSERT INTO moves VALUES (?, ?, ?, ?)")?.execute(row)?;
+                }
             }
         }
     }

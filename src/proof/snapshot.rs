@@ -1,12 +1,14 @@
 //! A snapshot: the ids of everything that a lesson governs, as one blob.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::rc::Rc;
 
 use bstr::{BStr, BString, ByteSlice};
 
 use crate::error::Result;
-use crate::git::{Files, ListedPath, Oid, Repo, Source, quote_path, unquote_path};
-use crate::lesson::{Lesson, Patterns};
+use crate::git::{Files, ListedPath, Mode, Oid, Repo, Source, quote_path, unquote_path};
+use crate::lesson::{Lesson, Pattern, Patterns};
 use crate::syntax::{Gone, Lookup, Symbols};
 
 /// Some two million files.
@@ -21,6 +23,8 @@ pub struct Snapshot {
     gone: Vec<Gone>,
     /// Not stored: why a file with an anchor is governed whole.
     unsupported: Option<String>,
+    /// Not stored: the paths that are here because a link leads to them.
+    linked: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,14 +34,22 @@ struct Row {
     id: String,
 }
 
-/// Takes the snapshots of many lessons from one listing of a tree.
+/// Takes the snapshots of many lessons, listing each part of a tree once.
 pub struct Snapshots<'r> {
-    files: Files<'r>,
+    repo: &'r Repo,
+    source: Source,
+    first: Rc<Listing<'r>>,
+    later: RefCell<Vec<Rc<Listing<'r>>>>,
     symbols: Symbols<'r>,
 }
 
+struct Listing<'r> {
+    roots: HashSet<String>,
+    files: Files<'r>,
+}
+
 impl<'r> Snapshots<'r> {
-    /// Lists whatever any of `lessons` could govern.
+    /// Lists whatever any of `lessons` could govern. Anything else is listed when it is asked for.
     pub fn new<'l>(
         repo: &'r Repo,
         source: Source,
@@ -45,26 +57,58 @@ impl<'r> Snapshots<'r> {
     ) -> Result<Self> {
         let roots: Vec<&str> =
             lessons.into_iter().flat_map(|lesson| lesson.files.roots()).collect();
-        Ok(Self { files: repo.files(source, &roots)?, symbols: Symbols::new(repo) })
+        let first = Listing::of(repo, source, &roots)?;
+        Ok(Self { repo, source, first, later: RefCell::default(), symbols: Symbols::new(repo) })
     }
 
+    /// What was listed for the lessons given to [`Self::new`].
     pub fn files(&self) -> &Files<'r> {
-        &self.files
+        &self.first.files
     }
 
+    /// The id of the file at `path`, and its content unless that is over `limit` bytes.
+    pub fn file(&self, path: &str, limit: usize) -> Result<Option<(Oid, Option<Vec<u8>>)>> {
+        let files = &self.listing(&[path])?.files;
+        let found = files.at(path.into()).map(|file| files.identify(file)).transpose()?.flatten();
+        let Some((mode, id)) = found else { return Ok(None) };
+        let content = mode.is_file().then(|| files.read_within(path.into(), id, limit));
+        Ok(Some((id, content.transpose()?.flatten())))
+    }
+
+    /// A symbolic link stands for its own text, and for what it leads to in the repository.
     pub fn take(&self, patterns: &Patterns) -> Result<Snapshot> {
         let mut snapshot = Snapshot::default();
+        let lookups = self.add(patterns, &mut snapshot)?;
+        snapshot.gone = Gone::among(patterns, &lookups);
+        let mut followed = 0;
+        while let Some(target) = snapshot.linked.get(followed) {
+            self.add(&Patterns::from_iter([Pattern::of_file(target)?]), &mut snapshot)?;
+            followed += 1;
+        }
+        Ok(snapshot)
+    }
+
+    fn add<'p>(
+        &self,
+        patterns: &'p Patterns,
+        snapshot: &mut Snapshot,
+    ) -> Result<Vec<(&'p Pattern, Lookup)>> {
+        let listing = self.listing(&patterns.roots().collect::<Vec<_>>())?;
+        let files = &listing.files;
         let mut lookups = Vec::new();
-        for candidate in self.governed(patterns) {
-            let Some((mode, id)) = self.files.identify(candidate)? else { continue };
+        for candidate in listing.governed(patterns) {
+            let Some((mode, id)) = files.identify(candidate)? else { continue };
             let (path, mut is_whole) = (&candidate.path, false);
+            if mode == Mode::Symlink {
+                let target = link_target(path, &files.read(path.as_bstr(), id)?);
+                snapshot.linked.extend(target.filter(|it| !snapshot.linked.contains(it)));
+            }
             for pattern in patterns.covering(path, candidate.is_submodule) {
                 let Some(symbol) = pattern.symbol() else {
                     is_whole = true;
                     continue;
                 };
-                let lookup =
-                    self.symbols.look_up(&self.files, path.as_bstr(), (mode, id), symbol)?;
+                let lookup = self.symbols.look_up(files, path.as_bstr(), (mode, id), symbol)?;
                 match &lookup {
                     Lookup::Found { digest } => {
                         let anchor = [path.as_slice(), b"#", symbol.as_bytes()].concat();
@@ -87,18 +131,57 @@ impl<'r> Snapshots<'r> {
                     .insert(path.clone(), Row { kind: mode.octal().into(), id: id.to_string() });
             }
         }
-        snapshot.gone = Gone::among(patterns, &lookups);
-        Ok(snapshot)
+        Ok(lookups)
     }
 
-    /// The paths that `patterns` take in, each once.
+    /// The paths that `patterns` take in, each once, of those that [`Self::new`] listed.
     pub fn governed<'a>(&'a self, patterns: &'a Patterns) -> impl Iterator<Item = &'a ListedPath> {
+        self.first.governed(patterns)
+    }
+
+    fn listing(&self, roots: &[&str]) -> Result<Rc<Listing<'r>>> {
+        let mut later = self.later.borrow_mut();
+        let mut known = std::iter::once(&self.first).chain(later.iter());
+        if let Some(listing) = known.find(|it| roots.iter().all(|root| it.has(root))) {
+            return Ok(listing.clone());
+        }
+        Ok(later.push_mut(Listing::of(self.repo, self.source, roots)?).clone())
+    }
+}
+
+impl<'r> Listing<'r> {
+    fn of(repo: &'r Repo, source: Source, roots: &[&str]) -> Result<Rc<Self>> {
+        let files = repo.files(source, roots)?;
+        Ok(Rc::new(Self { roots: roots.iter().map(ToString::to_string).collect(), files }))
+    }
+
+    fn has(&self, path: &str) -> bool {
+        let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
+        [path, ""].into_iter().chain(folders).any(|root| self.roots.contains(root))
+    }
+
+    fn governed<'a>(&'a self, patterns: &'a Patterns) -> impl Iterator<Item = &'a ListedPath> {
         let roots: BTreeSet<&str> = patterns.roots().collect();
         let mut seen = BTreeSet::new();
         roots.into_iter().flat_map(|root| self.files.under(root)).filter(move |candidate| {
             patterns.covers(&candidate.path, candidate.is_submodule) && seen.insert(&candidate.path)
         })
     }
+}
+
+/// Where a link leads, from the root; `None` if that is not below the root.
+fn link_target(link: &[u8], text: &[u8]) -> Option<String> {
+    let (link, text) = (link.to_str().ok()?, text.to_str().ok()?);
+    let mut parts: Vec<&str> = link.split('/').collect();
+    parts.pop();
+    for part in text.split('/') {
+        match part {
+            "" | "." => {}
+            ".." => _ = parts.pop()?,
+            _ => parts.push(part),
+        }
+    }
+    (!text.starts_with('/') && !parts.is_empty()).then(|| parts.join("/"))
 }
 
 impl PartialEq for Snapshot {
@@ -120,6 +203,27 @@ impl Snapshot {
     /// What to say of the first symbol that is gone, if any is.
     pub fn gone(&self) -> Option<String> {
         self.gone.first().map(Gone::to_string)
+    }
+
+    /// The anchors that govern nothing, as the lesson has them.
+    pub fn gone_anchors(&self) -> impl Iterator<Item = &str> {
+        self.gone.iter().map(|gone| gone.anchor.as_str())
+    }
+
+    /// Why no check can vouch for this snapshot of `patterns`, if none can.
+    pub fn lack(&self, patterns: &Patterns) -> Option<String> {
+        let is_void = self.is_empty() && !patterns.is_empty();
+        self.gone().or_else(|| is_void.then(|| format!("nothing matches {patterns}")))
+    }
+
+    /// The files and folders that governed links lead to.
+    pub fn linked(&self) -> &[String] {
+        &self.linked
+    }
+
+    /// Each row's path, or `path#Symbol`.
+    pub fn places(&self) -> impl Iterator<Item = &BStr> {
+        self.rows.keys().map(|place| place.as_bstr())
     }
 
     /// Why a file that has an anchor is governed whole, if one is.

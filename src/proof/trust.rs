@@ -28,15 +28,15 @@ impl Trusted {
     }
 
     /// Those of `lessons` whose checks would have to be confirmed.
-    pub fn lacking<'l>(&self, lessons: &'l [Lesson]) -> Vec<&'l Lesson> {
+    pub fn lacking<'l>(&self, lessons: impl IntoIterator<Item = &'l Lesson>) -> Vec<&'l Lesson> {
         lessons
-            .iter()
+            .into_iter()
             .filter(|lesson| lesson.check.as_ref().is_some_and(|check| !self.has(check)))
             .collect()
     }
 
     /// Fails unless every check of `lessons` is trusted.
-    pub fn require(&self, lessons: &[Lesson]) -> Result<()> {
+    pub fn require<'l>(&self, lessons: impl IntoIterator<Item = &'l Lesson>) -> Result<()> {
         let ids: Vec<_> = self.lacking(lessons).iter().map(|lesson| &lesson.id).collect();
         if ids.is_empty() {
             return Ok(());

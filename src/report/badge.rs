@@ -1,7 +1,7 @@
 //! An SVG badge: how many of the lessons that can be proven are.
 
 use super::Figures;
-use crate::proof::State;
+use crate::verdict::State;
 
 const LABEL: &str = "lessons";
 

@@ -17,7 +17,8 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::lesson::{Lesson, LessonId};
-use crate::proof::{Prover, Run, RunResult, State, Subject};
+use crate::proof::{Run, RunResult, Runs};
+use crate::verdict::{State, Subject, assess};
 use map::Map;
 
 /// How many of a lesson's latest runs, and of its changed files, are listed.
@@ -75,12 +76,12 @@ pub fn figures(
     subject: &Subject,
 ) -> Result<Figures> {
     let map = Map::of(repo, subject.source, &lessons)?;
-    let prover = Prover::open(repo)?;
-    let assessments = prover.assess(&lessons, subject)?;
+    let assessments = assess(repo, ledger, &lessons, subject)?;
+    let on_record = Runs::open(repo)?;
     let (mut states, mut entries, mut caught) = (BTreeMap::new(), Vec::new(), Vec::new());
     for (mut lesson, mut assessment) in lessons.into_iter().zip(assessments) {
         let runs: Vec<Run> =
-            prover.runs_of(&lesson.id)?.into_iter().rev().map(|(_, run)| run).collect();
+            on_record.of(&lesson.id)?.into_iter().rev().map(|(_, run)| run).collect();
         caught.extend(catches(&runs));
         *states.entry(assessment.state).or_default() += 1;
         assessment.changed.truncate(MOST_LISTED);
@@ -89,7 +90,7 @@ pub fn figures(
             id: lesson.id.clone(),
             body: std::mem::take(&mut lesson.body),
             state: assessment.state,
-            reason: assessment.reason(&lesson),
+            reason: assessment.reason(),
             changed: assessment.changed,
             run_count: runs.len(),
             runs: latest

@@ -6,7 +6,7 @@ use super::{Synced, fetch, lessons, proofs, screen};
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
 use crate::ledger::{LedgerNames, SETTINGS_FILE};
-use crate::verdict::push::Update;
+use crate::verdict::RefUpdate;
 
 /// `lessons.autoSync`
 #[derive(Clone, Copy, PartialEq, Eq, strum::EnumString)]
@@ -71,7 +71,7 @@ pub fn publish(repo: &Repo, parts: PublishedRefs) -> Result<Synced> {
 }
 
 /// Refuses a plain push of lessons, to any ref, if that would publish a hazard.
-pub fn check_plain_push(repo: &Repo, names: &LedgerNames, update: &Update) -> Result<()> {
+pub fn check_plain_push(repo: &Repo, names: &LedgerNames, update: &RefUpdate) -> Result<()> {
     let commit = |id: Option<Oid>| id.map_or(Ok(None), |id| repo.peel_to_commit(id));
     let Some(new) = commit(update.new)? else { return Ok(()) };
     let branch = update.remote_ref.strip_prefix("refs/heads/");

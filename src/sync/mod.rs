@@ -1,10 +1,10 @@
 //! The ledger and its proofs, to and from a remote; and packs from other repositories.
 
 mod auto;
-mod content;
 mod fetch;
 mod lessons;
 pub mod packs;
+mod pre_push;
 mod proofs;
 mod propose;
 mod push;
@@ -13,9 +13,9 @@ mod screen;
 use serde::Serialize;
 
 pub use auto::{PublishedRefs, check_plain_push, publish};
-pub use content::with_content;
 pub use fetch::{EndedProposal, fetch};
 pub use lessons::Recovery;
+pub use pre_push::{BranchVerdict, PushVerdict, judge_push};
 pub use propose::{Proposed, propose};
 
 use crate::error::{Error, Result};

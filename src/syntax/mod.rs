@@ -53,7 +53,7 @@ pub enum Lookup {
 #[derive(Clone, Debug)]
 pub struct Gone {
     /// As the lesson has it.
-    anchor: String,
+    pub anchor: String,
     near: Vec<String>,
 }
 

@@ -1,34 +1,32 @@
 //! The paths that differ between one base and the head.
 
-use std::cell::OnceCell;
-
 use bstr::{BString, ByteSlice};
 
+use super::change::CodeChange;
+use super::state::Assessment;
 use crate::error::Result;
 use crate::git::{self, Oid, Repo};
 use crate::guard::Base;
-use crate::lesson::Patterns;
+use crate::lesson::{Pattern, Patterns};
 
-pub(super) struct Diff<'r> {
-    repo: &'r Repo,
+pub(super) struct Diff {
     base: Oid,
-    head: Oid,
     /// Sorted by path.
     changes: Vec<git::PathChange>,
     submodules: Vec<BString>,
-    /// Finding renames reads file contents, so it waits until a file of interest has gone.
-    renames: OnceCell<Vec<(BString, BString)>>,
 }
 
-impl<'r> Diff<'r> {
-    pub fn between(repo: &'r Repo, base: Oid, head: Oid) -> Result<Self> {
-        let changes = repo.diff_trees(base, head)?;
-        let submodules = changes
-            .iter()
-            .filter(|change| change.is_submodule())
-            .map(|change| change.path.clone())
-            .collect();
-        Ok(Self { repo, base, head, changes, submodules, renames: OnceCell::new() })
+impl Diff {
+    /// One for each base.
+    pub fn all_of(repo: &Repo, change: &CodeChange) -> Result<Vec<Self>> {
+        let head = repo.tree_of(change.head)?;
+        let from = |base| {
+            let changes = repo.diff_trees(base, head)?;
+            let submodules = changes.iter().filter(|change| change.is_submodule());
+            let submodules = submodules.map(|change| change.path.clone()).collect();
+            Ok(Self { base, changes, submodules })
+        };
+        change.base_trees(repo)?.into_iter().map(from).collect()
     }
 
     pub fn as_base(&self) -> Base<'_> {
@@ -41,24 +39,10 @@ impl<'r> Diff<'r> {
             || self.submodules.iter().any(|path| patterns.covers(path, true))
     }
 
-    /// The files that were renamed from inside `patterns` to outside, as `(from, to)`.
-    pub fn renamed_out_of(&self, patterns: &Patterns) -> Result<Vec<(String, String)>> {
-        if self.within(patterns).all(|change| change.new.is_some()) {
-            return Ok(Vec::new());
-        }
-        let escaped = self
-            .renames()?
-            .iter()
-            .filter(|(from, to)| patterns.matches(from) && !patterns.matches(to));
-        Ok(escaped.map(|(from, to)| (from.to_string(), to.to_string())).collect())
-    }
-
-    fn renames(&self) -> Result<&[(BString, BString)]> {
-        if let Some(renames) = self.renames.get() {
-            return Ok(renames);
-        }
-        let renames = self.repo.renames(self.base, self.head)?;
-        Ok(self.renames.get_or_init(|| renames))
+    /// As [`Self::reaches`], for the version in force, with its renames and its links.
+    pub fn reaches_code_of(&self, found: &Assessment) -> bool {
+        let linked = found.snapshot.linked().iter().filter_map(|path| Pattern::of_file(path).ok());
+        self.reaches(&found.located.lesson.files) || self.reaches(&linked.collect())
     }
 
     fn within<'a>(&'a self, patterns: &'a Patterns) -> impl Iterator<Item = &'a git::PathChange> {

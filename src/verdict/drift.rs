@@ -1,52 +1,136 @@
-//! Drift over a whole tree: what wants proving again, and what changed.
+//! Drift over a whole tree: what is not proven, and proving it again.
 
+use super::arrival::Arrival;
+use super::assessor::{Against, assess};
+use super::checking::{Checking, Occasion, Runner};
+use super::need::Need;
+use super::rules::Rules;
+use super::state::{Assessment, State};
+use super::subject::Subject;
 use crate::error::Result;
-use crate::git::Repo;
-use crate::lesson::Lesson;
-use crate::proof::{Assessment, Prover, Snapshot, Snapshots, State, Subject};
-use crate::text::unified_diff;
+use crate::finding::Finding;
+use crate::proof::Attempt;
+use crate::warning::Warning;
 
-/// The lessons whose checks `reverify` runs, each with its state in the work tree.
-pub fn to_reverify(
-    repo: &Repo,
-    mut lessons: Vec<Lesson>,
-    proven_too: bool,
-) -> Result<Vec<(Lesson, State)>> {
-    lessons.retain(|lesson| lesson.check.is_some());
-    let states = Prover::open(repo)?.assess(&lessons, &Subject::here(repo)?)?;
-    let is_wanted =
-        |state| if state == State::Proven { proven_too } else { State::is_drift(state) };
-    let states = states.into_iter().map(|assessment| assessment.state);
-    Ok(lessons.into_iter().zip(states).filter(|(_, state)| is_wanted(*state)).collect())
+/// How a lesson with files or a check stands on a whole tree.
+pub struct Drift {
+    pub found: Assessment,
+    /// Whether it fails `drift --gate`.
+    pub is_blocking: bool,
 }
 
-/// What has changed in a lesson's files since its nearest proof, as a unified diff.
-pub fn diff_since_proof(
-    repo: &Repo,
-    snapshots: &Snapshots<'_>,
-    lesson: &Lesson,
-    assessment: &Assessment,
-) -> Result<Option<String>> {
-    let Some(proof) = assessment.nearest.and_then(|id| Snapshot::load(repo, id)) else {
-        return Ok(None);
-    };
-    let now = snapshots.take(&lesson.files)?;
-    let mut diff = String::new();
-    for path in proof.differences(&now) {
-        let (old, new) = (proof.blob_at(path), now.blob_at(path));
-        if old.is_some() != proof.has(path) || new.is_some() != now.has(path) {
-            diff.push_str(&format!("{path} changed\n"));
-        } else if old == new {
-            diff.push_str(&format!("{path} changed its mode\n"));
-        } else if old.is_some_and(|old| !repo.has_object(old)) {
-            diff.push_str(&format!(
-                "{path} changed; the version that passed was never committed here\n"
-            ));
-        } else {
-            let old = old.map(|id| repo.blob(id)).transpose()?;
-            let new = new.map(|id| snapshots.files().read(path, id)).transpose()?;
-            diff.push_str(&unified_diff(&path.to_string(), old.as_deref(), new.as_deref()));
-        }
+/// What `reverify` would do.
+#[derive(Default)]
+pub struct Agenda {
+    needs: Vec<Need>,
+    /// The lessons that cannot be proven until someone says where their code has gone.
+    orphans: Vec<Assessment>,
+}
+
+impl Drift {
+    pub fn finding(&self) -> Option<Finding> {
+        Some(Finding { blocking: self.is_blocking, ..self.found.finding()? })
     }
-    Ok(Some(diff))
+}
+
+impl Agenda {
+    pub fn remarks(&self) -> Vec<Warning> {
+        let orphans = self.orphans.iter().filter_map(|found| {
+            let (id, loss) = (&found.located.lesson.id, found.loss.as_ref()?);
+            Some(Warning::Orphan { id: id.clone(), lost: loss.what.clone(), hint: loss.hint(id) })
+        });
+        orphans.chain(self.to_run().flat_map(Assessment::remarks)).collect()
+    }
+
+    /// The lessons whose checks would run on the work tree.
+    pub fn to_run(&self) -> impl Iterator<Item = &Assessment> {
+        self.needs.iter().filter(|need| need.base.is_none()).map(|need| &need.found)
+    }
+}
+
+impl Rules<'_> {
+    pub fn drift(&self, subject: &Subject) -> Result<Vec<Drift>> {
+        self.require_proofs()?;
+        let lessons = || self.lessons.iter().filter(|lesson| !lesson.is_advice());
+        let assessor = self.assessor(subject, lessons())?;
+        let drift = |lesson| {
+            let found = assessor.assess(lesson, Against::Proofs)?;
+            Ok(Drift { is_blocking: found.state.is_drift() && !subject.skips(lesson), found })
+        };
+        lessons().map(drift).collect()
+    }
+
+    /// The lessons with a check that govern any of `paths`, and that a gate would not let pass.
+    pub fn unproven_among(&self, paths: &[String], subject: &Subject) -> Result<Vec<Assessment>> {
+        let mut lessons = self.holding(subject);
+        lessons.retain(|lesson| {
+            lesson.check.is_some() && paths.iter().any(|path| lesson.files.matches(path.as_bytes()))
+        });
+        let mut found = assess(self.repo, &self.ledger, lessons, subject)?;
+        found.retain(|found| found.state.is_drift());
+        Ok(found)
+    }
+
+    /// Every finding in a whole tree: drift, and what the guards find.
+    pub fn audit(&self, subject: &Subject) -> Result<Vec<Finding>> {
+        let mut drift = self.drift(subject)?;
+        drift.retain(|drift| !subject.skips(&drift.found.located.lesson));
+        let scanned = self.scan(subject)?.unwrap_or_default();
+        Ok(drift.iter().filter_map(Drift::finding).chain(scanned).collect())
+    }
+
+    /// Runs the checks of the lessons that are not proven on the work tree.
+    pub fn reverify(
+        &self,
+        subject: &Subject,
+        checking: &mut Checking<'_>,
+    ) -> Result<(Vec<Attempt>, Agenda)> {
+        let proven_too = checking.occasion == Occasion::Asked { proven_too: true };
+        let first = self.agenda(subject, proven_too)?;
+        let mut runner = Runner::new(self, subject, checking);
+        let mut last: Option<Agenda> = None;
+        while runner.meet(&last.as_ref().unwrap_or(&first).needs)? {
+            // Only a failure can call for more.
+            if runner.attempts.iter().all(Attempt::passed) {
+                return Ok((runner.attempts(|_| false), first));
+            }
+            let mut again = self.agenda(subject, true)?;
+            let has_run = |need: &Need| {
+                runner.attempts.iter().any(|it| it.id == need.found.located.lesson.id)
+            };
+            again.needs.retain(has_run);
+            last = Some(again);
+        }
+        let pending =
+            || last.iter().flat_map(Agenda::to_run).filter(|it| it.state == State::Pending);
+        Ok((runner.attempts(|id| pending().any(|found| found.located.lesson.id == *id)), first))
+    }
+
+    /// A pending lesson is tried if the work touches it, or if content cannot tell of its arrival.
+    pub fn agenda(&self, subject: &Subject, proven_too: bool) -> Result<Agenda> {
+        let mut lessons = self.holding(subject);
+        lessons.retain(|lesson| lesson.check.is_some());
+        let assessor = self.assessor(subject, lessons.iter().copied())?;
+        let mut agenda = Agenda::default();
+        for lesson in lessons {
+            let found = assessor.assess(lesson, Against::ProofsAndBases)?;
+            let bases = assessor.lineage.bases()?.iter().take(1);
+            let bases = bases
+                .map(|base| assessor.in_other_code(&found, base))
+                .collect::<Result<Vec<_>>>()?;
+            let is_touched = bases.iter().any(|base| base.snapshot != found.snapshot);
+            if found.state == State::Orphaned {
+                agenda.orphans.push(found);
+            } else if found.state != State::Pending
+                || proven_too
+                || is_touched
+                || !Arrival::of(&assessor.lineage, lesson, &assessor.runs.of(&lesson.id)?)
+                    .is_traceable()
+            {
+                let base = assessor.base_to_try(&bases, assessor.facts(&found, &bases)?, false)?;
+                agenda.needs.extend(Need::of(found, base, proven_too));
+            }
+        }
+        Ok(agenda)
+    }
 }

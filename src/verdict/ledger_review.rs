@@ -109,7 +109,7 @@ impl Review {
 type Weakening = (&'static str, Vec<String>);
 
 /// Each way in which `new` stops less than `old` did.
-fn weakenings(old: &Lesson, new: &Lesson) -> Vec<Weakening> {
+pub(super) fn weakenings(old: &Lesson, new: &Lesson) -> Vec<Weakening> {
     match (&old.retired, &new.retired) {
         (None, Some(Retired::Wrong { reason })) => {
             return vec![("retired as wrong:", vec![reason.clone()])];

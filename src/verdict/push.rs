@@ -1,20 +1,18 @@
 //! A push, as git describes it to the pre-push hook.
 
-use super::{CodeChange, Judgement};
+use super::change::CodeChange;
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
 use crate::ledger::LedgerNames;
-use crate::lesson::Lesson;
-use crate::proof::{Prover, State, Subject};
 
 pub struct Push {
     /// The remote's name, or a URL.
     pub remote: String,
-    pub updates: Vec<Update>,
+    pub updates: Vec<RefUpdate>,
 }
 
 /// One line of the hook's input.
-pub struct Update {
+pub struct RefUpdate {
     /// A ref, or any revision as the user typed it.
     pub local_ref: String,
     /// `None` for a deletion.
@@ -22,16 +20,6 @@ pub struct Update {
     pub remote_ref: String,
     /// `None` for a new ref.
     pub old: Option<Oid>,
-}
-
-/// What stands between a refused push and a proof.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Remedy {
-    Reverify,
-    /// The work tree is proven, but is not what was committed.
-    Commit,
-    /// What is pushed, this branch or a bare commit, is not checked out.
-    SwitchTo(Option<String>),
 }
 
 impl Push {
@@ -45,7 +33,7 @@ impl Push {
             };
             let id =
                 |hex: &str| hex.parse::<Oid>().ok().map(|id| Some(id).filter(|id| !id.is_null()));
-            Some(Update {
+            Some(RefUpdate {
                 local_ref: local_ref.into(),
                 new: id(new)?,
                 remote_ref: remote_ref.into(),
@@ -81,85 +69,117 @@ impl Push {
         // There is no range when the push includes a root commit.
         let new = Some(repo.commit_named(to.as_ref().unwrap_or(&local_ref))?);
         let old = from.map(|from| repo.commit_named(&from)).transpose()?;
-        Ok(Some(Self { remote, updates: vec![Update { local_ref, new, remote_ref, old }] }))
+        Ok(Some(Self { remote, updates: vec![RefUpdate { local_ref, new, remote_ref, old }] }))
     }
 
     /// The change that each pushed code branch makes. Deletions, tags, notes, the ledger and its
     /// review branches make none.
     pub fn changes(&self, repo: &Repo) -> Result<Vec<CodeChange>> {
-        let names = LedgerNames::of(repo);
+        let remotes = Remotes::of(repo, &self.remote);
         let mut changes = Vec::new();
         for update in &self.updates {
-            let (Some(head), Some(target)) =
-                (update.new, update.remote_ref.strip_prefix("refs/heads/"))
+            let (Some(head), Some(target)) = (update.new, remotes.target_of(&update.remote_ref)?)
             else {
                 continue;
             };
-            if names.holds_lessons(target) {
+            if remotes.team.holds_lessons(&target) {
                 continue;
             }
-            let Some(bases) =
-                self.bases(repo, head, update.old.filter(|old| repo.has_object(*old)), target)?
-            else {
-                continue;
+            let bases = if update.remote_ref.starts_with("refs/heads/") {
+                remotes.bases(head, update.old, &target)?
+            } else {
+                remotes.bases_of_review(head, &target)?
             };
             let branch = match update.local_ref.as_str() {
                 "HEAD" => Some(repo.head_name()?),
                 name => name.strip_prefix("refs/heads/").map(String::from),
             };
-            changes.push(CodeChange { head, bases, branch, targets: vec![target.to_owned()] });
+            changes.extend(bases.map(|bases| CodeChange {
+                head,
+                bases,
+                branch,
+                targets: vec![target],
+            }));
         }
         Ok(changes)
     }
-
-    /// The trees that the remote already has under `head`; `None` if it has `head` itself.
-    fn bases(
-        &self,
-        repo: &Repo,
-        head: Oid,
-        old: Option<Oid>,
-        target: &str,
-    ) -> Result<Option<Vec<Oid>>> {
-        // A push to a URL has no branches of its own on record.
-        let named = Some(self.remote.as_str()).filter(|remote| repo.has_remote(remote));
-        let remote = named.map_or_else(|| LedgerNames::of(repo).remote, String::from);
-        let commits = if repo.default_branch(&remote)?.as_deref() == Some(target) {
-            // Code that reached the remote on a side branch has still to be judged for this one.
-            let last_seen = repo.resolve(&format!("refs/remotes/{remote}/{target}"))?;
-            Some(Vec::from_iter(old.or(last_seen.filter(|_| named.is_some()))))
-        } else {
-            repo.boundary(head, old, named)?
-        };
-        match commits {
-            None => Ok(None),
-            Some(commits) if commits.is_empty() => Ok(Some(vec![repo.empty_tree()])),
-            Some(commits) => commits
-                .into_iter()
-                .map(|commit| repo.tree_of(commit))
-                .collect::<Result<_>>()
-                .map(Some),
-        }
-    }
 }
 
-/// How to get the missing proofs of a refused change; `None` if proof is not what it lacks.
-pub fn remedy(
-    repo: &Repo,
-    guards: &[Lesson],
-    change: &CodeChange,
-    judgement: &Judgement,
-) -> Result<Option<Remedy>> {
-    let unproven = judgement.to_run(guards, false);
-    if unproven.is_empty() {
-        return Ok(None);
+/// The remote that is pushed to, and the team's, which differ for a fork.
+struct Remotes<'r> {
+    repo: &'r Repo,
+    /// `None` for a URL, which has no branches of its own on record.
+    pushed: Option<&'r str>,
+    team: LedgerNames,
+}
+
+impl<'r> Remotes<'r> {
+    fn of(repo: &'r Repo, remote: &'r str) -> Self {
+        Self {
+            repo,
+            pushed: repo.has_remote(remote).then_some(remote),
+            team: LedgerNames::of(repo),
+        }
     }
-    if repo.resolve("HEAD")? != Some(change.head) {
-        return Ok(Some(Remedy::SwitchTo(change.branch.clone())));
+
+    fn name(&self) -> &str {
+        self.pushed.unwrap_or(&self.team.remote)
     }
-    let here = Prover::open(repo)?.assess(&unproven, &Subject::here(repo)?)?;
-    Ok(Some(if here.iter().all(|lesson| lesson.state == State::Proven) {
-        Remedy::Commit
-    } else {
-        Remedy::Reverify
-    }))
+
+    fn last_seen(&self, branch: &str) -> Result<Option<Oid>> {
+        self.repo.resolve(&format!("refs/remotes/{}/{branch}", self.name()))
+    }
+
+    /// The branch that code pushed to `name` is meant for. Gerrit, Gitea and Forgejo take a
+    /// review at `refs/for/BRANCH`, which a topic and options may follow.
+    fn target_of(&self, name: &str) -> Result<Option<String>> {
+        let Some(review) =
+            ["refs/for/", "refs/drafts/"].iter().find_map(|it| name.strip_prefix(it))
+        else {
+            return Ok(name.strip_prefix("refs/heads/").map(String::from));
+        };
+        let path = review.split('%').next().unwrap_or_default().trim_start_matches("refs/heads/");
+        for branch in [path].into_iter().chain(path.rmatch_indices('/').map(|(at, _)| &path[..at]))
+        {
+            if self.last_seen(branch)?.is_some() {
+                return Ok(Some(branch.to_owned()));
+            }
+        }
+        Ok(Some(path.to_owned()))
+    }
+
+    fn bases_of_review(&self, head: Oid, target: &str) -> Result<Option<Vec<Oid>>> {
+        match self.last_seen(target)? {
+            Some(tip) => self.repo.boundary(head, &[tip], None),
+            None => self.bases(head, None, target),
+        }
+    }
+
+    /// The commits under `head` that `target` need not answer for; `None` if there is nothing else.
+    ///
+    /// A branch that exists answers for all that it gains, wherever else on the remote that has
+    /// been, except what the team's default branch has. A new one answers for what is new.
+    fn bases(&self, head: Oid, old: Option<Oid>, target: &str) -> Result<Option<Vec<Oid>>> {
+        let (repo, is_teams) = (self.repo, self.name() == self.team.remote);
+        let exists = old.is_some();
+        let old = match old.filter(|old| repo.has_object(*old)) {
+            None if exists && self.pushed.is_some() => self.last_seen(target)?,
+            known => known,
+        };
+        let default = repo.default_branch(&self.team.remote)?;
+        if is_teams && default.as_deref() == Some(target) {
+            return Ok(Some(Vec::from_iter(old)));
+        }
+        let team_tip = match default {
+            Some(name) if repo.head_of_bare_clone()?.is_some() => repo
+                .resolve(&self.team.tracking_of(&name))?
+                .or(repo.resolve(&format!("refs/heads/{name}"))?),
+            Some(name) => repo.resolve(&self.team.tracking_of(&name))?,
+            None => None,
+        };
+        let known: Vec<Oid> = old.into_iter().chain(team_tip).collect();
+        let met = repo.boundary(head, &known, self.pushed.filter(|_| !exists))?;
+        // A branch that is moved to code which the remote has is changed all the same.
+        Ok(met.or(old.filter(|old| is_teams && *old != head).map(|old| vec![old])))
+    }
 }

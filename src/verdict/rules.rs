@@ -1,37 +1,107 @@
-//! The lessons that a gate judges, when its verdict on them can be believed.
+//! The lessons that code is held to, and whether a verdict on them could be believed.
 
+use super::assessor::Assessor;
+use super::subject::Subject;
 use crate::cache::Catalog;
 use crate::error::{Code, Error, Result};
+use crate::finding::Finding;
+use crate::git::Repo;
+use crate::guard::Scan;
 use crate::ledger::{Ledger, LedgerNames};
 use crate::lesson::Lesson;
 use crate::proof::has_asked_for_proofs;
+use crate::warning::Warning;
 
-/// The lessons that a gate judges, or an error if its verdict could not be believed.
-pub fn guards(ledger: &Ledger, catalog: &Catalog) -> Result<Vec<Lesson>> {
-    if !has_asked_for_proofs(ledger.repo())? {
-        let remote = LedgerNames::of(ledger.repo()).remote;
-        return Err(Error::new(
-            Code::NotSynced,
-            format!(
-                "this clone has the lessons of {remote}, but has never asked it for their proofs"
-            ),
-        )
-        .hint("run `git lessons sync`."));
-    }
-    whole_guards(ledger, catalog)
+pub struct Rules<'r> {
+    pub(super) repo: &'r Repo,
+    pub ledger: Ledger,
+    /// Those that a gate looks at, sorted by id.
+    pub lessons: Vec<Lesson>,
+    pub warnings: Vec<Warning>,
+    /// Why no gate can pass: a lesson that has never parsed could say anything.
+    unreadable: Option<Error>,
 }
 
-/// As [`guards`], for a gate that needs no proofs.
-pub fn whole_guards(ledger: &Ledger, catalog: &Catalog) -> Result<Vec<Lesson>> {
-    if let Some(broken) = catalog.broken()?.into_iter().find(|broken| !broken.has_stand_in)
-        && ledger.is_cut()?
-    {
-        let message = format!(
-            "{} does not parse, and this shallow clone has no earlier version to stand in",
-            broken.path
-        );
-        return Err(Error::new(Code::Incomplete, message)
-            .hint("mend the file, or fetch the ledger's history with `git lessons sync`."));
+impl<'r> Rules<'r> {
+    /// The lessons that bind the team now, without drafts.
+    pub fn in_force(repo: &'r Repo) -> Result<Self> {
+        Self::of(repo, Ledger::in_force(repo)?)
     }
-    catalog.enforced()
+
+    /// This clone's lessons. Gates ask for proof of a lesson as it was reviewed, so where a draft
+    /// changes that, both are here.
+    pub fn with_drafts(repo: &'r Repo) -> Result<Self> {
+        let mut rules = Self::of(repo, Ledger::open(repo)?)?;
+        if !rules.ledger.drafts()?.is_empty() {
+            let mut reviewed = Self::in_force(repo)?.lessons;
+            let is_same =
+                |a: &Lesson, b: &Lesson| (&a.id, &a.check, &a.files) == (&b.id, &b.check, &b.files);
+            reviewed.retain(|lesson| !rules.lessons.iter().any(|draft| is_same(draft, lesson)));
+            rules.lessons.extend(reviewed);
+        }
+        Ok(rules)
+    }
+
+    pub fn of(repo: &'r Repo, ledger: Ledger) -> Result<Self> {
+        let catalog = Catalog::open(&ledger)?;
+        let (broken, lessons) = (catalog.broken()?, catalog.enforced()?);
+        let mut warnings = ledger.warnings();
+        warnings.extend(broken.iter().map(|broken| broken.warning()));
+        let unreadable = match broken.into_iter().find(|broken| !broken.has_stand_in) {
+            Some(broken) if ledger.is_cut()? => Some(
+                Error::new(Code::Incomplete, format!(
+                    "{} does not parse, and this shallow clone has no earlier version to stand in",
+                    broken.path
+                ))
+                .hint("mend the file, or fetch the ledger's history with `git lessons sync`."),
+            ),
+            Some(broken) => Some(broken.problem.at(&broken.path).also_hint(
+                "it has never parsed, so nothing stands in for it: \
+                 mend it with `git lessons edit`, or remove it from the ledger's branch.",
+            )),
+            None => None,
+        };
+        Ok(Self { repo, ledger, lessons, warnings, unreadable })
+    }
+
+    /// What the guards find in a whole tree; `None` if there is nothing to look for.
+    pub fn scan(&self, subject: &Subject) -> Result<Option<Vec<Finding>>> {
+        self.require_readable()?;
+        let scan = self.guards(subject)?;
+        (!scan.is_idle()).then(|| scan.all(subject.source)).transpose()
+    }
+
+    /// Fails if some lesson cannot be read. Whatever can stop a change calls this.
+    pub fn require_readable(&self) -> Result<()> {
+        self.unreadable.clone().map_or(Ok(()), Err)
+    }
+
+    /// Fails while a missing proof could just as well be one that was never fetched.
+    pub(super) fn require_proofs(&self) -> Result<()> {
+        if has_asked_for_proofs(self.repo)? {
+            return Ok(());
+        }
+        let remote = LedgerNames::of(self.repo).remote;
+        let message = format!(
+            "this clone has the lessons of {remote}, but has never asked it for their proofs"
+        );
+        Err(Error::new(Code::NotSynced, message).hint("run `git lessons sync`."))
+    }
+
+    /// The lessons that are not skipped where `subject` goes.
+    pub(super) fn holding(&self, subject: &Subject) -> Vec<&Lesson> {
+        self.lessons.iter().filter(|lesson| !subject.skips(lesson)).collect()
+    }
+
+    pub(super) fn assessor<'a, 'l>(
+        &'a self,
+        subject: &'a Subject,
+        lessons: impl IntoIterator<Item = &'l Lesson>,
+    ) -> Result<Assessor<'a>> {
+        Assessor::new(self.repo, &self.ledger, subject, lessons)
+    }
+
+    pub(super) fn guards(&self, subject: &Subject) -> Result<Scan<'_>> {
+        Scan::new(self.repo, self.holding(subject), &self.ledger.settings().docs)
+    }
 }

@@ -57,7 +57,8 @@ fn the_snapshot_row_is_the_hash_of_the_whole_lines() {
 #[test]
 fn a_symbol_that_is_gone_is_a_finding_even_while_other_files_remain() {
     let repo = proven_on("cart.py#Cart.total,README.md");
-    repo.switch("feature").commit("cart.py", cart(&[&TOTAL.replace("total", "totals"), OTHER]));
+    repo.switch("feature")
+        .commit("cart.py", cart(&["    def totals(cls, rows): yield from rows\n", OTHER]));
 
     assert_eq!(repo.state_of("sum"), "orphaned");
     repo.lessons(["drift", "--gate"]).exits(1).says("did you mean Cart.totals?");
@@ -70,7 +71,7 @@ fn after_a_rename_the_old_path_may_stay_for_other_branches() {
     let repo = proven_on("cart.py#Cart.total");
     repo.switch("feature").git(["mv", "cart.py", "basket.py"]);
     let both = "cart.py#Cart.total,basket.py#Cart.total";
-    repo.commit_all("Rename").lessons(["gate", "--base", "main"]).exits(1).says(both);
+    repo.commit_all("Rename").lessons(["gate", "--base", "main"]).exits(1).says("stale");
 
     repo.lessons(["update", "sum", "--files", both]).succeeds();
     repo.lessons(["verify", "sum"]).succeeds();

@@ -50,7 +50,10 @@ fn plain_git_reads_the_snapshot_and_the_run() {
     let run: Value =
         serde_json::from_str(&repo.git(["notes", "--ref=lessons", "show", &snapshot])).unwrap();
     let keys: Vec<&String> = run.as_object().unwrap().keys().collect();
-    assert_eq!(keys, ["lesson", "claim", "result", "seq", "time", "author", "ms"]);
+    assert_eq!(
+        keys,
+        ["lesson", "claim", "result", "seq", "time", "author", "ms", "version", "since"]
+    );
     assert_eq!(
         [&run["lesson"], &run["result"], &run["author"]],
         ["scope", "pass", "dev@example.com"]

@@ -156,20 +156,6 @@ fn deletions_tags_notes_and_the_ledger_are_not_judged() {
 }
 
 #[test]
-fn a_rename_out_of_the_lesson_is_refused_with_a_hint_that_works() {
-    let repo = shared();
-    repo.git(["mv", FILE, "app/new name.py"]);
-    repo.commit_all("Rename");
-
-    let hint = "git lessons update scope --files 'app/orders.py,app/new name.py'";
-    push(&repo, "main").exits(1).says("renamed").says(hint);
-    repo.run("sh", ["-c", hint]).succeeds();
-    push(&repo, "main").exits(1).says("stale");
-    repo.lessons(["reverify"]).succeeds();
-    push(&repo, "main").succeeds();
-}
-
-#[test]
 fn a_lesson_without_a_check_warns_of_a_change_but_blocks_losing_its_last_file() {
     let repo = shared();
     repo.lessons(["update", "scope", "--run", ""]).succeeds();
@@ -199,10 +185,10 @@ fn a_lesson_recorded_on_a_side_branch_binds_others_only_once_it_is_merged() {
     push(repo.commit(FILE, "mended more"), "fix:another-name").exits(1).says("stale");
     repo.git(["reset", "-q", "--hard", "HEAD~"]);
 
-    repo.switch("main").switch("unrelated").commit(FILE, "still broken");
+    repo.switch("main").switch("unrelated").commit(FILE, "broken\nand more");
     assert_eq!(repo.state_of("scope"), "pending");
     repo.lessons(["drift", "--gate"]).succeeds();
-    repo.lessons(["reverify"]).succeeds().says("No check needs to run");
+    repo.lessons(["reverify"]).succeeds().says("pending  scope");
     push(&repo, "unrelated").succeeds().says("scope (pending)");
 
     repo.switch("main").git(["merge", "-q", "fix"]);
@@ -210,7 +196,7 @@ fn a_lesson_recorded_on_a_side_branch_binds_others_only_once_it_is_merged() {
     push(repo.commit(FILE, "edited"), "main").exits(1).says("stale");
     repo.lessons(["reverify"]).succeeds().says("proven");
     push(&repo, "main").succeeds();
-    assert_eq!(repo.switch("unrelated").state_of("scope"), "stale");
+    assert_eq!(repo.switch("unrelated").state_of("scope"), "pending");
 }
 
 #[test]
@@ -249,8 +235,9 @@ fn skipped_branches_are_left_out_by_where_the_code_goes() {
     repo.switch("release/1.x").commit(FILE, "old style");
 
     repo.lessons(["drift", "--gate"]).succeeds();
-    repo.lessons(["gate", "--base", "main"]).succeeds();
-    repo.lessons(["gate", "--base", "main", "--into", "main"]).exits(1);
+    repo.lessons(["gate", "--base", "main"]).exits(1);
+    repo.lessons(["gate", "--base", "main", "--branch", "release/2.x"]).exits(1);
+    repo.lessons(["gate", "--base", "main", "--into", "release/1.x"]).succeeds();
     push(&repo, "release/1.x").succeeds();
     push(&repo, "release/1.x:main").exits(1);
 }

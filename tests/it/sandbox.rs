@@ -16,6 +16,7 @@ const GIT_CONFIG: &str = "\
 [user]\nname = Dev\nemail = dev@example.com\n\
 [init]\ndefaultBranch = main\n\
 [protocol \"file\"]\nallow = always\n\
+[lessons]\nrunOnPush = false\n\
 [gc]\nauto = 0\n\
 [maintenance]\nauto = false\n";
 

@@ -4,12 +4,11 @@ use super::edits::written_at;
 use super::headless::is_headless;
 use super::turn::{QUESTION, Turn};
 use crate::agents::frame;
-use crate::cache::Catalog;
 use crate::error::Result;
 use crate::git::Source;
 use crate::journal::{ShellCommand, only_reads, redact};
-use crate::proof::{Prover, Subject};
 use crate::text::{one_line, some_of};
+use crate::verdict::{Rules, Subject};
 
 const HOW_TO_ANSWER: &str = "\
 If something cost time here and would cost the next person the same, record it with the `record` \
@@ -106,21 +105,8 @@ impl Turn<'_> {
 
     /// The lessons with a check that govern any of `changed`, and are not proven now.
     fn to_reverify(&self, changed: &[String]) -> Result<Vec<String>> {
-        let mut lessons = Catalog::open(self.ledger)?.enforced()?;
-        let branch = self.repo.head_name()?;
-        lessons.retain(|lesson| {
-            lesson.check.is_some()
-                && !lesson.skips(&branch)
-                && changed.iter().any(|path| lesson.files.matches(path.as_bytes()))
-        });
-        if lessons.is_empty() {
-            return Ok(Vec::new());
-        }
-        let states = Prover::open(self.repo)?.assess(&lessons, &Subject::here(self.repo)?)?;
-        let drifted =
-            lessons.iter().zip(states).filter(|(_, assessment)| assessment.state.is_drift());
-        Ok(drifted
-            .map(|(lesson, assessment)| format!("{} ({})", lesson.id, assessment.state))
-            .collect())
+        let unproven =
+            Rules::in_force(self.repo)?.unproven_among(changed, &Subject::here(self.repo)?)?;
+        Ok(unproven.iter().map(|it| format!("{} ({})", it.located.lesson.id, it.state)).collect())
     }
 }

@@ -6,13 +6,11 @@ use serde::{Deserialize, Serialize};
 use crate::agents::frame;
 use crate::agents::requests::Keys;
 use crate::brief::{self, Backlog, BriefRequest};
-use crate::cache::Catalog;
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::lesson::Lesson;
-use crate::proof::{Assessment, Prover, State, Subject};
-use crate::verdict;
+use crate::verdict::{Assessment, Rules, State, Subject, assess};
 use crate::warning::Warning;
 
 /// Agents cut a result at 10,000 to 25,000 tokens.
@@ -151,42 +149,34 @@ pub fn get(repo: &Repo, input: GetParams) -> Result<GetReply> {
     let ledger = Ledger::open(repo)?;
     let document = ledger.document(&input.id.parse()?)?;
     let lesson = document.lesson();
-    let assessment = Prover::open(repo)?.assess([lesson], &Subject::here(repo)?)?.remove(0);
+    let assessment = assess(repo, &ledger, [lesson], &Subject::here(repo)?)?.remove(0);
     let mut keys = document.keys();
     keys.insert("body".into(), lesson.body.as_str().into());
     Ok(GetReply {
         lesson: keys,
-        standing: StateReply::of(lesson, &assessment),
+        standing: StateReply::of(&assessment),
         warnings: ledger.warnings(),
     })
 }
 
 pub fn drift(repo: &Repo) -> Result<DriftReply> {
-    let ledger = Ledger::in_force(repo)?;
-    let catalog = Catalog::open(&ledger)?;
-    let mut guards = verdict::guards(&ledger, &catalog)?;
-    let broken = catalog.broken()?.iter().map(|broken| broken.warning()).collect();
-    drop(catalog);
-    guards.retain(|lesson| !lesson.is_advice());
-    let assessments = Prover::open(repo)?.assess(&guards, &Subject::here(repo)?)?;
-    let (proven, unproven): (Vec<_>, Vec<_>) =
-        guards.iter().zip(&assessments).partition(|(_, it)| it.state == State::Proven);
+    let rules = Rules::in_force(repo)?;
+    let found = rules.drift(&Subject::here(repo)?)?.into_iter().map(|drift| drift.found);
+    let (proven, unproven): (Vec<_>, Vec<_>) = found.partition(|it| it.state == State::Proven);
     Ok(DriftReply {
-        lessons: (unproven.iter().take(MOST_LISTED))
-            .map(|(lesson, assessment)| StateReply::of(lesson, assessment))
-            .collect(),
+        lessons: unproven.iter().take(MOST_LISTED).map(StateReply::of).collect(),
         unproven: unproven.len(),
         proven: proven.len(),
-        warnings: [ledger.warnings(), broken].concat(),
+        warnings: rules.warnings,
     })
 }
 
 impl StateReply {
-    fn of(lesson: &Lesson, assessment: &Assessment) -> Self {
+    fn of(assessment: &Assessment) -> Self {
         Self {
-            id: lesson.id.to_string(),
+            id: assessment.located.lesson.id.to_string(),
             state: assessment.state.to_string(),
-            reason: assessment.reason(lesson),
+            reason: assessment.reason(),
             changed: assessment.changed.iter().take(MOST_CHANGED).cloned().collect(),
         }
     }

@@ -2,37 +2,21 @@
 
 use std::path::Path;
 
-use serde::Serialize;
-
 use super::sharing;
 use crate::agents::activity::{self, Activity};
 use crate::cli::args::read_stdin;
+use crate::cli::checks::{self, CheckWatcher};
+use crate::cli::findings;
 use crate::cli::ui::{Outcome, PLAIN, Report, Text, Ui};
-use crate::cli::{findings, reading};
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::git::Repo;
-use crate::ledger::{Ledger, LedgerNames};
-use crate::sync;
+use crate::ledger::LedgerNames;
+use crate::sync::{self, BranchVerdict, PushVerdict};
 use crate::text::shell_word;
-use crate::verdict::push::{self, Push, Remedy};
-use crate::verdict::{self, CodeChange, Judgement};
+use crate::verdict::{Push, Remedy};
 
 /// Room for a mirror push of 200,000 refs.
 const MAX_INPUT_BYTES: usize = 64 << 20;
-
-#[derive(Default, Serialize)]
-struct Verdicts {
-    branches: Vec<BranchVerdict>,
-}
-
-#[derive(Serialize)]
-struct BranchVerdict {
-    branch: String,
-    #[serde(flatten)]
-    judgement: Judgement,
-    #[serde(skip)]
-    remedy: Option<Remedy>,
-}
 
 pub fn run(arguments: &[String], ui: &mut Ui) -> Result<Outcome> {
     let cannot_check = |error: Error| {
@@ -44,7 +28,11 @@ pub fn run(arguments: &[String], ui: &mut Ui) -> Result<Outcome> {
         sharing::tell(&refusal, ui);
         return Ok(Outcome::Finding);
     }
-    let verdicts = check(&repo, &push, ui).map_err(cannot_check)?;
+    let verdicts = sync::judge_push(&repo, &push, &mut CheckWatcher::of_hook(ui));
+    let verdicts = verdicts.map_err(cannot_check)?;
+    ui.warn_all(&verdicts.warnings);
+    ui.warn_all(verdicts.branches.iter().flat_map(|branch| &branch.verdict.remarks));
+    note_refusals(&repo, &verdicts);
     if verdicts.outcome() == Outcome::Done {
         sharing::publish(&repo, &push, ui);
     }
@@ -67,70 +55,39 @@ fn read(arguments: &[String]) -> Result<(Repo, Push)> {
     Ok((repo, push))
 }
 
-/// Before it stops a push, it asks the remote: a teammate may have the proof.
-fn check(repo: &Repo, push: &Push, ui: &mut Ui) -> Result<Verdicts> {
-    let changes = push.changes(repo)?;
-    let first = judge(repo, &changes, ui);
-    let would_stop = match &first {
-        Ok(verdicts) => verdicts.outcome() != Outcome::Done,
-        Err(error) => matches!(
-            error.code,
-            Code::NotSynced | Code::NoLedger | Code::Incomplete | Code::Rewritten
-        ),
-    };
-    let is_news = would_stop && sharing::fetch(repo, push, ui);
-    let last = if is_news { judge(repo, &changes, ui) } else { first };
-    last.inspect(|verdicts| note_refusals(repo, verdicts))
-}
-
 /// Keeps what was refused for `recap`.
-fn note_refusals(repo: &Repo, verdicts: &Verdicts) {
-    for verdict in verdicts.branches.iter().filter(|verdict| verdict.judgement.blocks()) {
-        let blocking = verdict.judgement.findings.iter().filter(|finding| finding.blocking);
+fn note_refusals(repo: &Repo, verdicts: &PushVerdict) {
+    for BranchVerdict { branch, verdict, .. } in
+        verdicts.branches.iter().filter(|it| it.verdict.blocks())
+    {
+        let blocking = verdict.findings.iter().filter(|finding| finding.blocking);
         let mut lessons: Vec<_> = blocking.filter_map(|finding| finding.lesson.clone()).collect();
         lessons.sort_by_key(|id| id.key());
         lessons.dedup();
-        activity::note(repo, Activity::Push { branch: verdict.branch.clone(), lessons });
+        activity::note(repo, Activity::Push { branch: branch.clone(), lessons });
     }
 }
 
-fn judge(repo: &Repo, changes: &[CodeChange], ui: &mut Ui) -> Result<Verdicts> {
-    let mut verdicts = Verdicts::default();
-    if changes.is_empty() {
-        return Ok(verdicts);
-    }
-    let ledger = Ledger::in_force(repo)?;
-    ui.warn_all(ledger.warnings());
-    let guards = verdict::guards(&ledger, &reading::catalog(&ledger, ui)?)?;
-    for change in changes {
-        let judge = || verdict::judge(repo, &guards, &ledger.settings().docs, change);
-        let judgement = sync::with_content(repo, change, judge)?;
-        let remedy = push::remedy(repo, &guards, change, &judgement)?;
-        verdicts.branches.push(BranchVerdict {
-            branch: change.targets.concat(),
-            judgement,
-            remedy,
-        });
-    }
-    Ok(verdicts)
-}
-
-impl Report for Verdicts {
+impl Report for PushVerdict {
     fn render(&self, out: &mut Text) {
-        for BranchVerdict { branch, judgement, remedy } in &self.branches {
-            if !judgement.blocks() {
-                findings::warning_line(judgement)
+        for BranchVerdict { branch, verdict, remedy } in &self.branches {
+            if !verdict.blocks() {
+                findings::warning_line(verdict)
                     .iter()
                     .for_each(|warning| out.line(format_args!("git-lessons: {warning}")));
                 continue;
             }
+            let mut unpassed = verdict.runs.clone();
+            unpassed.retain(|run| !run.passed() && !run.pending);
+            checks::render(out, &unpassed);
             let what = if self.branches.len() == 1 {
                 "this push".into()
             } else {
                 format!("the push of {branch}")
             };
-            findings::refusal(out.put(PLAIN, "git-lessons: "), &what, judgement);
+            findings::refusal(out.put(PLAIN, "git-lessons: "), &what, verdict);
             match remedy {
+                Some(Remedy::Mend) => out.hint("mend the code and commit, then push again."),
                 Some(Remedy::Reverify) => out.hint("run `git lessons reverify`, then push again."),
                 Some(Remedy::Commit) => out.hint(
                     "what passed is in your work tree, \
@@ -150,6 +107,6 @@ impl Report for Verdicts {
     }
 
     fn outcome(&self) -> Outcome {
-        Outcome::finding_if(self.branches.iter().any(|verdict| verdict.judgement.blocks()))
+        Outcome::finding_if(self.blocks())
     }
 }

@@ -1,12 +1,11 @@
-//! What the pre-push hook fetches and publishes. A remote's failure never fails the push.
+//! What the pre-push hook screens and publishes. A remote's failure never fails the push.
 
 use crate::cli::ui::{PLAIN, Ui};
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::ledger::LedgerNames;
 use crate::sync::{self, PublishedRefs};
-use crate::verdict::push::Push;
-use crate::warning::Warning;
+use crate::verdict::Push;
 
 /// Why the push must not go on, if it carries lessons with something that may not be shared.
 pub fn refusal(repo: &Repo, push: &Push) -> Result<Option<Error>> {
@@ -18,18 +17,6 @@ pub fn refusal(repo: &Repo, push: &Push) -> Result<Option<Error>> {
         }
     }
     Ok(None)
-}
-
-/// Fetches the ledger and its proofs, and returns whether it did.
-pub fn fetch(repo: &Repo, push: &Push, ui: &mut Ui) -> bool {
-    let names = LedgerNames::of(repo);
-    // Moving the tracking ref would cost a `--force-with-lease` of the ledger its lease.
-    let carries_ledger = push.updates.iter().any(|update| update.remote_ref == names.local());
-    if carries_ledger || !repo.has_remote(&names.remote) {
-        return false;
-    }
-    let fetched = sync::fetch(repo).map_err(|error| ui.warn(Warning::Skipped(error)));
-    fetched.map(|fetched| ui.warn_all(fetched.warning())).is_ok()
 }
 
 /// Publishes what the push does not carry itself, and says so in a line.

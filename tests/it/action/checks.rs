@@ -119,7 +119,8 @@ fn no_text_of_a_lesson_a_check_or_a_branch_becomes_a_command_or_markup() {
     let team = Team::new();
     let title = "<img src=x> @acme/all [go](https://a.example) ##[group]x";
     team.dev.lessons(["update", "owner-scope", "--title", title]).succeeds();
-    team.set_check("echo '::notice::printed'; echo 'a ##[group]b'; exit 1\n::notice::in the check");
+    let prints = "echo '::notice::printed'; echo 'a ##[group]b'";
+    team.set_check(&format!("{prints}; ! grep -q changed {ORDERS}; exit\n::notice::in the check"));
     let branch = "$(touch${IFS}made)";
     team.dev.switch(branch).commit(ORDERS, "changed\n");
     let runner = team.pull_request(branch, "main").with("run", "true");

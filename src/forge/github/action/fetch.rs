@@ -62,7 +62,10 @@ impl Job {
             Base::Commit(_) | Base::Replaced(_) | Base::FirstParent => {}
         }
         let change = self.change(&span)?;
-        repo.fill_in(&self.remote, &[&change.bases[..], &[repo.tree_of(span.head)?]].concat())
+        repo.fill_in(
+            &self.remote,
+            &[change.base_trees(repo)?, vec![repo.tree_of(span.head)?]].concat(),
+        )
     }
 
     /// `None` if the event is about no change.
@@ -111,12 +114,10 @@ impl Job {
     }
 
     pub(super) fn change(&self, span: &Span) -> Result<CodeChange> {
-        let base = self.base_of(span)?.map(|base| self.repo.tree_of(base)).transpose()?;
         Ok(CodeChange {
             head: span.head,
-            bases: vec![base.unwrap_or_else(|| self.repo.empty_tree())],
+            bases: Vec::from_iter(self.base_of(span)?),
             branch: span.branch.clone(),
-            // Not the branch that it comes from: anyone can give that a name that lessons skip.
             targets: vec![span.target.clone()],
         })
     }

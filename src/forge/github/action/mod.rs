@@ -1,9 +1,9 @@
 //! The Action. It works in three steps, so that the one that runs checks never holds the token.
 
+mod conclusion;
 mod event;
 mod fetch;
 mod summary;
-mod verdict;
 
 use std::fs;
 use std::io::Write;
@@ -13,7 +13,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 pub use super::comment::CommentOutcome;
-pub use verdict::{Conclusion, Verdict};
+pub use conclusion::{Conclusion, EventVerdict};
 
 use super::comment::{self, Comment};
 use super::host::{ApiAccess, RepoAddress, variable};
@@ -86,7 +86,7 @@ impl Job {
     }
 
     /// Writes the job summary, the SARIF file and the step's outputs.
-    pub fn write_results(&self, verdict: &Verdict) -> Result<()> {
+    pub fn write_results(&self, verdict: &EventVerdict) -> Result<()> {
         append("GITHUB_STEP_SUMMARY", &summary::markdown(verdict, MAX_SUMMARY_BYTES))?;
         let sarif = scratch_dir()?.join("git-lessons.sarif");
         fs::write(&sarif, ForgeFormat::Sarif.render(&verdict.findings))
@@ -106,7 +106,7 @@ impl Job {
     }
 
     /// `None` if this is no pull request, or there is no token.
-    pub fn comment(&self, verdict: &Verdict) -> Result<Option<CommentOutcome>> {
+    pub fn comment(&self, verdict: &EventVerdict) -> Result<Option<CommentOutcome>> {
         let (Trigger::PullRequest { number, .. }, Some(token)) = (&self.event.trigger, &self.token)
         else {
             return Ok(None);

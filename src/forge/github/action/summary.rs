@@ -1,6 +1,6 @@
 //! A verdict as Markdown, for the job summary and the comment.
 
-use super::verdict::{Conclusion, Governing, Scope, Verdict};
+use super::conclusion::{Conclusion, EventScope, EventVerdict, Governing};
 use crate::finding::Finding;
 use crate::forge::github::markdown::{BoundedPage, block, code, plain};
 use crate::lesson::Check;
@@ -10,7 +10,7 @@ use crate::verdict::ledger_review::Remark;
 const VALUES_NAMED: usize = 8;
 
 /// What matters most comes first, as that is what is kept when the page passes `limit` bytes.
-pub fn markdown(verdict: &Verdict, limit: usize) -> String {
+pub fn markdown(verdict: &EventVerdict, limit: usize) -> String {
     let (blocking, warnings): (Vec<&Finding>, Vec<&Finding>) =
         verdict.findings.iter().partition(|finding| finding.blocking);
     let mut page = BoundedPage::new(limit);
@@ -32,19 +32,19 @@ pub fn markdown(verdict: &Verdict, limit: usize) -> String {
     page.finish()
 }
 
-impl Verdict {
+impl EventVerdict {
     pub fn headline(&self) -> String {
         let blocking = self.findings.iter().filter(|finding| finding.blocking).count();
         let found = count(blocking, "blocking finding");
         match (self.result(), self.scope) {
             (Conclusion::Error, _) => "this could not be checked".into(),
-            (_, Scope::Nothing) => "this push changes no branch".into(),
-            (Conclusion::Fail, Scope::Code) => format!("this change has {found}"),
-            (Conclusion::Fail, Scope::Ledger) => format!("the lesson files have {found}"),
-            (Conclusion::Fail, Scope::WholeTree) => format!("the tree has {found}"),
-            (Conclusion::Pass, Scope::Code) => "nothing blocks this change".into(),
-            (Conclusion::Pass, Scope::WholeTree) => "nothing has drifted".into(),
-            (Conclusion::Pass, Scope::Ledger) => match self.review.weakened.len() {
+            (_, EventScope::Nothing) => "this push changes no branch".into(),
+            (Conclusion::Fail, EventScope::Code) => format!("this change has {found}"),
+            (Conclusion::Fail, EventScope::Ledger) => format!("the lesson files have {found}"),
+            (Conclusion::Fail, EventScope::WholeTree) => format!("the tree has {found}"),
+            (Conclusion::Pass, EventScope::Code) => "nothing blocks this change".into(),
+            (Conclusion::Pass, EventScope::WholeTree) => "nothing has drifted".into(),
+            (Conclusion::Pass, EventScope::Ledger) => match self.review.weakened.len() {
                 0 => "no new faults, and no guard is weakened".into(),
                 n => format!("no new faults, but {} may weaken a guard", count(n, "change")),
             },

@@ -1,8 +1,8 @@
 //! Fetching the code that a partial clone lacks to judge a change.
 
+use super::change::CodeChange;
 use crate::error::{Code, Result};
 use crate::git::{Mode, Repo};
-use crate::verdict::CodeChange;
 
 /// Runs `judge`. If a partial clone lacks something for it, fetches the files that `change`
 /// touches; only if those will not do, as for the docs scanners, the rest of its trees.
@@ -24,8 +24,8 @@ pub fn with_content<T>(
 fn fetch_changed_files(repo: &Repo, remote: &str, change: &CodeChange) -> Result<()> {
     let head = repo.tree_of(change.head)?;
     let mut blobs = Vec::new();
-    for base in &change.bases {
-        let sides = repo.diff_trees(*base, head)?.into_iter().flat_map(|it| [it.old, it.new]);
+    for base in change.base_trees(repo)? {
+        let sides = repo.diff_trees(base, head)?.into_iter().flat_map(|it| [it.old, it.new]);
         blobs.extend(sides.flatten().filter(|(mode, _)| *mode != Mode::Submodule).map(|it| it.1));
     }
     blobs.retain(|blob| !repo.has_object(*blob));
@@ -33,7 +33,7 @@ fn fetch_changed_files(repo: &Repo, remote: &str, change: &CodeChange) -> Result
 }
 
 fn fetch_trees(repo: &Repo, remote: &str, change: &CodeChange) -> Result<()> {
-    let trees = change.bases.iter().copied().chain([repo.tree_of(change.head)?]);
+    let trees = change.base_trees(repo)?.into_iter().chain([repo.tree_of(change.head)?]);
     let (here, absent): (Vec<_>, Vec<_>) = trees.partition(|tree| repo.has_object(*tree));
     repo.fetch_objects(remote, &absent)?;
     repo.fill_in(remote, &here)

@@ -1,0 +1,75 @@
+//! How a tree or the work tree differs from an earlier tree, with git's guesses at renames.
+
+use std::fs::{self, File};
+
+use bstr::ByteSlice;
+
+use super::objects::parse_oid;
+use super::{Oid, Repo, Source};
+use crate::error::{Code, Context, Result};
+
+/// A file that was changed, added, removed or renamed.
+#[derive(Debug)]
+pub struct Difference {
+    pub from: String,
+    /// The same as `from`, unless it was renamed.
+    pub to: String,
+    /// How much of a renamed file is the same, in per cent.
+    pub likeness: Option<u8>,
+}
+
+impl Repo {
+    /// What became of the files of `old`. Even a faint likeness is reported as a rename.
+    pub fn differences(&self, old: Oid, new: Source) -> Result<Vec<Difference>> {
+        let options = ["diff", "--name-status", "-z", "--no-relative", "-M20%", "-l5000"];
+        let args = options.map(String::from).into_iter().chain([old.to_string()]);
+        let listing = match new {
+            Source::Tree(tree) => self.git(args.chain([tree.to_string(), "--".into()])).run()?,
+            Source::WorkTree => {
+                // Git compares only what its index names, so new files go into a copy of that.
+                let failed = "cannot copy the index";
+                let folder = tempfile::tempdir().context(Code::Io, failed)?;
+                let index = folder.path().join("index");
+                if let Ok(original) = self.gix.index_path().metadata() {
+                    // Git tells by this time which files were edited too soon to show it.
+                    fs::copy(self.gix.index_path(), &index)
+                        .and_then(|_| File::options().write(true).open(&index))
+                        .and_then(|copy| copy.set_modified(original.modified()?))
+                        .context(Code::Io, failed)?;
+                }
+                // Where the repository is read-only, only tracked files are compared.
+                self.git(["add", "--all", "--intent-to-add"]).with_index(&index).output()?;
+                self.git(args.chain(["--".into()])).with_index(&index).run()?
+            }
+        };
+        let mut fields = listing.split_str("\0").map(|field| field.to_str_lossy().into_owned());
+        let next = || {
+            let (status, from) = (fields.next()?, fields.next()?);
+            let likeness = status.strip_prefix('R').and_then(|score| score.parse().ok());
+            let to = if likeness.is_some() { fields.next()? } else { from.clone() };
+            Some(Difference { from, to, likeness })
+        };
+        Ok(std::iter::from_fn(next).collect())
+    }
+
+    /// Whether the work tree's tracked files are just those of `commit`.
+    pub fn has_checked_out(&self, commit: Oid) -> Result<bool> {
+        let options = ["diff", "--quiet", "--no-relative", "--no-ext-diff", "--no-textconv"];
+        let args = options.map(String::from).into_iter().chain([commit.to_string(), "--".into()]);
+        Ok(self.has_work_tree() && self.git(args).answer()?.is_some())
+    }
+
+    /// The commit before the last one under `head` that changed `path`, or `word` in it.
+    pub fn before_last_change(
+        &self,
+        head: Oid,
+        path: &str,
+        word: Option<&str>,
+    ) -> Result<Option<Oid>> {
+        let options = ["log", "-1", "-s", "--format=%P", "--no-follow", "--no-show-signature"];
+        let args = (options.map(String::from).into_iter())
+            .chain(word.map(|word| format!("-S{word}")))
+            .chain([head.to_string(), "--".into(), format!(":(top,literal){path}")]);
+        self.git(args).text()?.split_whitespace().next().map(parse_oid).transpose()
+    }
+}

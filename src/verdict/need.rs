@@ -1,0 +1,75 @@
+//! The facts about a lesson that a change touches, and the runs that would fill their gaps.
+
+use super::arrival::Arrival;
+use super::assessor::Assessor;
+use super::state::{Assessment, State};
+use super::table::{Facts, LessonsCode};
+use crate::error::Result;
+use crate::git::Oid;
+use crate::proof::RunResult::{Fail, Pass};
+
+/// A run that a verdict waits for.
+#[derive(Debug)]
+pub(super) struct Need {
+    pub found: Assessment,
+    /// Set if the check has failed, and is to run on this base as well.
+    pub base: Option<Oid>,
+}
+
+impl Need {
+    /// A pending lesson is tried once on each content. With `proven_too`, no run on record counts.
+    pub fn of(found: Assessment, base: Option<Oid>, proven_too: bool) -> Vec<Self> {
+        if found.located.lesson.check.is_none() || found.loss.is_some() {
+            return Vec::new();
+        }
+        let is_open = found.state.is_drift() || found.result.is_none();
+        let head = (proven_too || is_open).then_some(None);
+        head.into_iter()
+            .chain(base.map(Some))
+            .map(|base| Self { found: found.clone(), base })
+            .collect()
+    }
+}
+
+impl Assessor<'_> {
+    /// `bases` say how the lesson stands on each of the lineage's bases.
+    pub(super) fn facts(&self, found: &Assessment, bases: &[Assessment]) -> Result<Facts> {
+        let results = || bases.iter().filter(|base| base.loss.is_none()).map(|base| base.result);
+        let base = if results().any(|result| result == Some(Pass)) {
+            Some(Pass)
+        } else {
+            results().all(|result| result == Some(Fail)).then_some(Fail)
+        };
+        let is_brought = || {
+            let written = found.located.written();
+            Arrival::of(&self.lineage, &written, &self.runs.of(&written.id)?).is_brought()
+        };
+        // Who brought the code matters only where it fails, and may have failed before.
+        let matters = found.result == Some(Fail) && base != Some(Pass);
+        let code = if found.state == State::Pending {
+            LessonsCode::Elsewhere
+        } else if results().next().is_none() || (matters && is_brought()?) {
+            LessonsCode::BroughtByChange
+        } else {
+            LessonsCode::InBase
+        };
+        Ok(Facts { base, head: found.result, code })
+    }
+
+    /// The base whose result could change the decision. With `proven_too`, a failure on record is
+    /// no excuse.
+    pub(super) fn base_to_try(
+        &self,
+        bases: &[Assessment],
+        facts: Facts,
+        proven_too: bool,
+    ) -> Result<Option<Oid>> {
+        let is_known = |result| result == Some(Pass) || (result == Some(Fail) && !proven_too);
+        if !(Facts { base: facts.base.filter(|_| is_known(facts.base)), ..facts }).turns_on_base() {
+            return Ok(None);
+        }
+        let mut bases = self.lineage.bases()?.iter().zip(bases);
+        let open = bases.find(|(_, base)| base.loss.is_none() && !is_known(base.result));
+        Ok(open.and_then(|(code, _)| code.commit))
+    }
+}
