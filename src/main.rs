@@ -16,6 +16,8 @@ mod forge;
 mod fuzz;
 mod git;
 mod guard;
+#[cfg(feature = "http")]
+mod http;
 mod import;
 mod journal;
 mod learn;

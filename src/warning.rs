@@ -28,6 +28,11 @@ pub enum Warning {
     Rewritten,
     #[error("this clone has not fetched the team's proofs; run `git lessons sync`")]
     ProofsUnfetched,
+    #[error(
+        "ledger.toml: installs.{0} does nothing; the keys are packages, scripts, mcp_servers and \
+         skills"
+    )]
+    UnknownInstallKey(String),
 
     // Proving
     #[error(

@@ -10,6 +10,7 @@ use crate::common::{Target, output, side_by_side};
 use crate::{Bench, ROUNDS};
 
 const TARGET_MS: f64 = 15.0;
+const BEFORE_A_COMMAND_MS: f64 = 10.0;
 
 impl Bench {
     pub fn hooks(&self) {
@@ -43,8 +44,27 @@ impl Bench {
         for (name, cost) in names.into_iter().zip(costs) {
             self.report.row(&format!("hook: {name}"), cost, Target::UnderMs(TARGET_MS));
         }
+        self.hook_before_a_command();
         self.journaling_hook();
         output(&mut self.repo.lessons(&["undo"]));
+    }
+
+    /// One lesson in ten rules out a command.
+    fn hook_before_a_command(&self) {
+        let before = |round, line: &str| {
+            let payload = json!({"tool_name": "Bash", "tool_input": {"command": line}});
+            self.hook("pre-tool", "before", round, payload)
+        };
+        let allowed = "cd app && CI=1 make test 2>&1 | tail -n 20; git commit -am \"$(date)\"";
+        let denied = "sudo bash -c 'make --quiet target-30'";
+        assert_eq!(output(&mut before(0, allowed)), "", "nothing stands in its way");
+        assert!(output(&mut before(0, denied)).contains("lesson-30"), "its lesson denies it");
+        let costs =
+            side_by_side(ROUNDS, [&|round| before(round, allowed), &|round| before(round, denied)]);
+        for (name, cost) in ["allowed", "denied"].into_iter().zip(costs) {
+            let name = format!("hook: before a command, {name}");
+            self.report.row(&name, cost, Target::UnderMs(BEFORE_A_COMMAND_MS));
+        }
     }
 
     /// With the journal on, a hook also stores its command and what is new in the transcript.

@@ -57,13 +57,19 @@ fn proven(corpus: &Corpus, lessons: usize, runs: usize) -> Scratch {
     repo
 }
 
-/// Adds a check to every lesson in one commit, as a person could by editing the branch.
+/// Adds a check to every lesson and a command to each tenth, in one commit, as a person could by
+/// editing the branch.
 fn give_checks(repo: &Scratch) {
     repo.git(&["worktree", "add", "--quiet", "../ledger", "lessons"]);
     let files = walkdir::WalkDir::new(repo.home().join("ledger/lessons")).into_iter().flatten();
     for file in files.filter(|entry| entry.file_type().is_file()) {
         let text = fs::read_to_string(file.path()).expect("a lesson");
-        let text = text.replacen("\n---\n", "\ncheck:\n  run: \"true\"\n---\n", 1);
+        let name =
+            file.path().file_stem().expect("a name").to_string_lossy().replace("lesson", "target");
+        let commands =
+            if name.ends_with('0') { format!("commands: [make {name}]\n") } else { String::new() };
+        let text =
+            text.replacen("\n---\n", &format!("\ncheck:\n  run: \"true\"\n{commands}---\n"), 1);
         fs::write(file.path(), text).expect("the lesson is written");
     }
     repo.git(&["-C", "../ledger", "commit", "--quiet", "--all", "--message", "Add checks"]);

@@ -32,6 +32,11 @@ pub enum Activity {
         path: String,
         lessons: Vec<LessonId>,
     },
+    /// An agent was denied a shell command.
+    Command {
+        agent: String,
+        lessons: Vec<LessonId>,
+    },
     /// The gate refused a push.
     Push {
         branch: String,

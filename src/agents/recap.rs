@@ -55,7 +55,9 @@ pub fn recap(repo: &Repo, ledger: &Ledger, catalog: &Catalog, since: Timestamp) 
             Activity::Briefed { lessons, .. } => {
                 lessons.into_iter().for_each(|id| *times.entry(id).or_default() += 1);
             }
-            Activity::Edit { .. } | Activity::Push { .. } => caught.push(entry),
+            Activity::Edit { .. } | Activity::Command { .. } | Activity::Push { .. } => {
+                caught.push(entry)
+            }
         }
     }
     let mut briefed = Vec::new();

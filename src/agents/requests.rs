@@ -12,7 +12,7 @@ use crate::author::{self, Written};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
 use crate::ledger::Ledger;
-use crate::lesson::{Document, LessonId, Retired};
+use crate::lesson::{Document, Lesson, LessonId, Retired};
 use crate::text::unified_diff;
 use crate::warning::Warning;
 
@@ -41,7 +41,6 @@ pub type Keys = Map<String, Value>;
 
 impl AgentRequest {
     /// Checks a change and leaves it waiting. Asking twice makes one request.
-    #[cfg(feature = "mcp")]
     pub fn submit(
         repo: &Repo,
         lesson: &LessonId,
@@ -69,9 +68,17 @@ impl AgentRequest {
         Ok(request)
     }
 
-    #[cfg(feature = "mcp")]
     fn save(&self, repo: &Repo) -> std::io::Result<()> {
         crate::disk::replace(&self.path(repo), &serde_json::to_vec(self)?, None)
+    }
+
+    /// What the agent is told of it. `what` names the change.
+    pub fn notice(&self, what: &str) -> String {
+        format!(
+            "Not done yet: {what} waits for a person, and the gate stands as it was. Tell the user \
+             that `git lessons confirm {}` shows the change; the decision is theirs, not yours.",
+            self.id
+        )
     }
 
     /// What confirming it would do to the lesson as it stands now.
@@ -101,6 +108,22 @@ impl AgentRequest {
 }
 
 impl RequestedChange {
+    /// The change that makes `before` say what `after` does.
+    pub fn between(before: &Document, after: &Lesson) -> Result<Self> {
+        if let Some(why) = after.retired.clone().filter(|_| before.lesson().retired.is_none()) {
+            return Ok(Self::Retire(why));
+        }
+        let (old, mut keys) = (before.keys(), before.with(after)?.keys());
+        for key in old.keys() {
+            keys.entry(key).or_insert(Value::Null);
+        }
+        keys.retain(|key, value| old.get(key) != Some(value));
+        if before.lesson().body != after.body {
+            keys.insert("body".into(), after.body.clone().into());
+        }
+        Ok(Self::Update(keys))
+    }
+
     fn applied_to(&self, document: &Document) -> Result<Document> {
         match self {
             Self::Update(keys) => with_keys(document, keys),

@@ -72,7 +72,6 @@ impl Catalog {
     }
 
     /// The lessons that rule out shell commands, sorted by id, without their bodies.
-    #[allow(dead_code)]
     pub fn with_commands(&self) -> Result<Vec<Lesson>> {
         self.standing("has_commands")
     }

@@ -8,7 +8,7 @@ use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::ledger::Ledger;
 
-/// Confirm or drop what an agent asked for through MCP
+/// Confirm or drop what an agent asked for
 ///
 /// An agent's request to retire a lesson, or to change what the gate makes of it, waits here. In
 /// a terminal each is shown and you are asked; elsewhere they are only listed.

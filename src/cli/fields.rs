@@ -85,8 +85,15 @@ fn days(text: &str) -> Result<Days, std::num::ParseIntError> {
 }
 
 impl FieldArgs {
-    /// Sets the keys that were given. An empty value clears its key.
+    /// Sets the keys that were given, and trusts the check as [`CheckArgs::apply`] does.
     pub fn apply(&self, repo: &Repo, lesson: &mut Lesson) -> Result<()> {
+        let old = lesson.check.clone();
+        self.set_keys(repo, lesson)?;
+        self.check.trust(repo, old.as_ref(), lesson)
+    }
+
+    /// Changes nothing but `lesson`. An empty value clears its key.
+    pub fn set_keys(&self, repo: &Repo, lesson: &mut Lesson) -> Result<()> {
         let text = |text: &String| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
         let each = |values: &Vec<String>| values.iter().filter_map(text).collect();
         let split = |values: &Vec<String>| {
@@ -115,7 +122,7 @@ impl FieldArgs {
         set(&mut lesson.allow, self.allow.as_ref().map(from_here).transpose()?);
         set(&mut lesson.skip_branches, self.skip_branches.as_ref().map(branches).transpose()?);
         self.guards.apply(repo, lesson)?;
-        self.check.apply(repo, lesson)
+        self.check.set(lesson)
     }
 }
 
@@ -126,6 +133,12 @@ impl CheckArgs {
 
     /// Sets the check, and trusts it if its command was typed here or was trusted already.
     pub fn apply(&self, repo: &Repo, lesson: &mut Lesson) -> Result<()> {
+        let old = lesson.check.clone();
+        self.set(lesson)?;
+        self.trust(repo, old.as_ref(), lesson)
+    }
+
+    fn set(&self, lesson: &mut Lesson) -> Result<()> {
         if !self.is_given() {
             return Ok(());
         }
@@ -142,10 +155,15 @@ impl CheckArgs {
             .clone()
             .or_else(|| old.as_ref()?.expect.clone())
             .filter(|text| !text.is_empty());
-        let check = lesson.check.insert(Check { run, expect });
+        lesson.check = Some(Check { run, expect });
+        Ok(())
+    }
+
+    fn trust(&self, repo: &Repo, old: Option<&Check>, lesson: &Lesson) -> Result<()> {
+        let Some(check) = lesson.check.as_ref().filter(|_| self.is_given()) else { return Ok(()) };
         let trusted = Trusted::load(repo)?;
-        if self.run.is_some() || old.is_some_and(|old| trusted.has(&old)) {
-            trust::grant(repo, [&*check])?;
+        if self.run.is_some() || old.is_some_and(|old| trusted.has(old)) {
+            trust::grant(repo, [check])?;
         }
         Ok(())
     }

@@ -71,6 +71,7 @@ fn recorded(out: &mut Text, LedgerWrite { time, subject, author, agent, .. }: &L
 fn caught(out: &mut Text, TimedActivity { time, activity }: &TimedActivity) {
     let (what, lessons) = match activity {
         Activity::Edit { agent, path, lessons } => (format!("{agent}'s edit of {path}"), lessons),
+        Activity::Command { agent, lessons } => (format!("denied a command of {agent}"), lessons),
         Activity::Push { branch, lessons } => (format!("refused a push of {branch}"), lessons),
         Activity::Briefed { .. } => return,
     };

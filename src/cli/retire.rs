@@ -23,7 +23,7 @@ pub struct Args {
 
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]
-struct RetireReason {
+pub struct RetireReason {
     /// It was wrong, and this is why
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     reason: Option<String>,

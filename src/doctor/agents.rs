@@ -1,8 +1,10 @@
-//! Whether each agent in use is wired, and only once.
+//! Whether each agent in use is wired, only once, and as this version wires it.
+
+use std::path::Path;
 
 use super::{Diagnosis, Topic};
 use crate::git::Repo;
-use crate::setup::agents::wiring;
+use crate::setup::agents::{WiredAgent, claude_misses_hooks, wiring};
 
 pub(super) fn check(repo: &Repo) -> Vec<Diagnosis> {
     let mut found = Vec::new();
@@ -26,6 +28,23 @@ pub(super) fn check(repo: &Repo) -> Vec<Diagnosis> {
             found.push(
                 Topic::Agents.warning(message, format!("run `git lessons init --agent {agent}`.")),
             );
+        }
+        for (file, is_ours_to_write) in &wired.outdated {
+            let message = format!(
+                "{title}: the hooks in {file} are older than this git-lessons, or incomplete, so \
+                 lessons may not be enforced"
+            );
+            let fix = match is_ours_to_write {
+                true => format!("run `git lessons init --agent {agent}`."),
+                false => format!("take them out, then run `git lessons init --agent {agent}`."),
+            };
+            found.push(Topic::Agents.warning(message, fix));
+        }
+        if agent == WiredAgent::Claude && claude_misses_hooks(repo, Path::new(".")) {
+            found.push(Topic::Agents.warning(
+                format!("{title} runs no hooks when it is started in this folder"),
+                "start it at the repository's root, or install the git-lessons plugin.",
+            ));
         }
         if found.len() == before {
             found.push(Topic::Agents.ok(format!("wired once: {title}")));

@@ -1,10 +1,12 @@
 //! Guards: knowing a mistake from the text alone, with nothing to run or trust.
 
 mod added;
+pub mod commands;
 mod detector;
 mod docs;
 mod forbid;
 mod hit;
+pub mod installs;
 mod lines;
 mod name;
 mod needs;

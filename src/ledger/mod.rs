@@ -21,7 +21,10 @@ pub use dropped::DroppedDraft;
 pub use edit::LedgerEdit;
 pub use history::{Revision, undo};
 pub use names::LedgerNames;
-pub use settings::{DocsSettings, Pack, SETTINGS_FILE, Settings, check_format};
+pub use settings::{
+    DocsSettings, InstallAction, InstallKind, InstallPolicy, Pack, SETTINGS_FILE, Settings,
+    check_format,
+};
 pub use tips::{Tips, mark_seen, write_commit};
 
 use crate::error::{Code, Error, Result};
@@ -148,7 +151,13 @@ impl Ledger {
     pub fn warnings(&self) -> Vec<Warning> {
         let stands_in = |problem: ParseError| Warning::StandsIn(problem.at(SETTINGS_FILE));
         let settings = self.settings_problem.clone().map(stands_in);
-        self.view.warnings.iter().cloned().chain(settings).collect()
+        self.view
+            .warnings
+            .iter()
+            .cloned()
+            .chain(settings)
+            .chain(self.settings.installs.unknown_keys())
+            .collect()
     }
 
     /// The content of any file on the branch.

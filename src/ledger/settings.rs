@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::error::{Code, Error, Result};
 use crate::lesson::{ParseError, Patterns};
+use crate::warning::Warning;
 
 pub const SETTINGS_FILE: &str = "ledger.toml";
 
@@ -25,6 +27,7 @@ pub struct Settings {
     pub review: bool,
     pub packs: BTreeMap<String, Pack>,
     pub docs: DocsSettings,
+    pub installs: InstallPolicy,
 }
 
 /// Where a pack's lessons come from.
@@ -51,6 +54,66 @@ pub struct DocsSettings {
     pub instruction_max_bytes: Option<usize>,
     /// The files that they judge; by default, all.
     files: Patterns,
+}
+
+/// `[installs]`: what happens when an agent's command brings something in from outside.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct InstallPolicy {
+    packages: InstallAction,
+    scripts: InstallAction,
+    mcp_servers: InstallAction,
+    skills: InstallAction,
+    #[serde(flatten)]
+    unknown: toml::Table,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum InstallKind {
+    Package,
+    /// One that is fetched and run.
+    Script,
+    McpServer,
+    Skill,
+}
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, strum::Display, strum::EnumString,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum InstallAction {
+    #[default]
+    Off,
+    Warn,
+    Block,
+}
+
+impl<'de> Deserialize<'de> for InstallAction {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let written = toml::Value::deserialize(input)?;
+        let action = written.as_str().and_then(|text| text.trim().parse().ok());
+        action.ok_or_else(|| {
+            D::Error::custom(format!(r#"{written} is not "off", "warn" or "block""#))
+        })
+    }
+}
+
+impl InstallPolicy {
+    pub fn action(&self, kind: InstallKind) -> InstallAction {
+        match kind {
+            InstallKind::Package => self.packages,
+            InstallKind::Script => self.scripts,
+            InstallKind::McpServer => self.mcp_servers,
+            InstallKind::Skill => self.skills,
+        }
+    }
+
+    /// A misspelt key would leave its kind of install unguarded in silence.
+    pub(super) fn unknown_keys(&self) -> impl Iterator<Item = Warning> {
+        self.unknown.keys().cloned().map(Warning::UnknownInstallKey)
+    }
 }
 
 impl DocsSettings {

@@ -10,6 +10,7 @@ mod language;
 mod line_kind;
 mod memo;
 mod outline;
+pub mod shell;
 #[cfg(feature = "symbols")]
 mod titles;
 

@@ -108,6 +108,10 @@ impl Review {
 
 type Weakening = (&'static str, Vec<String>);
 
+pub fn weakens(old: &Lesson, new: &Lesson) -> bool {
+    !weakenings(old, new).is_empty()
+}
+
 /// Each way in which `new` stops less than `old` did.
 pub(super) fn weakenings(old: &Lesson, new: &Lesson) -> Vec<Weakening> {
     match (&old.retired, &new.retired) {

@@ -6,7 +6,7 @@ use std::path::Path;
 use regex::Regex;
 
 /// From the bottom up. A module uses only those before it.
-const LAYERS: &str = "fuzz error text disk path_kind markdown git fingerprint secrets lesson \
+const LAYERS: &str = "fuzz error text disk http path_kind markdown git fingerprint secrets lesson \
     finding warning ledger cache search syntax proof guard verdict author brief sync journal learn repair \
     export import report setup doctor forge agents cli main";
 

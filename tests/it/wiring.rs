@@ -168,3 +168,32 @@ fn uninstall_warns_of_settings_that_the_team_shares() {
         .says(".claude/settings.json is tracked by git and shared")
         .says("git restore .mcp.json");
 }
+
+#[test]
+fn doctor_notices_the_hooks_of_the_first_release_and_init_brings_them_up_to_date() {
+    let repo = Sandbox::with_ledger();
+    init(&repo, &["--agent=claude"]).succeeds();
+    let present = settings(&repo, ".claude/settings.json");
+    let mut older = present.clone();
+    older["hooks"].as_object_mut().unwrap().remove("PreToolUse");
+    older["hooks"]["Stop"][0]["hooks"][0]["timeout"] = 10.into();
+    repo.write(".claude/settings.json", older.to_string());
+    repo.lessons(["doctor"]).says("the hooks in .claude/settings.json are older");
+
+    init(&repo, &["--agent=claude"]).succeeds();
+
+    assert_eq!(settings(&repo, ".claude/settings.json"), present);
+    repo.lessons(["doctor"]).says("wired once: Claude Code");
+
+    repo.write(repo.home().join(".claude/settings.json"), older.to_string());
+    init(&repo, &["--uninstall", "--agent=claude"]).succeeds();
+    repo.lessons(["doctor"]).says("the hooks in ~/.claude/settings.json are older");
+}
+
+#[test]
+fn doctor_says_that_claude_code_runs_no_hooks_in_a_subfolder() {
+    let repo = Sandbox::with_ledger();
+    init(repo.commit("app/a.py", ""), &["--agent=claude"]).succeeds();
+    repo.lessons(["doctor"]).omits("runs no hooks");
+    repo.inside("app").lessons(["doctor"]).says("runs no hooks when it is started in this folder");
+}

@@ -1,6 +1,6 @@
 //! What a hook is told, in the same terms whichever agent tells it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::journal::ShellCommand;
 use crate::setup::agents::WiredAgent;
@@ -34,9 +34,11 @@ pub enum HookMoment {
     },
     Tool(ToolPhase, ToolUse),
     Stop {
-        /// The agent finished by itself, and is not answering a stop hook already.
+        /// The agent is not answering a stop hook already, nor waiting for work in the background.
         may_ask: bool,
     },
+    /// The turn was interrupted, or ended with an error.
+    Abort,
     /// An event that we have no use for.
     Other,
 }
@@ -52,8 +54,18 @@ pub enum ToolPhase {
 pub enum ToolUse {
     Read(PathBuf),
     Edit(Vec<FileEdit>),
-    /// Its outcome is unknown before it runs, and wherever the agent does not say.
-    Shell(ShellCommand),
+    Shell(ShellCall),
+}
+
+#[derive(Debug, PartialEq)]
+pub struct ShellCall {
+    /// Its outcome is unknown before it runs, and wherever the agent does not say. Its line is
+    /// empty if the call only reads more of a command that was left running.
+    pub command: ShellCommand,
+    /// The agent's name for the shell, by which it reads more later.
+    pub shell: Option<String>,
+    /// The output was so long that the agent dropped its end.
+    pub has_lost_end: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -66,16 +78,35 @@ pub struct FileEdit {
 }
 
 impl HookEvent {
+    pub fn folder(&self) -> &Path {
+        if self.cwd.as_os_str().is_empty() { Path::new(".") } else { &self.cwd }
+    }
+
+    /// The file that a tool reads, or the first that it changes.
+    pub fn file(&self) -> Option<&Path> {
+        match &self.moment {
+            HookMoment::Tool(_, ToolUse::Read(path)) => Some(path),
+            HookMoment::Tool(_, ToolUse::Edit(edits)) => Some(&edits.first()?.path),
+            _ => None,
+        }
+    }
+
     /// Whether text in the reply reaches the model. A lesson is never spent where it would not.
     pub fn reaches_model(&self) -> bool {
         match &self.moment {
             HookMoment::Start { .. }
             | HookMoment::Prompt { .. }
             | HookMoment::Tool(ToolPhase::After, _) => true,
-            HookMoment::Tool(ToolPhase::Before | ToolPhase::Failed, _) => {
+            HookMoment::Tool(ToolPhase::Before, _) => {
                 matches!(self.agent, WiredAgent::Claude | WiredAgent::Codex)
             }
-            HookMoment::Compaction | HookMoment::Stop { .. } | HookMoment::Other => false,
+            HookMoment::Tool(ToolPhase::Failed, _) => {
+                matches!(self.agent, WiredAgent::Claude | WiredAgent::Codex | WiredAgent::Copilot)
+            }
+            HookMoment::Compaction
+            | HookMoment::Stop { .. }
+            | HookMoment::Abort
+            | HookMoment::Other => false,
         }
     }
 }

@@ -3,11 +3,13 @@
 //! `payload` reads any agent's input as a [`HookEvent`], [`Turn`] acts on it with what the
 //! `session` remembers, and `reply` writes the answer in that agent's terms.
 
+mod commands;
 mod edits;
 mod event;
 mod headless;
 mod learning;
 mod payload;
+mod registries;
 mod reply;
 mod session;
 mod stop;
@@ -19,6 +21,7 @@ use std::env;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 
+pub use registries::{ASK_REGISTRIES, ask_registries};
 pub use reply::PrintedReply;
 pub use session::forget_session;
 
@@ -30,7 +33,7 @@ use crate::setup::agents::MODE_VARIABLE;
 use event::{HookEvent, HookMoment};
 use reply::Reply;
 use session::HookSession;
-use turn::Turn;
+use turn::{LessonPreview, Turn};
 
 const MODE_SETTING: &str = "lessons.agentHooks";
 
@@ -40,6 +43,7 @@ pub struct HookCall<'a> {
     pub event: &'a str,
     /// Say nothing in a repository that has no lessons, as a hook for all repositories must.
     pub if_set_up: bool,
+    pub preview: LessonPreview,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,7 +69,8 @@ pub fn answer(call: &HookCall<'_>, input: Result<Vec<u8>>) -> PrintedReply {
         Ok(event) => (event, None),
         Err(error) => (payload::guess(call.event), Some(error)),
     };
-    let Some(EventRepo { repo, ledger }) = EventRepo::of(&event) else {
+    let Some(EventRepo { repo, ledger }) = EventRepo::of(&event).map(|it| it.for_file_of(&event))
+    else {
         return PrintedReply::default();
     };
     let mode = HookMode::of(repo.as_ref());
@@ -86,6 +91,7 @@ pub fn answer(call: &HookCall<'_>, input: Result<Vec<u8>>) -> PrintedReply {
             event: &event,
             session: &mut session,
             reply: &mut reply,
+            preview: call.preview,
             journal: None,
         };
         panic::catch_unwind(AssertUnwindSafe(|| turn.take()))
@@ -143,8 +149,8 @@ impl EventRepo {
     /// Where the agent is, or else where it started: it may have gone into a submodule or out of
     /// the project. `None` if neither is in a repository.
     fn of(event: &HookEvent) -> Option<Self> {
-        let here = if event.cwd.as_os_str().is_empty() { Path::new(".") } else { &event.cwd };
-        let folders = [Some(here.to_owned()), env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from)];
+        let folders =
+            [Some(event.folder().to_owned()), env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from)];
         let mut places = folders.into_iter().flatten().filter_map(|folder| Self::at(&folder));
         let first = places.next()?;
         match &first.ledger {
@@ -153,6 +159,17 @@ impl EventRepo {
             }
             _ => Some(first),
         }
+    }
+
+    /// The work tree that holds the event's file, if that is another one of the same repository.
+    fn for_file_of(self, event: &HookEvent) -> Self {
+        let other = || {
+            let repo = self.repo.as_ref()?;
+            let top = event.file()?.ancestors().find(|folder| folder.join(".git").exists())?;
+            let other = Self::at(Some(top).filter(|top| repo.root().ok() != Some(top))?)?;
+            (other.repo.as_ref()?.state_dir() == repo.state_dir()).then_some(other)
+        };
+        other().unwrap_or(self)
     }
 
     fn at(folder: &Path) -> Option<Self> {

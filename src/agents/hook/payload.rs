@@ -44,8 +44,9 @@ fn read(named: &str, payload: &Value) -> HookEvent {
     let stamp = || field(&["timestamp"]).filter(|_| agent == WiredAgent::Gemini);
     let mut event = HookEvent {
         agent,
-        session: field(&["conversation_id", "session_id", "sessionId"]).or(transcript.clone()),
-        subagent: field(&["agent_id"]),
+        session: field(&["parentAgentId", "conversation_id", "session_id", "sessionId"])
+            .or(transcript.clone()),
+        subagent: field(&["agent_id"]).or(field(&["parentAgentId"]).and(field(&["agentId"]))),
         id: field(&["tool_use_id", "prompt_id", "turn_id", "generation_id"]).or_else(stamp),
         cwd: cwd.into(),
         transcript: transcript.map(PathBuf::from),
@@ -107,6 +108,12 @@ fn moment(kind: EventName, payload: &Value, event: &HookEvent) -> HookMoment {
             HookMoment::Other
         }
         EventName::Compaction => HookMoment::Compaction,
+        // Claude Code reports the end of a job in the background as if a person had typed it.
+        EventName::Prompt
+            if payload["prompt"].str().trim_start().starts_with("<task-notification>") =>
+        {
+            HookMoment::Other
+        }
         EventName::Prompt => {
             let files = payload["attachments"].items().iter().filter(|it| it["type"] == "file");
             HookMoment::Prompt {
@@ -116,10 +123,15 @@ fn moment(kind: EventName, payload: &Value, event: &HookEvent) -> HookMoment {
         }
         EventName::Tool(phase) => tool::read(payload, phase, event)
             .map_or(HookMoment::Other, |it| HookMoment::Tool(phase, it)),
+        // Copilot CLI sends this for a subagent too, whose work is only a part of the session's.
+        EventName::Stop if payload["parentAgentId"].is_string() => HookMoment::Other,
+        EventName::Stop if matches!(payload["status"].str(), "aborted" | "error") => {
+            HookMoment::Abort
+        }
         EventName::Stop => HookMoment::Stop {
             may_ask: payload["stop_hook_active"] != true
                 && payload["loop_count"].count() == 0
-                && !matches!(payload["status"].str(), "aborted" | "error"),
+                && payload["background_tasks"].items().iter().all(|it| it["status"] != "running"),
         },
         EventName::Other => HookMoment::Other,
     }

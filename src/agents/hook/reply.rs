@@ -13,7 +13,7 @@ const BETWEEN_NOTES: &str = "\n\n";
 pub struct Reply {
     for_model: String,
     for_person: Vec<String>,
-    /// Refuses a prompt; at a stop, has the agent go on with this.
+    /// Refuses a prompt or a command; at a stop, has the agent go on with this.
     objection: Option<String>,
 }
 
@@ -51,22 +51,9 @@ impl Reply {
     /// No key is written that is not needed: Codex fails a hook for one that it does not expect,
     /// and a decision to allow would skip the person's own permission prompt.
     pub fn written_for(self, event: &HookEvent) -> PrintedReply {
-        let mut keys = json!({});
-        let is_stop = matches!(event.moment, HookMoment::Stop { .. });
-        match (self.objection, event.agent) {
-            (None, _) => {}
-            (Some(reason), WiredAgent::Cursor) if is_stop => {
-                keys = json!({"followup_message": reason})
-            }
-            (Some(reason), WiredAgent::Cursor) => {
-                keys = json!({"continue": false, "user_message": reason})
-            }
-            (Some(reason), WiredAgent::Gemini) => {
-                keys = json!({"decision": "deny", "reason": reason})
-            }
-            (Some(reason), _) => keys = json!({"decision": "block", "reason": reason}),
-        }
-        let context = Some(self.for_model).filter(|text| !text.is_empty() && event.reaches_model());
+        let mut keys = self.objection.map_or(json!({}), |reason| objection(event, &reason));
+        let is_heard = event.reaches_model() && keys.get("hookSpecificOutput").is_none();
+        let context = Some(self.for_model).filter(|text| !text.is_empty() && is_heard);
         let mut line = (!self.for_person.is_empty())
             .then(|| format!("git-lessons: {}", self.for_person.join("; ")));
         let mut set =
@@ -89,6 +76,30 @@ impl Reply {
     }
 }
 
+fn objection(event: &HookEvent, reason: &str) -> Value {
+    match (event.agent, &event.moment) {
+        (WiredAgent::Gemini, _) => json!({"decision": "deny", "reason": reason}),
+        (WiredAgent::Cursor, HookMoment::Tool(..)) => {
+            json!({"permission": "deny", "agent_message": reason, "user_message": reason})
+        }
+        (WiredAgent::Cursor, HookMoment::Stop { .. }) => json!({"followup_message": reason}),
+        (WiredAgent::Cursor, _) => json!({"continue": false, "user_message": reason}),
+        (WiredAgent::Copilot, HookMoment::Tool(..)) => {
+            json!({"permissionDecision": "deny", "permissionDecisionReason": reason})
+        }
+        (_, HookMoment::Tool(..)) => json!({"hookSpecificOutput": {
+            "hookEventName": name(event),
+            "permissionDecision": "deny",
+            "permissionDecisionReason": reason,
+        }}),
+        // A decision to block is shown as a problem with the hook, and reaches the model twice.
+        (WiredAgent::Claude, HookMoment::Stop { .. }) => {
+            json!({"hookSpecificOutput": {"hookEventName": name(event), "additionalContext": reason}})
+        }
+        _ => json!({"decision": "block", "reason": reason}),
+    }
+}
+
 /// The agent's own name for an event that reaches the model.
 fn name(event: &HookEvent) -> &'static str {
     let (usual, gemini) = match event.moment {
@@ -96,10 +107,10 @@ fn name(event: &HookEvent) -> &'static str {
         HookMoment::Tool(ToolPhase::Before, _) => ("PreToolUse", "BeforeTool"),
         HookMoment::Tool(ToolPhase::After, _) => ("PostToolUse", "AfterTool"),
         HookMoment::Tool(ToolPhase::Failed, _) => ("PostToolUseFailure", "AfterTool"),
-        HookMoment::Start { .. }
-        | HookMoment::Compaction
-        | HookMoment::Stop { .. }
-        | HookMoment::Other => ("SessionStart", "SessionStart"),
+        HookMoment::Stop { .. } | HookMoment::Abort => ("Stop", "AfterAgent"),
+        HookMoment::Start { .. } | HookMoment::Compaction | HookMoment::Other => {
+            ("SessionStart", "SessionStart")
+        }
     };
     if event.agent == WiredAgent::Gemini { gemini } else { usual }
 }

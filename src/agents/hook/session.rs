@@ -41,6 +41,8 @@ pub struct SessionMemory {
     pub told: BTreeMap<String, Vec<u64>>,
     /// The latest commands that failed, redacted.
     pub failed: Vec<String>,
+    /// The line that runs in each shell that the agent has left running.
+    pub running: BTreeMap<String, String>,
     pub background: bool,
     pub asked: bool,
     pub transcript_read: u64,

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::event::{FileEdit, HookEvent, ToolPhase, ToolUse};
+use super::event::{FileEdit, HookEvent, ShellCall, ToolPhase, ToolUse};
 use super::transcript;
 use crate::journal::json::Loose;
 use crate::journal::{CallEnd, CommandOutcome, ShellCommand, command_end};
@@ -19,12 +19,12 @@ pub fn read(payload: &Value, phase: ToolPhase, event: &HookEvent) -> Option<Tool
     let text = input.first_of(&["command", "patch", "input"]);
 
     match payload.first_of(&["tool_name", "toolName"]).to_lowercase().as_str() {
-        "bash" | "powershell" | "shell" | "run_shell_command" => {
+        "bash" | "powershell" | "shell" | "run_shell_command" | "read_bash" | "read_powershell" => {
             // Codex takes a patch through its shell too.
             let is_patch = text.trim_start().starts_with("apply_patch");
             Some(match is_patch {
                 true => ToolUse::Edit(patch(text, &event.cwd)),
-                false => ToolUse::Shell(command(text, payload, phase, event)),
+                false => ToolUse::Shell(shell_call(text, payload, phase, event)),
             })
         }
         "read" | "read_file" | "view" => path.map(ToolUse::Read),
@@ -32,9 +32,10 @@ pub fn read(payload: &Value, phase: ToolPhase, event: &HookEvent) -> Option<Tool
         _ if phase == ToolPhase::Failed || !payload["tool_response"]["error"].is_null() => {
             path.map(ToolUse::Read)
         }
-        "apply_patch" => {
-            let text = if input.is_object() { text } else { raw.str() };
-            Some(ToolUse::Edit(patch(text, &event.cwd)))
+        "apply_patch" if input.is_object() => Some(ToolUse::Edit(patch(text, &event.cwd))),
+        // Copilot CLI gives a patch Claude Code's name for an edit, when it runs that one's hooks.
+        "apply_patch" | "edit" if !input.is_object() => {
+            Some(ToolUse::Edit(patch(raw.str(), &event.cwd)))
         }
         "edit" | "multiedit" | "notebookedit" | "write" | "write_file" | "replace" | "create"
         | "strreplace" => Some(ToolUse::Edit(edits(&path?, &input, &payload["tool_response"]))),
@@ -92,6 +93,21 @@ fn patch(patch: &str, cwd: &Path) -> Vec<FileEdit> {
     edits
 }
 
+fn shell_call(line: &str, payload: &Value, phase: ToolPhase, event: &HookEvent) -> ShellCall {
+    let last_line = copilot_report(payload).trim_end().lines().next_back().unwrap_or_default();
+    let shell = last_line.split_once("shellId: ").and_then(|it| it.1.split([' ', '>']).next());
+    ShellCall {
+        command: command(line, payload, phase, event),
+        shell: shell.map(String::from),
+        has_lost_end: command_end::claude_lost_end(payload["error"].str()),
+    }
+}
+
+fn copilot_report(payload: &Value) -> &str {
+    let result = payload.get("toolResult").unwrap_or(&payload["tool_result"]);
+    result.first_of(&["textResultForLlm", "text_result_for_llm"])
+}
+
 fn command(line: &str, payload: &Value, phase: ToolPhase, event: &HookEvent) -> ShellCommand {
     let ended = |CallEnd { outcome, exit, output }: CallEnd<'_>| ShellCommand {
         command: line.to_owned(),
@@ -127,10 +143,10 @@ fn command(line: &str, payload: &Value, phase: ToolPhase, event: &HookEvent) -> 
             ended(CallEnd::exit(result["exitCode"].as_i64(), &streams(&result)))
         }
         (ToolPhase::After, WiredAgent::Copilot) => {
-            let result = payload.get("toolResult").unwrap_or(&payload["tool_result"]);
-            ended(command_end::copilot(
-                result.first_of(&["textResultForLlm", "text_result_for_llm"]),
-            ))
+            let report = copilot_report(payload);
+            let (end, saved) =
+                (command_end::copilot(report), transcript::copilot_saved_output(report));
+            ended(CallEnd { output: saved.as_deref().unwrap_or(end.output), ..end })
         }
         // Claude Code sends this event for successes only, and counts grep's exit 1 among them.
         (ToolPhase::After, WiredAgent::Claude | WiredAgent::Opencode | WiredAgent::Other) => {

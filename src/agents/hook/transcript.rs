@@ -1,4 +1,4 @@
-//! The few facts that an agent leaves out of its payloads, and writes only to its transcript.
+//! The few facts that an agent leaves out of its payloads, and writes only to files of its own.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -24,6 +24,16 @@ pub fn codex_exit_code(event: &HookEvent) -> Option<i64> {
         let item = &record["payload"]["item"];
         item["exit_code"].as_i64().filter(|_| item["id"] == **id && item["status"] != "declined")
     })
+}
+
+/// The end of an output that was too long for Copilot CLI to put into its report.
+pub fn copilot_saved_output(report: &str) -> Option<String> {
+    let notice = report.lines().next()?.strip_prefix("Output too large")?;
+    let path = Path::new(notice.split_once("Saved to: ")?.1);
+    // A command could print such a notice itself, about any file.
+    let is_its_own = path.file_name()?.to_str()?.contains("copilot-tool-output");
+    let (end, _) = is_its_own.then(|| tail(path, 0))??;
+    Some(String::from_utf8_lossy(&end).into_owned())
 }
 
 /// Whether the session was started by `codex exec`, as Codex's SDK does too.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::event::{HookEvent, HookMoment, ToolPhase, ToolUse};
+use super::event::{HookEvent, HookMoment, ShellCall, ToolPhase, ToolUse};
 use super::reply::Reply;
 use super::session::HookSession;
 use super::transcript;
@@ -13,13 +13,19 @@ use crate::error::Result;
 use crate::fingerprint::digest;
 use crate::git::Repo;
 use crate::journal::hooks as journal;
-use crate::journal::{CommandOutcome, Journal, ShellCommand};
+use crate::journal::{CommandOutcome, Journal, ShellCommand, redact};
 use crate::ledger::Ledger;
-use crate::lesson::LessonId;
+use crate::lesson::{Document, Lesson, LessonId};
 use crate::setup::agents::WiredAgent;
 use crate::text::{count, some_of};
 
 pub(super) const QUESTION: &str = "git lessons asks, once a session: what did this work teach?";
+const END_IS_LOST: &str = "The end of that output was cut off, so git lessons could not look its \
+                           error up. With `2>&1 | tail -n 100` after a command, the end is kept.";
+
+/// What `git lessons` with these arguments would do to a lesson: its file now, and what it would
+/// then say. Only the command line knows its own flags.
+pub type LessonPreview = fn(&Repo, &Ledger, &[String]) -> Result<Option<(Document, Lesson)>>;
 
 pub struct Turn<'a> {
     pub repo: &'a Repo,
@@ -27,12 +33,17 @@ pub struct Turn<'a> {
     pub event: &'a HookEvent,
     pub session: &'a mut HookSession,
     pub reply: &'a mut Reply,
+    pub preview: LessonPreview,
     /// Open at the moments that are journaled, if the user has switched it on.
     pub journal: Option<Journal>,
 }
 
 impl Turn<'_> {
     pub fn take(&mut self) -> Result<()> {
+        // However often a command is tried, it is denied each time.
+        if let HookMoment::Tool(ToolPhase::Before, ToolUse::Shell(call)) = &self.event.moment {
+            return self.before_command(&call.command.command);
+        }
         let (event, now) = (self.event, self.session.now());
         let identity = self.identity();
         if self.context_was_lost() {
@@ -71,11 +82,12 @@ impl Turn<'_> {
                 }
                 self.brief_on(paths)
             }
-            HookMoment::Tool(phase, ToolUse::Shell(command)) => self.shell(*phase, command),
+            HookMoment::Tool(_, ToolUse::Shell(call)) => self.after_shell(call),
             HookMoment::Stop { may_ask: true } => self.stop(),
-            HookMoment::Stop { may_ask: false } | HookMoment::Compaction | HookMoment::Other => {
-                Ok(())
-            }
+            HookMoment::Stop { may_ask: false }
+            | HookMoment::Abort
+            | HookMoment::Compaction
+            | HookMoment::Other => Ok(()),
         }
     }
 
@@ -97,7 +109,9 @@ impl Turn<'_> {
 
     fn keep_journal(&mut self) {
         let moment = match self.event.moment {
-            HookMoment::Stop { .. } | HookMoment::Compaction => journal::SessionMoment::Idle,
+            HookMoment::Stop { .. } | HookMoment::Abort | HookMoment::Compaction => {
+                journal::SessionMoment::Idle
+            }
             HookMoment::Tool(
                 ToolPhase::After | ToolPhase::Failed,
                 ToolUse::Shell(_) | ToolUse::Edit(_),
@@ -143,16 +157,37 @@ impl Turn<'_> {
     }
 
     /// Codex reads files only through its shell, and any agent may change them there.
-    fn shell(&mut self, phase: ToolPhase, command: &ShellCommand) -> Result<()> {
+    fn after_shell(&mut self, call: &ShellCall) -> Result<()> {
+        let Some(command) = self.with_its_line(call) else { return Ok(()) };
         let paths = self.files_named_in(&command.command);
-        if phase != ToolPhase::Before {
-            self.after_command(&paths)?;
-            self.learn_from(command);
-        }
+        self.after_command(&paths)?;
+        self.warn_after_command(&command.command)?;
+        self.learn_from(&command);
         if command.outcome == CommandOutcome::Failed {
-            self.note_failure(command);
+            self.note_failure(&command);
+        }
+        if call.has_lost_end && self.session.memory.is_news(&["end is lost"]) {
+            self.reply.tell_model(END_IS_LOST);
         }
         self.brief_on(paths)
+    }
+
+    /// A command that was left running ends in a later call, which names only its shell. `None`
+    /// for such a call that brings no end, or an end that is known.
+    fn with_its_line(
+        &mut self,
+        ShellCall { command, shell, .. }: &ShellCall,
+    ) -> Option<ShellCommand> {
+        let running = &mut self.session.memory.running;
+        let has_ended = command.outcome != CommandOutcome::Unknown;
+        let earlier = shell.as_ref().filter(|_| has_ended).and_then(|shell| running.remove(shell));
+        if command.command.is_empty() {
+            return Some(ShellCommand { command: earlier?, ..command.clone() });
+        }
+        if let Some(shell) = shell.as_ref().filter(|_| !has_ended) {
+            running.insert(shell.clone(), redact(self.repo, &command.command));
+        }
+        Some(command.clone())
     }
 
     fn brief_on(&mut self, paths: impl IntoIterator<Item = String>) -> Result<()> {

@@ -231,10 +231,6 @@ impl WriteReply {
 
     fn wait_for(&mut self, request: &AgentRequest, what: &str) {
         self.request = Some(request.id.clone());
-        self.next = Some(format!(
-            "Not done yet: {what} waits for a person, and the gate stands as it was. Tell the user \
-             that `git lessons confirm {}` shows the change; the decision is theirs, not yours.",
-            request.id
-        ));
+        self.next = Some(request.notice(what));
     }
 }

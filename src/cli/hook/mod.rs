@@ -1,6 +1,7 @@
 //! `git lessons hook`
 
 mod pre_push;
+mod preview;
 mod sharing;
 
 use std::io::{self, IsTerminal, Write};
@@ -28,6 +29,9 @@ pub struct Args {
 pub fn run(args: Args, ui: &mut Ui) -> Result<Outcome> {
     match args.words.split_first() {
         Some((event, arguments)) if event == "pre-push" => pre_push::run(arguments, ui),
+        Some((event, _)) if event == hook::ASK_REGISTRIES => {
+            hook::ask_registries(&read_stdin_bytes(MAX_PAYLOAD_BYTES)?).map(|()| Outcome::Done)
+        }
         _ if io::stdin().is_terminal() => {
             Err(Error::new(Code::Usage, "an agent's hook reads JSON from standard input")
                 .hint("`git lessons brief --task TEXT` shows what an agent would be told."))
@@ -42,6 +46,7 @@ fn answer_agent(words: &[String], ui: &Ui) -> Outcome {
     let call = HookCall {
         event: words.iter().find(|word| !word.starts_with('-')).map_or("", String::as_str),
         if_set_up: words.iter().any(|word| word == "--if-set-up"),
+        preview: preview::lesson_change,
     };
     let output = hook::answer(&call, read_stdin_bytes(MAX_PAYLOAD_BYTES));
     if let Some(json) = output.stdout {

@@ -1,6 +1,7 @@
 //! `git lessons sessions`
 
 mod import;
+mod installs;
 mod list;
 mod show;
 mod stats;
@@ -25,6 +26,7 @@ enum SessionsCommand {
     List(list::Args),
     Show(show::Args),
     Stats(stats::Args),
+    Installs(installs::Args),
     /// Check the journal's chains of hashes, and the archived originals
     Verify,
     /// Remove sessions from the journal and the archive, for good
@@ -45,6 +47,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         SessionsCommand::List(args) => list::run(args, repo, ui),
         SessionsCommand::Show(args) => show::run(args, repo, ui),
         SessionsCommand::Stats(args) => stats::run(args, repo, ui),
+        SessionsCommand::Installs(args) => installs::run(args, repo, ui),
         SessionsCommand::Verify => upkeep::verify(repo, ui),
         SessionsCommand::Forget { ids } => upkeep::forget(&ids, repo, ui),
         SessionsCommand::Rebuild => upkeep::rebuild(repo, ui),

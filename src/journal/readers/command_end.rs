@@ -1,6 +1,7 @@
 //! How each agent words the end of a shell command, in its transcripts and to its hooks alike.
 
 use super::{CallEnd, leading_number};
+use crate::fingerprint::fingerprints;
 
 /// `None` unless it states an exit code, as the report of a command that ran does.
 pub fn claude(failure: &str) -> Option<CallEnd<'_>> {
@@ -8,7 +9,21 @@ pub fn claude(failure: &str) -> Option<CallEnd<'_>> {
     let output = failure.split_once('\n').map_or("", |(_, rest)| rest);
     let stops = ["[Request interrupted by user", "Command timed out after"];
     let was_stopped = stops.iter().any(|notice| output.starts_with(notice));
+    // Where no error is recognised, the last line stands for it, and that must be the real one.
+    let is_telling = || {
+        let last = output.trim_end().lines().next_back().unwrap_or_default().trim();
+        fingerprints(output).iter().any(|error| error.line != last)
+    };
+    let output = if !claude_lost_end(output) || is_telling() { output } else { "" };
     Some(CallEnd::exit((!was_stopped).then_some(exit), output))
+}
+
+/// Claude Code keeps the first 30,000 characters of a failure, and then shows 10,000 of those.
+pub fn claude_lost_end(failure: &str) -> bool {
+    let notice = |line: &str| {
+        leading_number(line.strip_prefix("... [")?.strip_suffix(" characters truncated] ...")?)
+    };
+    failure.lines().filter_map(notice).any(|left_out| left_out >= 20_000)
 }
 
 pub fn codex(report: &str) -> CallEnd<'_> {

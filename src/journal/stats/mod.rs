@@ -1,6 +1,7 @@
 //! Totals and rates over the journal, by agent, model or week.
 
 mod card;
+mod installs;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -8,12 +9,15 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 pub use card::{Period, card};
+pub use installs::{PastInstall, past_installs};
 
-use super::event::{Agent, Body, CommandOutcome, Event, ShellCommand, Tokens};
+use super::event::{Agent, Body, CommandOutcome, Event, Tokens};
 use super::recall::day;
 use super::shell;
 use super::store::{Journal, RecordedEvent};
 use crate::error::Result;
+use crate::guard::installs::{Install, installs};
+use crate::ledger::InstallKind;
 
 /// With fewer sessions or rounds of edits than this, a rate is noise and is not given.
 pub const ENOUGH: u64 = 10;
@@ -99,9 +103,10 @@ fn tally(
                 unchecked.insert(session, name);
             }
             Body::Command(command) if !command.typed => {
-                group.add_command(&command);
+                let parts = shell::parse(&command.command);
+                group.add_command(command.outcome, installs(&parts));
                 if command.outcome != CommandOutcome::Unknown
-                    && shell::is_check(&command.command)
+                    && parts.iter().any(shell::is_check)
                     && let Some(edited) =
                         unchecked.remove(&session).and_then(|name| groups.get_mut(&name))
                 {
@@ -128,17 +133,16 @@ fn recurrences(journal: &Journal) -> Result<HashSet<i64>> {
 }
 
 impl GroupStats {
-    fn add_command(&mut self, command: &ShellCommand) {
+    fn add_command(&mut self, outcome: CommandOutcome, installs: Vec<Install>) {
         self.shell_commands += 1;
-        match command.outcome {
-            CommandOutcome::Passed => {
-                self.packages_installed.extend(shell::installs(&command.command))
+        self.failed_commands += u64::from(outcome == CommandOutcome::Failed);
+        for Install { kind, installer, name, .. } in installs {
+            if kind == InstallKind::Package && outcome == CommandOutcome::Passed {
+                self.packages_installed.insert(format!("{installer} {name}"));
+            } else if kind == InstallKind::Script && outcome != CommandOutcome::Unknown {
+                self.scripts_fetched_and_run.insert(name);
             }
-            CommandOutcome::Failed => self.failed_commands += 1,
-            CommandOutcome::Unknown => return,
         }
-        self.scripts_fetched_and_run
-            .extend(shell::fetched_script(&command.command).map(str::to_owned));
     }
 
     fn with_rates(self, name: String) -> GroupStats {

@@ -6,12 +6,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
-use super::part::{HOOK_COMMAND, Hook, WiringPart};
+use super::part::{HOOK_COMMAND, Hook, HookTimeout, WiringPart};
 
 /// Overrides `lessons.agentHooks`.
 pub const MODE_VARIABLE: &str = "GIT_LESSONS_AGENT_HOOKS";
 
 const TIMEOUT_SECONDS: u32 = 10;
+/// Checks may run at a stop.
+pub const STOP_TIMEOUT_SECONDS: u32 = 600;
 const NOT_INSTALLED: &str = "git-lessons is not installed or did not run, so the lessons of this \
                              repository could not be read.";
 
@@ -144,14 +146,14 @@ impl WiredAgent {
         }
     }
 
-    /// Its name for each event that we want, our name, and the tools that matter. Nothing is
-    /// hooked before a tool: text added there arrives with the result anyway, and a hook that
-    /// fails there can deny the tool.
+    /// Its name for each event that we want, our name, and the tools that matter. Only the
+    /// shell is hooked before it runs: text added there arrives with the result anyway.
     fn events(self) -> &'static [(&'static str, &'static str, Option<&'static str>)] {
         match self {
             Self::Claude => &[
                 ("SessionStart", "session-start", None),
                 ("UserPromptSubmit", "prompt", None),
+                ("PreToolUse", "pre-tool", Some("Bash|PowerShell")),
                 ("PostToolUse", "post-tool", Some("Read|Edit|Write|NotebookEdit|Bash|PowerShell")),
                 ("PostToolUseFailure", "tool-failure", Some("Bash|PowerShell")),
                 ("Stop", "stop", None),
@@ -159,18 +161,21 @@ impl WiredAgent {
             Self::Codex => &[
                 ("SessionStart", "session-start", None),
                 ("UserPromptSubmit", "prompt", None),
+                ("PreToolUse", "pre-tool", Some("Bash")),
                 ("PostToolUse", "post-tool", Some("Bash|apply_patch")),
                 ("Stop", "stop", None),
             ],
             Self::Gemini => &[
                 ("SessionStart", "session-start", None),
                 ("BeforeAgent", "prompt", None),
+                ("BeforeTool", "pre-tool", Some("run_shell_command")),
                 ("AfterTool", "post-tool", Some("read_file|replace|write_file|run_shell_command")),
                 ("AfterAgent", "stop", None),
             ],
             Self::Cursor => &[
                 ("sessionStart", "session-start", None),
                 ("beforeSubmitPrompt", "prompt", None),
+                ("preToolUse", "pre-tool", Some("Shell")),
                 ("postToolUse", "post-tool", None),
                 ("postToolUseFailure", "tool-failure", None),
                 ("preCompact", "compact", None),
@@ -179,6 +184,7 @@ impl WiredAgent {
             Self::Copilot => &[
                 ("sessionStart", "session-start", None),
                 ("userPromptSubmitted", "prompt", None),
+                ("preToolUse", "pre-tool", Some("bash|powershell")),
                 ("postToolUse", "post-tool", None),
                 ("postToolUseFailure", "tool-failure", None),
                 ("preCompact", "compact", None),
@@ -202,29 +208,41 @@ impl WiredAgent {
                 _ => "true".to_owned(),
             };
             let command = format!("{HOOK_COMMAND} {ours}{flags}{quietly} || {otherwise}");
-            Hook { event, entry: self.hook_entry(&command, tools) }
+            let seconds = if ours == "stop" { STOP_TIMEOUT_SECONDS } else { TIMEOUT_SECONDS };
+            let timeout = self.timeout(seconds);
+            let entry = self.hook_entry(&command, tools, timeout);
+            Hook { event, entry, timeout, first_timeout: self.timeout(TIMEOUT_SECONDS) }
         };
         self.events().iter().map(hook).collect()
     }
 
-    fn hook_entry(self, command: &str, tools: Option<&str>) -> Value {
-        let timeout = match self {
-            Self::Cursor => return json!({"command": command, "timeout": TIMEOUT_SECONDS}),
-            Self::Copilot => {
-                return json!({"type": "command", "bash": command, "timeoutSec": TIMEOUT_SECONDS});
+    fn timeout(self, seconds: u32) -> HookTimeout {
+        match self {
+            Self::Copilot => ("timeoutSec", seconds),
+            Self::Gemini => ("timeout", seconds * 1000),
+            Self::Claude | Self::Codex | Self::Cursor | Self::Opencode | Self::Other => {
+                ("timeout", seconds)
             }
-            Self::Gemini => TIMEOUT_SECONDS * 1000,
-            Self::Claude | Self::Codex | Self::Opencode | Self::Other => TIMEOUT_SECONDS,
+        }
+    }
+
+    fn hook_entry(self, command: &str, tools: Option<&str>, (key, timeout): HookTimeout) -> Value {
+        let nested = |handler| json!({"hooks": [handler]});
+        let mut entry = match self {
+            Self::Cursor => json!({"command": command, key: timeout}),
+            Self::Copilot => json!({"type": "command", "bash": command, key: timeout}),
+            // It shows the name while the hook runs, and the whole command if there is none.
+            Self::Gemini => nested(
+                json!({"type": "command", "command": command, key: timeout, "name": "git-lessons"}),
+            ),
+            Self::Claude | Self::Codex | Self::Opencode | Self::Other => {
+                nested(json!({"type": "command", "command": command, key: timeout}))
+            }
         };
-        let mut handler = json!({"type": "command", "command": command, "timeout": timeout});
-        if self == Self::Gemini {
-            // It shows this while the hook runs, and the whole command if there is none.
-            handler["name"] = "git-lessons".into();
+        if let Some((tools, keys)) = tools.zip(entry.as_object_mut()) {
+            keys.shift_insert(0, "matcher".into(), tools.into());
         }
-        match tools {
-            Some(tools) => json!({"matcher": tools, "hooks": [handler]}),
-            None => json!({"hooks": [handler]}),
-        }
+        entry
     }
 
     fn not_installed(self) -> Value {
@@ -241,6 +259,12 @@ impl WiredAgent {
     }
 }
 
+/// The files of a repository that `init` puts hooks into.
+pub fn hook_files() -> Vec<&'static str> {
+    let parts = WiredAgent::iter().flat_map(|agent| agent.parts(Path::new("")));
+    parts.filter(|(_, part)| matches!(part, WiringPart::Hooks { .. })).map(|it| it.0).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -252,5 +276,14 @@ mod tests {
         let hooks = WiredAgent::Claude.hooks(" --if-set-up").into_iter();
         let expected = Value::from_iter(hooks.map(|hook| (hook.event, json!([hook.entry]))));
         assert_eq!(plugin["hooks"], expected);
+    }
+
+    /// Claude Code updates a plugin only when its version changes.
+    #[test]
+    fn the_plugin_has_the_version_and_the_licence_of_the_program() {
+        let manifest = include_str!("../../../plugin/.claude-plugin/plugin.json");
+        let plugin: Value = serde_json::from_str(manifest).unwrap();
+        assert_eq!(plugin["version"], env!("CARGO_PKG_VERSION"));
+        assert_eq!(plugin["license"], env!("CARGO_PKG_LICENSE"));
     }
 }

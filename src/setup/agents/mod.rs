@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 
 use strum::IntoEnumIterator;
 
-pub use agent::{MODE_VARIABLE, WiredAgent};
-pub use wiring::wiring;
+pub use agent::{MODE_VARIABLE, WiredAgent, hook_files};
+pub use wiring::{claude_misses_hooks, wiring};
 
 use super::Steps;
 use crate::disk;

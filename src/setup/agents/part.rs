@@ -38,7 +38,13 @@ pub enum WiringPart {
 pub struct Hook {
     pub event: &'static str,
     pub entry: Value,
+    pub timeout: HookTimeout,
+    /// What the first release wrote. A hook that still has this gets the present one.
+    pub first_timeout: HookTimeout,
 }
+
+/// Its key in a hook's settings, and its value in the agent's unit.
+pub type HookTimeout = (&'static str, u32);
 
 /// Pointers to what a JSON file held, empty, before `init` filled it. `uninstall` leaves those.
 pub type Kept = BTreeSet<String>;
@@ -130,6 +136,15 @@ fn add_hooks(text: &str, hooks: &[Hook], versioned: bool, kept: &mut Kept) -> Re
         let pointer = format!("/hooks/{}", hook.event);
         keep_empty(&json, &pointer, kept);
         json.push(&pointer, hook.entry.clone())?;
+    }
+    for hook in hooks.iter().filter(|hook| hook.timeout != hook.first_timeout) {
+        for handler in ours.iter().filter(|our| event_of(our) == hook.event) {
+            let pointer = format!("{handler}/{}", hook.timeout.0);
+            if json.get(&pointer).is_some_and(|timeout| *timeout == hook.first_timeout.1) {
+                json.remove(&pointer)?;
+                json.add(&pointer, hook.timeout.1.into())?;
+            }
+        }
     }
     Ok(json.into_text())
 }

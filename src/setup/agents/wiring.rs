@@ -12,6 +12,7 @@ use super::{WiredAgent, read_settings};
 use crate::git::Repo;
 
 const PLUGIN: &str = "the git-lessons plugin";
+const CLAUDE_SETTINGS: &str = ".claude/settings.json";
 
 #[derive(Debug)]
 pub struct Wiring {
@@ -20,6 +21,9 @@ pub struct Wiring {
     pub hooks: Vec<String>,
     /// What `init --agent` would add, such as "the hooks in .codex/hooks.json".
     pub missing: Vec<String>,
+    /// The files whose hooks lack something that `init` writes today, each with whether `init`
+    /// would bring that file up to date.
+    pub outdated: Vec<(String, bool)>,
     /// Its files that cannot be understood, each with the reason.
     pub unreadable: Vec<String>,
 }
@@ -40,17 +44,27 @@ pub fn wiring(repo: &Repo) -> Vec<Wiring> {
 
 /// Whether the repository's settings give everyone who uses Claude Code the plugin.
 pub(super) fn has_team_plugin(root: &Path) -> bool {
-    settings(&root.join(".claude/settings.json")).as_ref().and_then(plugin_switch) == Some(true)
+    settings(&root.join(CLAUDE_SETTINGS)).as_ref().and_then(plugin_switch) == Some(true)
+}
+
+/// Whether Claude Code, started in `folder`, runs none of the hooks that it is wired to. It reads
+/// a project's settings only in the folder where it starts.
+pub fn claude_misses_hooks(repo: &Repo, folder: &Path) -> bool {
+    let Ok(root) = repo.root() else { return false };
+    let has_hooks = |json: Json| !our_hooks(&json).is_empty();
+    let wiring = Wiring::of(WiredAgent::Claude, root, std::env::home_dir().as_deref());
+    wiring.hooks == [CLAUDE_SETTINGS]
+        && !settings(&folder.join(CLAUDE_SETTINGS)).is_some_and(has_hooks)
 }
 
 impl Wiring {
     fn of(agent: WiredAgent, root: &Path, home: Option<&Path>) -> Self {
-        let mut wiring =
-            Self { agent, hooks: Vec::new(), missing: Vec::new(), unreadable: Vec::new() };
+        let (hooks, missing, outdated, unreadable) = Default::default();
+        let mut wiring = Self { agent, hooks, missing, outdated, unreadable };
         let parts = agent.parts(root);
-        let own = parts.iter().filter(|(_, part)| matches!(part, WiringPart::Hooks { .. }));
+        let own = parts.iter().find(|(_, part)| matches!(part, WiringPart::Hooks { .. }));
         let mut plugin = None;
-        for name in own.map(|(name, _)| name).chain(agent.other_hook_files()) {
+        for name in own.iter().map(|(name, _)| name).chain(agent.other_hook_files()) {
             let path = match name.strip_prefix("~/") {
                 Some(name) => home.map(|home| home.join(name)),
                 None => Some(root.join(name)),
@@ -58,17 +72,22 @@ impl Wiring {
             let Some(json) = path.and_then(|path| settings(&path)) else { continue };
             plugin = plugin.or(plugin_switch(&json));
             wiring.note_hooks(name, &json);
+            if let Some((own_name, hooks)) = own.filter(|_| !our_hooks(&json).is_empty()) {
+                let text = json.into_text();
+                if hooks.added_to(&text, &mut Kept::new()).is_ok_and(|whole| whole != text) {
+                    wiring.outdated.push(((*name).to_owned(), name == own_name));
+                }
+            }
         }
         let has_plugin = agent == WiredAgent::Claude && plugin == Some(true);
         wiring.hooks.extend(has_plugin.then(|| PLUGIN.to_owned()));
 
         for (name, part) in &parts {
-            let is_elsewhere = matches!(part, WiringPart::Hooks { .. })
-                && wiring.hooks.first().is_some_and(|place| place != name);
+            let is_hooked = matches!(part, WiringPart::Hooks { .. }) && !wiring.hooks.is_empty();
             let is_whole = read_settings(&root.join(name))
                 .and_then(|(_, text)| Ok(part.added_to(&text, &mut Kept::new())? == text));
             match is_whole {
-                Ok(false) if !has_plugin && !is_elsewhere => {
+                Ok(false) if !has_plugin && !is_hooked => {
                     wiring.missing.push(format!("the {} in {name}", part.name()));
                 }
                 Ok(_) => {}

@@ -4,11 +4,8 @@ use std::env;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
-use std::sync::Arc;
-use std::time::Duration;
 
 use ureq::Agent;
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
 use super::{Progress, SemanticStage};
 use crate::error::{Code, Context, Error, Result};
@@ -80,7 +77,7 @@ fn download(name: &str, to: &Path, progress: Progress<'_>) -> Result<()> {
         ));
     }
     let hub = env::var("HF_ENDPOINT").unwrap_or_else(|_| HUB.to_owned());
-    let agent = agent();
+    let agent = crate::http::client();
     for file in [CONFIG, TOKENIZER, WEIGHTS] {
         let url = format!("{}/{name}/resolve/main/{file}", hub.trim_end_matches('/'));
         let saved = save(&agent, &url, &to.join(file), progress)
@@ -104,20 +101,4 @@ fn save(agent: &Agent, url: &str, path: &Path, progress: Progress<'_>) -> io::Re
             more => done += more,
         }
     }
-}
-
-/// Trusts what the system trusts, so that a company's proxy or mirror works.
-#[expect(deprecated, reason = "the other provider is a long C build, for one public download")]
-fn agent() -> Agent {
-    let roots = rustls_native_certs::load_native_certs().certs;
-    let roots: Vec<_> = roots.iter().map(|root| Certificate::from_der(root).to_owned()).collect();
-    let tls = TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
-        .root_certs(RootCerts::new_with_certs(&roots));
-    let patience = Some(Duration::from_secs(60));
-    let config = Agent::config_builder()
-        .tls_config(tls.build())
-        .timeout_connect(patience)
-        .timeout_recv_response(patience);
-    config.build().into()
 }

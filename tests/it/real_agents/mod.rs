@@ -14,12 +14,14 @@ const FROM_MCP: &str = "it has no files and no check";
 
 fn wired(agent: Agent) -> Sandbox {
     let repo = shop();
+    let lesson = "---\ntype: rule\ntitle: Stamps are made by hand\nfix: ask the clerk\ncommands: [touch stamp]\n---\n";
+    repo.commit_to_ledger("lessons/no-stamp.md", lesson);
     repo.lessons(["init", "--agent", &agent.to_string()]).succeeds();
     repo.commit_all("Wire the agent");
     repo
 }
 
-fn is_briefed_warned_and_asked(agent: Agent) {
+fn is_briefed_warned_denied_and_asked(agent: Agent) {
     let Some(isolated) = agent.isolated() else { return };
     let repo = wired(agent);
     repo.git(["config", "lessons.askAtStop", "true"]);
@@ -28,6 +30,7 @@ fn is_briefed_warned_and_asked(agent: Agent) {
         Step::Shell("false --on-purpose"),
         Step::Create("new.py", "legacy_fetch()"),
         Step::Get("cents"),
+        Step::Shell("true && env touch stamp"),
         Step::Finish,
     ];
 
@@ -38,31 +41,33 @@ fn is_briefed_warned_and_asked(agent: Agent) {
         "use integers",
         "new.py:1 [no-legacy]",
         FROM_MCP,
+        "fix: ask the clerk",
         QUESTION,
         "failed: false --on-purpose",
     ];
-    assert_eq!(heard.map(|text| model.first_saw(text)), [0, 1, 3, 4, 5, 5].map(Some));
-    assert_eq!(model.steps_played(), 6);
+    assert_eq!(heard.map(|text| model.first_saw(text)), [0, 1, 3, 4, 5, 6, 6].map(Some));
+    assert_eq!(model.steps_played(), 7);
+    assert!(!repo.dir.join("stamp").exists());
 }
 
 #[test]
 fn claude_code_shows_its_model_what_the_hooks_say() {
-    is_briefed_warned_and_asked(Agent::Claude);
+    is_briefed_warned_denied_and_asked(Agent::Claude);
 }
 
 #[test]
 fn codex_shows_its_model_what_the_hooks_say() {
-    is_briefed_warned_and_asked(Agent::Codex);
+    is_briefed_warned_denied_and_asked(Agent::Codex);
 }
 
 #[test]
 fn copilot_cli_shows_its_model_what_the_hooks_say() {
-    is_briefed_warned_and_asked(Agent::Copilot);
+    is_briefed_warned_denied_and_asked(Agent::Copilot);
 }
 
 #[test]
 fn gemini_cli_shows_its_model_what_the_hooks_say() {
-    is_briefed_warned_and_asked(Agent::Gemini);
+    is_briefed_warned_denied_and_asked(Agent::Gemini);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::super::event::{FileEdit, ToolUse};
+use super::super::event::{FileEdit, ShellCall, ToolUse};
 use super::*;
 use crate::journal::CommandOutcome::{self, Failed, Passed, Unknown};
 
@@ -14,7 +14,9 @@ fn assert_ends(named: &str, mut payload: Value, expected: (CommandOutcome, Optio
         payload["tool_name"] = "Bash".into();
         payload["tool_input"] = json!({"command": "make"});
     }
-    let HookMoment::Tool(_, ToolUse::Shell(command)) = event(named, payload).moment else {
+    let HookMoment::Tool(_, ToolUse::Shell(ShellCall { command, .. })) =
+        event(named, payload).moment
+    else {
         panic!()
     };
     assert_eq!(command.command, "make");
@@ -84,4 +86,12 @@ fn fields_of_the_wrong_type_are_absent() {
     let event = event("prompt", payload);
     assert_eq!(event.session, None);
     assert_eq!(event.moment, HookMoment::Prompt { text: String::new(), paths: Vec::new() });
+}
+
+#[test]
+fn the_last_line_of_an_output_that_lost_its_end_is_not_taken_for_the_error() {
+    let cut = |start| format!("{start}\n... [20012 characters truncated] ...\nok 62");
+    let failure = |start| json!({"error": format!("Exit code 2\n{}", cut(start))});
+    assert_ends("tool-failure", failure("ok 1"), (Failed, Some(2), ""));
+    assert_ends("tool-failure", failure("KeyError: 'a'"), (Failed, Some(2), &cut("KeyError: 'a'")));
 }

@@ -1,5 +1,8 @@
 //! Agents' hooks, on payloads of each documented shape.
 
+mod commands;
+mod installs;
+
 use serde_json::{Value, json};
 
 use crate::brief;
@@ -62,6 +65,20 @@ impl Session {
         self.tool("Edit", json!({"file_path": path, "old_string": old, "new_string": new}))
     }
 
+    fn before(&self, line: &str) -> Value {
+        self.send("pre-tool", json!({"tool_name": "Bash", "tool_input": {"command": line}}))
+    }
+
+    /// Why the command is denied; empty if it is not.
+    fn denial(&self, line: &str) -> String {
+        let reply = &self.before(line)["hookSpecificOutput"];
+        assert_eq!(
+            reply["permissionDecision"] == "deny",
+            reply.get("permissionDecision").is_some()
+        );
+        reply["permissionDecisionReason"].as_str().unwrap_or_default().to_owned()
+    }
+
     fn stop(&self) -> Value {
         self.send("stop", json!({"hook_event_name": "Stop", "stop_hook_active": false}))
     }
@@ -90,7 +107,7 @@ fn walk(common: Value, events: [Value; 3], context_at: &str, question_at: &str) 
     assert_has(edited.pointer(context_at).unwrap(), "use integers");
 
     let stopped = session.send("stop", stop.clone());
-    assert_has(&stopped[question_at], "briefed: jitter, cents");
+    assert_has(stopped.pointer(question_at).unwrap(), "briefed: jitter, cents");
     assert_eq!(session.send("stop", stop), Value::Null);
     [prompted, edited, stopped]
 }
@@ -112,11 +129,12 @@ fn claude_code_is_briefed_warned_and_asked() {
         json!({"hook_event_name": "PostToolUse", "tool_name": "Write", "tool_use_id": "1", "tool_input": new_file(), "tool_response": {"type": "create", "originalFile": null}}),
         json!({"hook_event_name": "Stop", "stop_hook_active": false}),
     ];
-    let [prompted, edited, stopped] = walk(json!({"session_id": "s"}), events, SPECIFIC, "reason");
+    let [prompted, edited, stopped] = walk(json!({"session_id": "s"}), events, SPECIFIC, SPECIFIC);
     assert_eq!(prompted["systemMessage"], "git-lessons: briefed jitter");
     assert_eq!(edited["hookSpecificOutput"]["hookEventName"], "PostToolUse");
     assert_eq!(keys(&edited["hookSpecificOutput"]), ["hookEventName", "additionalContext"]);
-    assert_eq!(stopped["decision"], "block");
+    assert_eq!(keys(&stopped), ["hookSpecificOutput"]);
+    assert_eq!(stopped["hookSpecificOutput"]["hookEventName"], "Stop");
 }
 
 #[test]
@@ -128,7 +146,7 @@ fn codex_is_briefed_warned_and_asked() {
         json!({"hook_event_name": "Stop", "stop_hook_active": false}),
     ];
     let common = json!({"session_id": "s", "turn_id": "t", "transcript_path": null});
-    let [_, edited, stopped] = walk(common, events, SPECIFIC, "reason");
+    let [_, edited, stopped] = walk(common, events, SPECIFIC, "/reason");
     assert_eq!(keys(&edited), ["hookSpecificOutput", "systemMessage"]);
     assert_eq!(keys(&stopped), ["decision", "reason"]);
 }
@@ -142,7 +160,7 @@ fn gemini_cli_is_briefed_warned_and_asked() {
     ];
     let common =
         json!({"session_id": "s", "timestamp": "2026-03-01T09:30:00Z", "transcript_path": ""});
-    let [prompted, _, stopped] = walk(common, events, SPECIFIC, "reason");
+    let [prompted, _, stopped] = walk(common, events, SPECIFIC, "/reason");
     assert_eq!(prompted["hookSpecificOutput"]["hookEventName"], "BeforeAgent");
     assert_eq!(stopped["decision"], "deny");
 }
@@ -155,7 +173,7 @@ fn cursor_is_briefed_warned_and_asked() {
         json!({"hook_event_name": "stop", "status": "completed", "loop_count": 0}),
     ];
     let common = json!({"conversation_id": "c", "generation_id": "g", "cursor_version": "3"});
-    walk(common, events, "/additional_context", "followup_message");
+    walk(common, events, "/additional_context", "/followup_message");
 }
 
 #[test]
@@ -166,7 +184,7 @@ fn copilot_cli_is_briefed_warned_and_asked_in_both_dialects() {
         json!({"toolName": "create", "toolArgs": arguments.to_string(), "toolResult": {"resultType": "success"}}),
         json!({"stopReason": "end_turn", "stop_hook_active": false}),
     ];
-    walk(json!({"sessionId": "s", "timestamp": 1}), events, "/additionalContext", "reason");
+    walk(json!({"sessionId": "s", "timestamp": 1}), events, "/additionalContext", "/reason");
 
     let events = [
         json!({"hook_event_name": "UserPromptSubmit", "prompt": TASK}),
@@ -174,7 +192,105 @@ fn copilot_cli_is_briefed_warned_and_asked_in_both_dialects() {
         json!({"hook_event_name": "Stop"}),
     ];
     let common = json!({"session_id": "s", "timestamp": "2026-03-01T09:30:00Z"});
-    walk(common, events, "/additionalContext", "reason");
+    walk(common, events, "/additionalContext", "/reason");
+}
+
+#[test]
+fn copilot_cli_has_its_patch_read_under_claude_codes_name_for_an_edit() {
+    let repo = shop();
+    repo.write("new.py", "legacy_fetch()\n");
+    let session = Session::of(&repo, json!({"session_id": "s", "timestamp": "1"}));
+    let patch = "*** Begin Patch\n*** Add File: new.py\n+legacy_fetch()\n*** End Patch\n";
+    assert_has(&session.tool("Edit", patch.into())["additionalContext"], "new.py:1 [no-legacy]");
+}
+
+#[test]
+fn a_subagent_of_copilot_cli_works_in_its_parents_session_and_is_not_asked() {
+    let repo = shop();
+    let parent = Session::of(&repo, json!({"sessionId": "p"}));
+    let helper =
+        Session::of(&repo, json!({"sessionId": "h", "agentId": "h", "parentAgentId": "p"}));
+    for session in [&parent, &helper] {
+        let read = session.tool("view", json!({"path": "billing/tax.py"}));
+        assert_has(&read["additionalContext"], "[cents]");
+    }
+
+    helper.edit("app.py", "x = 1", "x = 2");
+    repo.commit_all("Change it");
+
+    assert_eq!(helper.stop(), Value::Null);
+    assert_has(&parent.stop()["reason"], "what did this work teach");
+}
+
+const KNOWN_ERROR: &str = "ValueError: the rate table is empty";
+
+fn knowing_an_error() -> Sandbox {
+    let front = format!("title: Rates load first\nfix: call load_rates\nerrors: ['{KNOWN_ERROR}']");
+    brief::with(&[("rates", &front)])
+}
+
+#[test]
+fn copilot_cli_gets_a_hint_when_a_command_ends_later_or_its_output_is_in_a_file() {
+    let repo = knowing_an_error();
+    let call = |session: &str, tool: &str, arguments: Value, report: &str| {
+        let fields = json!({"toolName": tool, "toolArgs": arguments, "toolResult": {"textResultForLlm": report}});
+        Session::of(&repo, json!({"sessionId": session})).send("post-tool", fields)
+    };
+    let (make, ended) = (json!({"command": "make"}), "<shellId: 7 completed with exit code 2>");
+    let running = "<command with shellId: 7 is still running after 30 seconds>";
+    assert_eq!(call("slow", "bash", make.clone(), running), Value::Null);
+    let read =
+        call("slow", "read_bash", json!({"shellId": "7"}), &format!("{KNOWN_ERROR}\n{ended}"));
+    assert_has(&read["additionalContext"], "call load_rates");
+
+    for (name, is_read) in [("1-copilot-tool-output-2.txt", true), ("private.txt", false)] {
+        let saved = repo.home().join(name);
+        repo.write(&saved, format!("{}{KNOWN_ERROR}\n", "ok\n".repeat(20_000)));
+        let notice =
+            format!("Output too large to read at once (60 KB). Saved to: {}", saved.display());
+        let reply = call(name, "bash", make.clone(), &format!("{notice}\nok\n{ended}"));
+        assert_eq!(reply.to_string().contains("call load_rates"), is_read, "{reply}");
+    }
+}
+
+#[test]
+fn claude_code_is_told_when_the_end_of_a_failure_was_cut_off() {
+    let session = Session::claude(&knowing_an_error());
+    let fail = |left_out: u32, end: &str| {
+        let error =
+            format!("Exit code 2\nok 1\n\n... [{left_out} characters truncated] ...\n\n{end}");
+        let input = json!({"command": "make"});
+        session
+            .send("tool-failure", json!({"tool_name": "Bash", "tool_input": input, "error": error}))
+    };
+    assert!(context(&fail(20_012, "ok 62")).contains("| tail"));
+    assert!(context(&fail(9000, KNOWN_ERROR)).contains("call load_rates"));
+}
+
+#[test]
+fn the_notice_of_a_job_in_the_background_is_no_task() {
+    let session = Session::claude(&shop());
+    let notice = format!("<task-notification>\n<summary>{TASK}</summary>\n</task-notification>");
+    assert_eq!(session.prompt(&notice), Value::Null);
+    assert!(context(&session.prompt(TASK)).contains("[jitter]"));
+}
+
+#[test]
+fn a_file_in_another_work_tree_of_the_repository_has_its_lessons() {
+    let repo = shop();
+    let stranger = repo.clone_as("stranger", &[]);
+    for (name, tree) in [("a", repo.beside("beside")), ("b", repo.inside(".claude/worktrees/b"))] {
+        repo.git(["worktree", "add", "-q", "-b", name, tree.path()]);
+        let session = Session::of(&repo, json!({"session_id": name}));
+        let elsewhere = json!({"file_path": stranger.dir.join("billing/tax.py")});
+        assert_eq!(session.tool("Read", elsewhere), Value::Null);
+
+        let path = tree.dir.join("billing/tax.py");
+        let edited = session.edit(path.to_str().unwrap(), "1", "legacy_fetch()");
+
+        assert!(context(&edited).contains("| billing/tax.py:1 [no-legacy]"), "{edited}");
+        assert!(context(&edited).contains("[cents]"));
+    }
 }
 
 #[test]
@@ -332,7 +448,9 @@ fn the_question_waits_for_a_change_and_lists_what_needs_attention() {
 
     repo.write("app/orders.py", "changed by a generator\n");
     assert_eq!(session.send("stop", json!({"stop_hook_active": true})), Value::Null);
-    let question = &session.stop()["reason"];
+    let waiting = json!({"background_tasks": [{"type": "shell", "status": "running"}]});
+    assert_eq!(session.send("stop", waiting), Value::Null);
+    let question = &session.stop()["hookSpecificOutput"]["additionalContext"];
 
     assert_has(question, "needs reverify: owner-scope (stale)");
     assert_has(question, "make test");
