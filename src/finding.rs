@@ -60,6 +60,8 @@ pub enum FindingKind {
     /// One of the things that change `together` was left behind.
     Together,
     Unacknowledged,
+    /// One of those two that a commit has answered. Its message is the reason given.
+    Acknowledged,
     /// A file that guards could not look into.
     Unchecked,
 
@@ -127,6 +129,12 @@ impl Finding {
     pub fn is_hit(&self) -> bool {
         use FindingKind::{Forbidden, Recurrence, Retraction, Tombstone};
         matches!(self.kind, Tombstone | Retraction | Recurrence | Forbidden)
+    }
+
+    /// Whether a guard has it to say, and not a proof or the docs.
+    pub fn is_of_guard(&self) -> bool {
+        use FindingKind::{Together, Unacknowledged, Unchecked};
+        self.is_hit() || matches!(self.kind, Together | Unacknowledged | Unchecked)
     }
 
     /// The excerpt's lines after `-`, then the replacement's after `+`.

@@ -106,6 +106,8 @@ pub enum Warning {
     #[error("left out {} from packs; `git lessons pack list` shows where to subscribe",
         count(*.0, "lesson"))]
     PacksNotExported(usize),
+    #[error("left out the regexes of {}: ast-grep matches only syntax", some_of(.0, 5))]
+    RegexesLeftOut(Vec<LessonId>),
 
     // The journal and learning
     #[error("this clone has no journal yet: `git lessons sessions import` starts one.")]

@@ -7,6 +7,7 @@ use crate::warning::Warning;
 use serde_json::{Map, Value};
 
 use super::lint::Linter;
+use super::refusal::require_matches;
 use crate::cache::Catalog;
 use crate::error::Result;
 use crate::git::Repo;
@@ -21,6 +22,32 @@ pub(super) fn on(ledger: &Ledger, document: &Document) -> Result<Vec<Warning>> {
     let findings = Linter::new(ledger)?.lesson(document, "");
     let lint = findings.into_iter().map(|it| Warning::Lint { message: it.message, hint: it.hint });
     Ok(lint.chain(ungoverned_in_check(ledger.repo(), document.lesson())?).collect())
+}
+
+/// Names the patterns of `when` and `in` that match nothing here. Unlike `files`, they may be
+/// meant for files that are yet to be written.
+pub(super) fn guards_watching_nothing(
+    repo: &Repo,
+    lesson: &Lesson,
+    before: Option<&Lesson>,
+) -> Vec<Warning> {
+    let watched = |lesson: &Lesson| -> Vec<Pattern> {
+        let whens = lesson.together.iter().map(|pair| &pair.when);
+        let lists = whens.chain(lesson.forbid.iter().map(|forbid| &forbid.within));
+        lists.flat_map(Patterns::includes).cloned().collect()
+    };
+    let mut known = before.map(watched).unwrap_or_default();
+    let mut warnings = Vec::new();
+    for pattern in watched(lesson) {
+        if !known.contains(&pattern) {
+            let alone = Lesson { files: Patterns::from_iter([pattern.clone()]), ..lesson.clone() };
+            let fault = require_matches(repo, &alone, &Patterns::default()).err();
+            warnings
+                .extend(fault.map(|fault| Warning::Lint { message: fault.message, hint: None }));
+            known.push(pattern);
+        }
+    }
+    warnings
 }
 
 pub(super) fn near_duplicates(ledger: &Ledger, lesson: &Lesson) -> Result<Vec<Warning>> {
@@ -103,7 +130,9 @@ fn is_plain(path: &str) -> bool {
 pub(super) fn replaced_lists(old: &Map<String, Value>, new: &Map<String, Value>) -> Vec<Warning> {
     let warning = |(key, before): (&String, &Value)| {
         let (before, after) = (before.as_array()?, new.get(key)?.as_array()?);
-        let is_replaced = before.iter().all(|item| !after.contains(item));
+        // An item with keys of its own is more often changed than replaced.
+        let is_changed = before.iter().any(Value::is_object) && after.len() >= before.len();
+        let is_replaced = !is_changed && before.iter().all(|item| !after.contains(item));
         is_replaced.then(|| Warning::ListReplaced { key: key.clone(), gone: before.clone() })
     };
     old.iter().filter_map(warning).collect()

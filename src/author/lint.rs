@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::finding::{Finding, FindingKind};
 use crate::guard;
 use crate::ledger::{Ledger, SETTINGS_FILE};
-use crate::lesson::{Document, Forbid, KEYS, Kind, Lesson, LessonId, ParseError, Unread};
+use crate::lesson::{Document, Forbid, KEYS, Kind, Lesson, LessonId, ParseError, UnreadGuard};
 use crate::secrets::{Hazard, NOT_A_SECRET};
 use crate::text::nearest;
 
@@ -182,11 +182,11 @@ fn idle_guards(lesson: &Lesson) -> Vec<(String, Finding)> {
         (key.to_owned(), Finding::new(FindingKind::UnknownKey, message).hint(hint).warning())
     };
     let foreign = lesson.unread_guards().filter_map(|(key, why)| match why {
-        Unread::Foreign { expected } => {
+        UnreadGuard::Foreign { expected } => {
             let hint = format!("as a guard, `{key}` takes {expected}.");
             Some(idle(key, format!("this `{key}` has no effect"), hint))
         }
-        Unread::Broken(_) => None,
+        UnreadGuard::Broken(_) => None,
     });
     let unknown = lesson.forbid.iter().flat_map(|forbid| forbid.others.keys()).map(|key| {
         let hint = format!("an item takes {}.", Forbid::KEYS.join(", "));

@@ -9,6 +9,7 @@ mod hand_edit;
 mod input;
 mod likeness;
 pub mod lint;
+mod refusal;
 
 use serde::Serialize;
 
@@ -17,15 +18,13 @@ pub use follow::follow;
 pub use hand_edit::edit_by_hand;
 pub use input::from_input;
 pub use likeness::ComparedText;
+pub use refusal::{require_matches, require_sound_guards};
 
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
-use crate::guard;
 use crate::ledger::{Ledger, LedgerEdit};
 use crate::lesson::{Document, Lesson, LessonId, Patterns, Retired};
-use crate::proof::Snapshots;
 use crate::text::one_line;
-use crate::verdict::Subject;
 use crate::warning::Warning;
 
 /// A lesson after a change.
@@ -60,6 +59,7 @@ pub fn record(repo: &Repo, document: &Document, area: Option<&str>) -> Result<Wr
     require_matches(repo, lesson, &Patterns::default())?;
     let mut warnings = advice::near_duplicates(edit.ledger(), lesson)?;
     warnings.extend(advice::on(edit.ledger(), document)?);
+    warnings.extend(advice::guards_watching_nothing(repo, lesson, None));
     warnings.extend(advice::methods_left_out(repo, lesson, &Patterns::default())?);
     finish(
         edit,
@@ -105,6 +105,7 @@ fn revise(
     let what = if changed.is_empty() { "layout".into() } else { changed.join(", ") };
     let mut warnings = advice::on(edit.ledger(), after)?;
     warnings.extend(advice::methods_left_out(repo, lesson, &governed)?);
+    warnings.extend(advice::guards_watching_nothing(repo, lesson, before.map(Document::lesson)));
     warnings.extend(advice::replaced_lists(&old, &new));
     finish(edit, lesson.clone(), &format!("Update {}: {what}", lesson.id), warnings)
 }
@@ -189,51 +190,4 @@ fn set_member(list: &mut Vec<LessonId>, id: &LessonId, is_member: bool) {
     } else if !list.contains(id) {
         list.push(id.clone());
     }
-}
-
-/// Refuses a guard that does not prove itself, which would stop every gate of the team.
-pub fn require_sound_guards(lesson: &Lesson) -> Result<()> {
-    let fault = guard::faults(lesson).into_iter().next().filter(|_| lesson.retired.is_none());
-    fault.map_or(Ok(()), |(_, fault)| Err(fault.about(&lesson.id)))
-}
-
-/// Refuses a new pattern that matches nothing: a typo would guard nothing, in silence. One that
-/// was there `before` may be another branch's.
-pub fn require_matches(repo: &Repo, lesson: &Lesson, before: &Patterns) -> Result<()> {
-    if lesson.files == *before {
-        return Ok(());
-    }
-    let here = Snapshots::new(repo, Subject::here(repo)?.source, [lesson])?;
-    let nothing = |what: String| {
-        Error::new(
-            Code::InvalidLesson,
-            format!("{what} matches no file that git tracks or would add"),
-        )
-        .hint(
-            "patterns are case-sensitive, and on the command line start from \
-             the current folder; for files yet to be written, give `paths` instead.",
-        )
-    };
-    for pattern in
-        lesson.files.includes().filter(|pattern| !before.iter().any(|old| old == *pattern))
-    {
-        let snapshot = here.take(&[pattern.clone()].into_iter().collect())?;
-        if let Some(why) = snapshot.unsupported() {
-            return Err(
-                Error::new(Code::Unsupported, why).hint("name the whole file, without `#`.")
-            );
-        }
-        if let Some(gone) = snapshot.gone() {
-            return Err(Error::new(Code::InvalidLesson, gone)
-                .hint("check the path and the name, or name the whole file, without `#`."));
-        }
-        if snapshot.is_empty() {
-            return Err(nothing(format!("the pattern `{pattern}`")));
-        }
-    }
-    if lesson.files.iter().any(|pattern| pattern.excludes()) && here.take(&lesson.files)?.is_empty()
-    {
-        return Err(nothing(format!("with its exclusions, `{}`", lesson.files)));
-    }
-    Ok(())
 }

@@ -11,16 +11,18 @@ use crate::lesson::{Lesson, LessonId, ParseError};
 use crate::warning::Warning;
 
 const PART: CachePart = CachePart {
-    name: "lessons-3",
+    name: "lessons-4",
     schema: "
         CREATE TABLE files (
             path TEXT PRIMARY KEY, blob BLOB NOT NULL, key TEXT, id TEXT,
             is_enforced INTEGER NOT NULL, has_text_guards INTEGER NOT NULL,
-            has_commands INTEGER NOT NULL, deviates INTEGER NOT NULL,
+            has_obligations INTEGER NOT NULL, has_commands INTEGER NOT NULL,
+            deviates INTEGER NOT NULL,
             problem TEXT, front TEXT, body TEXT
         );
         CREATE INDEX by_key ON files (key);
         CREATE INDEX with_text_guards ON files (key) WHERE has_text_guards;
+        CREATE INDEX with_obligations ON files (key) WHERE has_obligations;
         CREATE INDEX with_commands ON files (key) WHERE has_commands;
         CREATE INDEX deviating ON files (key) WHERE deviates;
         CREATE INDEX broken ON files (path) WHERE problem IS NOT NULL;",
@@ -69,6 +71,11 @@ impl Catalog {
     /// Those of the [`Self::enforced`] that look at the text of files. The others are not parsed.
     pub fn with_text_guards(&self) -> Result<Vec<Lesson>> {
         self.standing("has_text_guards")
+    }
+
+    /// Those of the [`Self::enforced`] that have `together` or `acknowledge`.
+    pub fn with_obligations(&self) -> Result<Vec<Lesson>> {
+        self.standing("has_obligations")
     }
 
     /// The lessons that rule out shell commands, sorted by id, without their bodies.
@@ -177,7 +184,7 @@ fn refresh(db: &Connection, ledger: &Ledger) -> Result<()> {
 fn store(db: &Connection, file: &File, reading: &Reading) -> Result<()> {
     let lesson = reading.document.as_ref().map(|document| document.lesson());
     let live = lesson.filter(|lesson| lesson.retired.is_none());
-    let sql = "REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    let sql = "REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     db.prepare_cached(sql)?.execute(params![
         file.path,
         file.blob.as_bytes(),
@@ -185,6 +192,7 @@ fn store(db: &Connection, file: &File, reading: &Reading) -> Result<()> {
         lesson.map(|lesson| lesson.id.as_str()),
         live.is_some_and(Lesson::is_enforced),
         live.is_some_and(Lesson::has_text_guards),
+        live.is_some_and(Lesson::has_obligations),
         live.is_some_and(|lesson| !lesson.commands.is_empty()),
         live.is_some_and(|lesson| deviations_of(lesson).next().is_some()),
         reading.problem.as_ref().map(to_json).transpose()?,

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use super::reading::{self, LedgerArg};
 use super::ui::{Outcome, Report, Text, Ui};
 use crate::error::{Code, Error, Result};
-use crate::export::{self, Bundle, Exported, InstructionFormat};
+use crate::export::{self, AstGrepRules, Bundle, Exported, InstructionFormat};
 use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::text::count;
 
-/// Write the lessons as a folder, as JSON, or as an agent's instruction files
+/// Write the lessons as a folder, as JSON, as an agent's instruction files, or as ast-grep rules
 ///
 /// `import` reads a folder or JSON back whole. Proofs and trust are not exported.
 #[derive(clap::Args)]
@@ -21,7 +21,7 @@ pub struct Args {
     /// What to write [default: json for a .json file or no path, else folder]
     #[arg(long, value_enum, ignore_case = true)]
     format: Option<ExportFormat>,
-    /// Put the starter lessons in an agent's files too
+    /// Put the starter lessons in an agent's files or ast-grep's rules too
     #[arg(long)]
     with_seeds: bool,
     #[command(flatten)]
@@ -40,6 +40,8 @@ enum ExportFormat {
     Copilot,
     /// A marked section of AGENTS.md
     AgentsMd,
+    /// The `forbid` patterns, as an ast-grep project in a folder, or as one YAML file
+    AstGrep,
 }
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
@@ -66,6 +68,17 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         (ExportFormat::Copilot, _) => instructions(&args, InstructionFormat::Copilot, &ledger, ui)?,
         (ExportFormat::AgentsMd, _) => {
             instructions(&args, InstructionFormat::AgentsMd, &ledger, ui)?
+        }
+        (ExportFormat::AstGrep, _) => {
+            let mut lessons = reading::catalog(&ledger, ui)?.all()?;
+            lessons.retain(|lesson| args.with_seeds || !lesson.is_seed());
+            let (rules, warning) = AstGrepRules::of(&lessons)?;
+            ui.warn_all(warning);
+            match path {
+                Some(path) => rules.write(path)?,
+                None if ui.is_json() => return ui.show_json(&rules),
+                None => return ui.show_document(&rules.yaml()),
+            }
         }
     };
     ui.show(&exported)

@@ -6,13 +6,14 @@ use crate::text::{count, one_line, some_of};
 use crate::verdict::Verdict;
 
 const FILES_NAMED: usize = 8;
+const WARNINGS_SHOWN: usize = 10;
 
 /// `path:line: error: message`, as compilers write it and editors read it.
 pub fn located(out: &mut Text, finding: &Finding) {
     out.put(BOLD, format_args!("{}:", finding.place()));
     let (style, level) = if finding.blocking { (BAD, " error: ") } else { (WARN, " warning: ") };
     out.put(style, level).put(PLAIN, &finding.message);
-    if let Some(lesson) = finding.lesson.as_ref().filter(|_| finding.is_hit()) {
+    if let Some(lesson) = finding.lesson.as_ref().filter(|_| finding.is_of_guard()) {
         out.put(DIM, format_args!(" [{lesson}]"));
     }
     out.line("");
@@ -75,7 +76,7 @@ pub fn refusal(out: &mut Text, what: &str, verdict: &Verdict) {
     how_to_allow(out, &verdict.findings);
 }
 
-/// The way out, if there is a name or a sentence that may have to stay.
+/// The way out, if a guard has found something that may have to stay.
 pub fn how_to_allow(out: &mut Text, findings: &[Finding]) {
     if let Some(id) =
         findings.iter().find(|finding| finding.is_hit()).and_then(|hit| hit.lesson.as_ref())
@@ -85,13 +86,26 @@ pub fn how_to_allow(out: &mut Text, findings: &[Finding]) {
     }
 }
 
-/// Everything that does not block, kept to a line.
+/// What the guards have to say that does not block, and the reasons that answered any.
+pub fn guards_remarks(out: &mut Text, verdict: &Verdict) {
+    let warnings: Vec<_> =
+        verdict.findings.iter().filter(|it| !it.blocking && it.is_of_guard()).collect();
+    warnings.iter().take(WARNINGS_SHOWN).for_each(|finding| located(out, finding));
+    if warnings.len() > WARNINGS_SHOWN {
+        out.line(format_args!(
+            "and {} more; `git lessons scan` lists them",
+            warnings.len() - WARNINGS_SHOWN
+        ));
+    }
+    verdict.acknowledged.iter().for_each(|finding| block(out, finding));
+}
+
+/// Everything else that does not block, kept to a line.
 pub fn warning_line(verdict: &Verdict) -> Option<String> {
     let warnings = || {
-        verdict
-            .findings
-            .iter()
-            .filter(|finding| !finding.blocking && finding.kind != FindingKind::Weakened)
+        verdict.findings.iter().filter(|finding| {
+            !finding.blocking && finding.kind != FindingKind::Weakened && !finding.is_of_guard()
+        })
     };
     let named: Vec<String> = warnings()
         .filter_map(|finding| Some(format!("{} ({})", finding.lesson.as_ref()?, finding.kind)))

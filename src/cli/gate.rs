@@ -83,6 +83,7 @@ impl Report for Gated {
                 count(self.verdict.touched.len(), "lesson")
             ));
         }
+        findings::guards_remarks(out, &self.verdict);
         if let Some(warning) = findings::warning_line(&self.verdict) {
             out.put(WARN, "warning: ").line(warning);
         }

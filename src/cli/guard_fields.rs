@@ -110,12 +110,15 @@ impl GuardArgs {
         Ok(Some(in_each))
     }
 
-    /// One pattern that takes the place of another keeps its language, files and examples.
+    /// One pattern that takes the place of another of its kind keeps its language, files and examples.
     fn new_items(&self, old: &[Forbid]) -> Vec<Forbid> {
         let [patterns, regexes] =
             [&self.patterns, &self.regexes].map(|it| filled(it.as_deref().unwrap_or_default()));
         let kept = match old {
-            [only] if patterns.len() + regexes.len() == 1 => {
+            [only]
+                if patterns.len() + regexes.len() == 1
+                    && only.regex.is_none() == regexes.is_empty() =>
+            {
                 Forbid { pattern: None, rule: None, regex: None, ..only.clone() }
             }
             _ => Forbid::default(),

@@ -13,7 +13,7 @@ const MAX_LISTED: usize = 30;
 
 /// Turn what the team already has into lessons
 ///
-/// Reads CLAUDE.md, AGENTS.md, Cursor rules, Copilot instructions, ADRs, an okl pack or store,
+/// Reads CLAUDE.md, AGENTS.md, Cursor rules, Copilot instructions, ADRs, ast-grep rules, an okl pack or store,
 /// lesson files, and whatever `export` wrote. With no path, it looks for them in the work tree.
 ///
 /// An import is one commit, and is safe to repeat. It runs no command and brings no proof.

@@ -11,9 +11,9 @@ use crate::finding::{Finding, any_blocks};
 use crate::git::Repo;
 use crate::verdict::Subject;
 
-/// Look for retired names, withdrawn sentences and broken docs in the whole tree
+/// Look for known bugs, forbidden code, retired names and broken docs in the whole tree
 ///
-/// Exits 1 if any is found. To exempt a line, put `lessons:allow <id>` in a comment on it; to
+/// Exits 1 if any is found that blocks. To exempt a line, put `lessons:allow <id>` in a comment on it; to
 /// exempt files, give the lesson --allow. The docs scanners are switched on in ledger.toml.
 #[derive(clap::Args)]
 pub struct Args {
@@ -49,7 +49,7 @@ impl Report for Scanned {
     fn render(&self, out: &mut Text) {
         self.findings.iter().for_each(|finding| findings::located(out, finding));
         if self.is_idle {
-            out.line("Nothing to look for: no lesson here has names or quotes, and [docs] is off.");
+            out.line("Nothing to look for: no lesson here has a guard on text, and [docs] is off.");
             out.hint("retire a name with `git lessons record --type tombstone --name NAME …`.");
         } else if self.findings.is_empty() {
             out.line("Nothing found.");

@@ -1,13 +1,12 @@
 //! The ledger's own lessons, whole, as a folder or as JSON.
 
-use std::fs;
 use std::path::Path;
 
 use serde::ser::Error as _;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use super::Exported;
+use super::{Exported, require_unused};
 use crate::disk::write_file;
 use crate::error::{Code, Context, Error, Result};
 use crate::ledger::{Ledger, SETTINGS_FILE};
@@ -103,12 +102,7 @@ impl Bundle {
 
     /// Lays the lessons out as on the ledger's branch, in a folder that is new or empty.
     pub fn write_folder(&self, folder: &Path) -> Result<Exported> {
-        if folder.exists()
-            && !fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none())
-        {
-            return Err(Error::new(Code::Usage, format!("{} is already there", folder.display()))
-                .hint("name a new or empty folder, or remove this one first."));
-        }
+        require_unused(folder)?;
         let tags = self.tags.clone().map(|tags| format!("tags = {}\n", toml::Value::from(tags)));
         write_file(
             &folder.join(SETTINGS_FILE),

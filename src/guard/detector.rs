@@ -9,7 +9,7 @@ use super::forbid::{self, Ban};
 use super::needs::Needs;
 use crate::error::{Code, Error, Result};
 use crate::finding::{Finding, FindingKind};
-use crate::lesson::{Forbid, Lesson, Unread};
+use crate::lesson::{Forbid, Lesson, UnreadGuard};
 use crate::syntax::Language;
 use crate::text::one_line;
 
@@ -80,7 +80,7 @@ impl<'l> Detector<'l> {
             GuardItem::Forbid(forbid) => {
                 let is_c_header = self.language == Some(Language::C) && path.ends_with(b".h");
                 (self.language.is_none() || self.language == language || is_c_header)
-                    && forbid.looks_in(path)
+                    && forbid.reach().matches(path)
             }
         };
         is_in_reach() && !self.lesson.allow.matches(path)
@@ -173,10 +173,10 @@ pub fn instead(lesson: &Lesson) -> String {
 /// The faults of the guards that could not even be read, each with its key.
 pub fn unreadable(lesson: &Lesson) -> impl Iterator<Item = (&'static str, Error)> {
     lesson.unread_guards().filter_map(|(key, why)| match why {
-        Unread::Broken(fault) => {
+        UnreadGuard::Broken(fault) => {
             Some((key, Error::new(Code::InvalidLesson, format!("`{key}`, {fault}"))))
         }
-        Unread::Foreign { .. } => None,
+        UnreadGuard::Foreign { .. } => None,
     })
 }
 

@@ -1,5 +1,6 @@
 //! Guards: knowing a mistake from the text alone, with nothing to run or trust.
 
+mod ack;
 mod added;
 pub mod commands;
 mod detector;
@@ -10,14 +11,18 @@ pub mod installs;
 mod lines;
 mod name;
 mod needs;
+mod obligation;
 mod quote;
 mod scanner;
 mod sieve;
 mod vetted;
 mod walk;
 
+pub use ack::settle;
 pub use detector::faults;
+pub use forbid::ast_grep_keys;
 pub use hit::Hit;
+pub use obligation::{may_oblige, obligations};
 pub use scanner::Scanner;
 
 use crate::error::Result;

@@ -7,6 +7,7 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::{ImportBatch, IncomingLesson, Naming};
+use crate::author::require_sound_guards;
 use crate::cache::Catalog;
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
@@ -79,6 +80,9 @@ pub fn apply(repo: &Repo, mut batch: ImportBatch, options: ImportOptions) -> Res
     };
     let mut steps = plan(ledger, std::mem::take(&mut batch.lessons), &mut batch.notes)?;
     settle_differences(ledger, &mut steps, options.overwrite)?;
+    for step in steps.iter().filter(|step| step.writes()) {
+        require_sound_guards(&step.lesson).map_err(|fault| fault.about(&step.incoming.origin))?;
+    }
     let departed = departed(ledger, &steps, &batch.rule_files)?;
     let tags = new_tags(ledger, &steps, &mut batch)?;
 

@@ -4,6 +4,7 @@
 mod adr;
 mod adr_status;
 mod apply;
+mod ast_grep;
 mod history;
 mod markdown;
 mod okl;
@@ -21,7 +22,9 @@ pub use history::from_history;
 pub use sources::{from_paths, from_repository};
 
 use crate::error::{Code, Context, Error, Result};
+use crate::git::Repo;
 use crate::lesson::{Document, Lesson, LessonId, Pattern, Patterns};
+use crate::text::one_line;
 
 /// Far above any pack or instruction file: 10,000 lessons are about 10 MiB.
 const MAX_FILE_BYTES: u64 = 128 * 1024 * 1024;
@@ -120,4 +123,12 @@ fn decode(bytes: &[u8], name: &str) -> Result<String> {
         Some(_) | None => Err(Error::new(Code::InvalidInput, format!("{name} is not UTF-8 text"))
             .hint("save it as UTF-8.")),
     }
+}
+
+/// The path from the root or, for a file elsewhere, its name: where a person keeps their
+/// files does not belong in a shared ledger.
+fn name_of(repo: &Repo, path: &Path) -> String {
+    let outside = || path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let name = repo.path_from_root(&path.to_string_lossy()).unwrap_or_else(|_| outside());
+    if name.contains('\n') { one_line(&name) } else { name }
 }

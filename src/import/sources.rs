@@ -6,24 +6,25 @@ use bstr::ByteSlice;
 use serde_json::Value;
 use walkdir::WalkDir;
 
+use super::ast_grep::{self, AstGrepFiles, is_yaml};
 use super::markdown::BlockPage;
-use super::{ImportBatch, adr, decode, okl, read_bytes, rules};
+use super::{ImportBatch, adr, decode, name_of, okl, read_bytes, rules};
 use crate::error::{Code, Context, Error, Result};
 use crate::export::Bundle;
 use crate::git::{Repo, Source};
 use crate::ledger::{SETTINGS_FILE, Settings};
 use crate::lesson::Document;
 use crate::path_kind::is_vendored;
-use crate::text::one_line;
 
 const WHAT_IS_READ: &str = "import reads an export, lesson files, \
- an okl pack or store, agents' instruction files and ADRs.";
+ an okl pack or store, agents' instruction files, ADRs and ast-grep rules.";
 
 struct SourceReader<'r> {
     repo: &'r Repo,
     batch: ImportBatch,
     /// Read last, because they refer to each other.
     decisions: Vec<adr::DecisionRecord>,
+    ast_grep: AstGrepFiles,
 }
 
 /// Reads these files and folders.
@@ -44,11 +45,17 @@ pub fn from_repository(repo: &Repo) -> Result<ImportBatch> {
 
 impl<'r> SourceReader<'r> {
     fn new(repo: &'r Repo) -> Self {
-        Self { repo, batch: ImportBatch::default(), decisions: Vec::new() }
+        Self {
+            repo,
+            batch: ImportBatch::default(),
+            decisions: Vec::new(),
+            ast_grep: AstGrepFiles::default(),
+        }
     }
 
     fn finish(mut self) -> Result<ImportBatch> {
         adr::add(&mut self.batch, &self.decisions)?;
+        ast_grep::add(&mut self.batch, &self.ast_grep)?;
         if self.batch.lessons.is_empty()
             && self.batch.vocabulary.is_empty()
             && self.batch.notes.is_empty()
@@ -65,6 +72,7 @@ impl<'r> SourceReader<'r> {
         for candidate in self.repo.files(Source::WorkTree, &[""])?.under("") {
             let name = candidate.path.to_str_lossy();
             let is_source = rules::is_instructions(&name)
+                || name == ast_grep::CONFIG_FILE
                 || (adr::is_in_log(&name) && is_markdown(Path::new(&*name)));
             let path = root.join(&*name);
             // A link could lead to a private file, whose text would then be published.
@@ -120,11 +128,12 @@ impl<'r> SourceReader<'r> {
 
     fn files_below(&mut self, folder: &Path) -> Result<()> {
         for path in self.walk(folder)? {
-            let name = self.name_of(&path);
+            let name = name_of(self.repo, &path);
             let is_read = is_markdown(&path)
                 || has_extension(&path, "json")
                 || rules::is_instructions(&name)
-                || okl::is_registry(&path);
+                || okl::is_registry(&path)
+                || (is_yaml(&name) && self.ast_grep.read(self.repo, &path)?);
             if is_read && !path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"))
             {
                 self.file(&path, area_of(&path, folder).as_deref())?;
@@ -154,7 +163,7 @@ impl<'r> SourceReader<'r> {
     }
 
     fn file(&mut self, path: &Path, area: Option<&str>) -> Result<()> {
-        let name = self.name_of(path);
+        let name = name_of(self.repo, path);
         let bytes = read_bytes(path)?;
         if bytes.starts_with(b"SQLite format 3\0") {
             return self.store(path);
@@ -162,6 +171,9 @@ impl<'r> SourceReader<'r> {
         let text = decode(&bytes, &name)?;
         if okl::is_registry(path) {
             return okl::add_registry(&mut self.batch, &text, &name);
+        }
+        if is_yaml(&name) && self.ast_grep.read(self.repo, path)? {
+            return Ok(());
         }
         let is_instructions = rules::is_instructions(&name);
         if has_extension(path, "json") || (!is_instructions && text.trim_start().starts_with('{')) {
@@ -187,7 +199,7 @@ impl<'r> SourceReader<'r> {
     }
 
     fn store(&mut self, path: &Path) -> Result<()> {
-        let name = self.name_of(path);
+        let name = name_of(self.repo, path);
         okl::add_store(&mut self.batch, path, &name)
     }
 
@@ -219,16 +231,8 @@ impl<'r> SourceReader<'r> {
             .parse()
             .map_err(|error: Error| error.about(path.display()))?;
         let document = Document::parse(id, bytes).map_err(|problem| problem.at(path.display()))?;
-        self.batch.add(&self.name_of(path), document, area);
+        self.batch.add(&name_of(self.repo, path), document, area);
         Ok(())
-    }
-
-    /// The path from the root or, for a file elsewhere, its name: where a person keeps their
-    /// files does not belong in a shared ledger.
-    fn name_of(&self, path: &Path) -> String {
-        let outside = || path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let name = self.repo.path_from_root(&path.to_string_lossy()).unwrap_or_else(|_| outside());
-        if name.contains('\n') { one_line(&name) } else { name }
     }
 }
 

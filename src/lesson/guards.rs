@@ -3,13 +3,14 @@
 //! They came after the first release, so a lesson may use one of them for something else, as in
 //! `bug: JIRA-12`. Such a value is kept and does nothing.
 
+use std::borrow::Cow;
 use std::ops::Deref;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use super::{Patterns, lenient};
+use super::{Pattern, Patterns, lenient};
 
 /// One place that a fix changed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,11 +54,21 @@ impl Forbid {
     pub const KEYS: [&str; 9] =
         ["language", "pattern", "rule", "constraints", "utils", "regex", "in", "bad", "good"];
 
-    /// With only exclusions, `in` takes in every other file.
-    pub fn looks_in(&self, path: &[u8]) -> bool {
+    /// Whether the two match the same code, wherever they look.
+    pub fn matches_as(&self, other: &Self) -> bool {
+        (&self.language, &self.regex, &self.pattern)
+            == (&other.language, &other.regex, &other.pattern)
+            && (&self.rule, &self.constraints, &self.utils)
+                == (&other.rule, &other.constraints, &other.utils)
+    }
+
+    /// The files to look in. With only exclusions, or nothing, `in` takes in every other file.
+    pub fn reach(&self) -> Cow<'_, Patterns> {
         match self.within.includes().next() {
-            Some(_) => self.within.matches(path),
-            None => !self.within.iter().any(|exclusion| exclusion.matches(path)),
+            Some(_) => Cow::Borrowed(&self.within),
+            None => Cow::Owned(
+                [Pattern::everything()].into_iter().chain(self.within.iter().cloned()).collect(),
+            ),
         }
     }
 }
@@ -95,12 +106,12 @@ pub enum Severity {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct GuardKey<T> {
     meaning: T,
-    unread: Option<Box<(Value, Unread)>>,
+    unread: Option<Box<(Value, UnreadGuard)>>,
 }
 
 /// Why a guard's key guards nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Unread {
+pub enum UnreadGuard {
     /// It holds something else, where a guard would be of this form.
     Foreign { expected: &'static str },
     /// It is plainly meant as a guard, and has this fault.
@@ -109,11 +120,11 @@ pub enum Unread {
 
 /// What a guard's key can mean.
 pub trait Meaning: Default + PartialEq + Serialize {
-    fn read(written: &Value) -> Result<Self, Unread>;
+    fn read(written: &Value) -> Result<Self, UnreadGuard>;
 }
 
 impl<T: Meaning> GuardKey<T> {
-    pub fn unread(&self) -> Option<&Unread> {
+    pub fn unread(&self) -> Option<&UnreadGuard> {
         self.unread.as_ref().map(|unread| &unread.1)
     }
 
@@ -159,51 +170,62 @@ impl<'de, T: Meaning> Deserialize<'de> for GuardKey<T> {
 }
 
 impl Meaning for Vec<BugHunk> {
-    fn read(written: &Value) -> Result<Self, Unread> {
+    fn read(written: &Value) -> Result<Self, UnreadGuard> {
         items(written, &["was", "now"], "a list of `path`, `was` and `now`")
     }
 }
 
 impl Meaning for Vec<Forbid> {
-    fn read(written: &Value) -> Result<Self, Unread> {
+    fn read(written: &Value) -> Result<Self, UnreadGuard> {
         items(written, &Forbid::KEYS, "a list of `language` and `pattern`, or of `regex`")
     }
 }
 
 impl Meaning for Vec<Together> {
-    fn read(written: &Value) -> Result<Self, Unread> {
-        items(written, &["when", "then"], "a list of `when` and `then`")
+    fn read(written: &Value) -> Result<Self, UnreadGuard> {
+        let pairs: Self = items(written, &["when", "then"], "a list of `when` and `then`")?;
+        let is_idle =
+            |pair: &Together| [&pair.when, &pair.then].iter().any(|it| it.includes().count() == 0);
+        match pairs.iter().position(is_idle) {
+            Some(index) => Err(UnreadGuard::Broken(format!(
+                "item {}: `when` and `then` must each name files",
+                index + 1
+            ))),
+            None => Ok(pairs),
+        }
     }
 }
 
 impl Meaning for Vec<String> {
-    fn read(written: &Value) -> Result<Self, Unread> {
+    fn read(written: &Value) -> Result<Self, UnreadGuard> {
         let (texts, others): (Vec<_>, Vec<_>) =
             as_list(written).iter().filter(|item| !item.is_null()).partition(|it| it.is_string());
         match (texts.is_empty(), others.first()) {
-            (true, _) => Err(Unread::Foreign { expected: "a list of commands" }),
-            (false, Some(other)) => Err(Unread::Broken(format!("{other} must be put in quotes"))),
+            (true, _) => Err(UnreadGuard::Foreign { expected: "a list of commands" }),
+            (false, Some(other)) => {
+                Err(UnreadGuard::Broken(format!("{other} must be put in quotes")))
+            }
             (false, None) => {
-                lenient::sentences(written).map_err(|fault| Unread::Broken(fault.to_string()))
+                lenient::sentences(written).map_err(|fault| UnreadGuard::Broken(fault.to_string()))
             }
         }
     }
 }
 
 impl Meaning for bool {
-    fn read(written: &Value) -> Result<Self, Unread> {
+    fn read(written: &Value) -> Result<Self, UnreadGuard> {
         let word = written.as_str().map_or_else(|| written.to_string(), str::to_lowercase);
         match word.trim() {
             "true" | "yes" => Ok(true),
             "false" | "no" => Ok(false),
-            _ => Err(Unread::Foreign { expected: "`true` or `false`" }),
+            _ => Err(UnreadGuard::Foreign { expected: "`true` or `false`" }),
         }
     }
 }
 
 impl Meaning for Severity {
-    fn read(written: &Value) -> Result<Self, Unread> {
-        lenient::parsed(written).map_err(|_| Unread::Foreign { expected: "`block` or `warn`" })
+    fn read(written: &Value) -> Result<Self, UnreadGuard> {
+        lenient::parsed(written).map_err(|_| UnreadGuard::Foreign { expected: "`block` or `warn`" })
     }
 }
 
@@ -212,14 +234,14 @@ fn items<T: DeserializeOwned>(
     written: &Value,
     telling: &[&str],
     expected: &'static str,
-) -> Result<Vec<T>, Unread> {
+) -> Result<Vec<T>, UnreadGuard> {
     let items = as_list(written);
     let mut keys = items.iter().filter_map(Value::as_object).flat_map(Map::keys);
     if !keys.any(|key| telling.iter().any(|ours| key.eq_ignore_ascii_case(ours))) {
-        return Err(Unread::Foreign { expected });
+        return Err(UnreadGuard::Foreign { expected });
     }
     let read = |(index, item): (usize, &Value)| {
-        let broken = |fault: String| Unread::Broken(format!("item {}: {fault}", index + 1));
+        let broken = |fault: String| UnreadGuard::Broken(format!("item {}: {fault}", index + 1));
         let keys = item.as_object().ok_or_else(|| broken(format!("expected {expected}")))?;
         let keys = keys.iter().map(|(key, value)| (key.to_ascii_lowercase(), value.clone()));
         serde_json::from_value(keys.collect()).map_err(|fault| broken(fault.to_string()))

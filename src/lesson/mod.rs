@@ -15,10 +15,11 @@ use sha2::{Digest, Sha256};
 
 pub use braces::split_list;
 pub use document::{Document, MAX_LESSON_BYTES, ParseError};
-pub use guards::{BugHunk, Forbid, GuardKey, Severity, Together, Unread};
+pub use guards::{BugHunk, Forbid, GuardKey, Severity, Together, UnreadGuard};
 pub use hazards::hazards;
 pub use id::LessonId;
 pub use pattern::{Pattern, Patterns, file_of, split_symbol};
+pub use yaml::to_yaml;
 
 /// The front matter's keys, in the order in which they are written.
 pub const KEYS: [&str; 28] = [
@@ -249,17 +250,26 @@ impl Lesson {
     pub fn has_text_guards(&self) -> bool {
         !(self.names.is_empty() && self.quotes.is_empty())
             || !(self.bug.is_empty() && self.forbid.is_empty())
-            || self.unread_guards().any(|(_, why)| matches!(why, Unread::Broken(_)))
+            || self.unread_guards().any(|(_, why)| matches!(why, UnreadGuard::Broken(_)))
+    }
+
+    /// Whether a change to some files has to change others too, or to say that it is meant.
+    pub fn has_obligations(&self) -> bool {
+        !self.together.is_empty() || (*self.acknowledge && !self.files.is_empty())
+    }
+
+    pub fn has_guards(&self) -> bool {
+        self.has_text_guards() || self.has_obligations() || !self.commands.is_empty()
     }
 
     /// Whether a gate looks at it.
     pub fn is_enforced(&self) -> bool {
         self.retired.is_none()
-            && (!self.is_advice() || self.has_text_guards() || !self.together.is_empty())
+            && (!self.is_advice() || self.has_text_guards() || self.has_obligations())
     }
 
     /// The guards' keys whose values could not be read.
-    pub fn unread_guards(&self) -> impl Iterator<Item = (&'static str, &Unread)> {
+    pub fn unread_guards(&self) -> impl Iterator<Item = (&'static str, &UnreadGuard)> {
         let keys = [
             ("bug", self.bug.unread()),
             ("forbid", self.forbid.unread()),

@@ -76,6 +76,11 @@ impl Pattern {
         self.alternatives.iter().all(|alternative| alternative.wildcard.is_none())
     }
 
+    pub fn everything() -> Self {
+        let alternatives = vec![Alternative { root: String::new(), wildcard: None }];
+        Self { text: "**".into(), excludes: false, symbol: None, alternatives }
+    }
+
     pub fn excludes(&self) -> bool {
         self.excludes
     }

@@ -26,7 +26,7 @@ pub fn entry(key: &str, value: &Value) -> String {
     let needs_lines =
         |item: &Value| item.is_object() || item.as_str().is_some_and(|text| text.contains('\n'));
     let nested: String = match value {
-        Value::Object(keys) if !keys.is_empty() => entries(keys),
+        Value::Object(keys) if !keys.is_empty() => to_yaml(keys),
         Value::Array(items)
             if one_line.chars().count() > WIDTH || items.iter().any(needs_lines) =>
         {
@@ -41,13 +41,14 @@ pub fn entry(key: &str, value: &Value) -> String {
 pub fn item(value: &Value) -> String {
     match value {
         Value::Object(keys) if !keys.is_empty() => {
-            indented(&entries(keys), "  ").replacen(' ', "-", 1)
+            indented(&to_yaml(keys), "  ").replacen(' ', "-", 1)
         }
         _ => format!("- {}", literal_block(value).unwrap_or_else(|| inline(value, false) + "\n")),
     }
 }
 
-fn entries(keys: &Map<String, Value>) -> String {
+/// A mapping, as whole lines.
+pub fn to_yaml(keys: &Map<String, Value>) -> String {
     keys.iter().map(|(key, value)| entry(key, value)).collect()
 }
 

@@ -16,7 +16,8 @@ use super::table::{Decision, Facts};
 use super::weakened::Stricter;
 use crate::error::Result;
 use crate::finding::{Finding, FindingKind, any_blocks};
-use crate::guard::Scan;
+use crate::git::Source;
+use crate::guard::{self, Base, Scan};
 use crate::lesson::{Lesson, LessonId, file_of};
 use crate::proof::Attempt;
 use crate::warning::Warning;
@@ -25,6 +26,8 @@ use crate::warning::Warning;
 pub struct Verdict {
     /// Those that block come first.
     pub findings: Vec<Finding>,
+    /// The obligations that the change's commits gave a reason for.
+    pub acknowledged: Vec<Finding>,
     /// The lessons whose code the change touches, proven or not.
     pub touched: Vec<LessonId>,
     /// The checks that were run on the head.
@@ -108,8 +111,37 @@ impl Rules<'_> {
         verdict.findings.extend(with_content(repo, change, || guards.added(head, &bases))?);
         let weakened = || self.weakened(&subject, &diffs, &verdict);
         verdict.findings.extend(with_content(repo, change, weakened)?);
+        let owed = with_content(repo, change, || self.obligations(change, &subject, &bases))?;
+        if !owed.is_empty() {
+            let mut commits = Vec::new();
+            for base in &change.bases {
+                commits.extend(repo.commits_since(change.head, Some(*base))?);
+            }
+            let (open, acknowledged) = guard::settle(owed, &commits);
+            verdict.findings.extend(open);
+            verdict.acknowledged = acknowledged;
+        }
         verdict.findings.sort_by_key(|finding| !finding.blocking);
         Ok(verdict)
+    }
+
+    /// The first commits of a repository change nothing that was there, and so owe nothing.
+    fn obligations(
+        &self,
+        change: &CodeChange,
+        subject: &Subject,
+        bases: &[Base<'_>],
+    ) -> Result<Vec<Finding>> {
+        let Some(first) = bases.first().filter(|_| !change.bases.is_empty()) else {
+            return Ok(Vec::new());
+        };
+        let mut lessons = self.holding(subject);
+        lessons.retain(|lesson| {
+            lesson.has_obligations()
+                && first.changes.iter().any(|it| guard::may_oblige(lesson, &it.path))
+        });
+        let trees: Vec<_> = bases.iter().map(|base| Source::Tree(base.tree)).collect();
+        guard::obligations(self.repo, &lessons, &trees, subject.source)
     }
 
     /// How to get the missing proofs of a refused change; `None` if proof is not what it lacks.
@@ -246,6 +278,8 @@ fn finding(found: &Assessment, bases: &[Assessment], facts: Facts) -> Option<Fin
         return Some(finding);
     }
     match facts.decision() {
+        // Its files are there to be watched, and nothing is missing.
+        _ if lesson.check.is_none() && *lesson.acknowledge => None,
         _ if lesson.check.is_none() => Some(finding.warning()),
         Decision::Passes => None,
         Decision::Warns if found.state == State::Failing => {

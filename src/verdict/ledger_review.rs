@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::weakening::{listed, not_in, weakenings};
 use crate::cache::Catalog;
 use crate::error::Result;
 use crate::ledger::{Ledger, SETTINGS_FILE, name_at};
-use crate::lesson::{Check, KEYS, Lesson, Pattern, Patterns, Retired};
+use crate::lesson::{Check, KEYS, Lesson};
 
 /// The settings that no gate reads.
 const HARMLESS_SETTINGS: [&str; 2] = ["tags", "interests"];
@@ -106,79 +107,6 @@ impl Review {
     }
 }
 
-type Weakening = (&'static str, Vec<String>);
-
-pub fn weakens(old: &Lesson, new: &Lesson) -> bool {
-    !weakenings(old, new).is_empty()
-}
-
-/// Each way in which `new` stops less than `old` did.
-pub(super) fn weakenings(old: &Lesson, new: &Lesson) -> Vec<Weakening> {
-    match (&old.retired, &new.retired) {
-        (None, Some(Retired::Wrong { reason })) => {
-            return vec![("retired as wrong:", vec![reason.clone()])];
-        }
-        (None, Some(Retired::Replaced { by })) => {
-            return vec![("retired in favour of", vec![by.to_string()])];
-        }
-        (None, Some(Retired::Obsolete)) => return vec![("retired as obsolete", Vec::new())],
-        (Some(_), _) => return Vec::new(),
-        (None, None) => {}
-    }
-    let check = old.check.as_ref().filter(|_| old.check != new.check).map(|check| {
-        let what = if new.check.is_some() { "check changed from" } else { "check removed:" };
-        (what, [&check.run].into_iter().chain(&check.expect).cloned().collect())
-    });
-    let lasts_longer = old.ttl_days.is_some_and(|old| new.ttl_days.is_none_or(|new| new > old));
-    let scans = !(old.names.is_empty() && old.quotes.is_empty());
-    let all = [
-        check,
-        listed("files narrowed by", lost(&old.files, &new.files)),
-        listed("allow list widened by", lost(&new.allow, &old.allow)),
-        listed("skipped on more branches:", lost(&new.skip_branches, &old.skip_branches)),
-        listed("names dropped:", not_in(&old.names, &new.names)),
-        listed("quotes dropped:", not_in(&old.quotes, &new.quotes)),
-        listed("supersedes", not_in(&new.supersedes, &old.supersedes)),
-        lasts_longer.then(|| ("proofs last longer", Vec::new())),
-        (scans && old.kind != new.kind).then(|| ("type changed to", vec![new.kind.to_string()])),
-    ];
-    all.into_iter().flatten().collect()
-}
-
-/// The patterns through which `from` may match a path that `to` does not. The code is not here
-/// to try them on, so any doubt counts.
-fn lost(from: &Patterns, to: &Patterns) -> Vec<String> {
-    let texts = |list: &Patterns| list.iter().map(ToString::to_string).collect::<Vec<_>>();
-    let (old, new) = (texts(from), texts(to));
-    let is_covered =
-        |root: &str| to.covering(root.as_bytes(), false).any(|wider| wider.symbol().is_none());
-    let dropped = from
-        .includes()
-        .filter(|pattern| !new.contains(&pattern.to_string()) && !pattern.roots().all(is_covered));
-
-    // The last match wins, so an exclusion takes more away when it is new, or when a pattern
-    // that used to follow it no longer does.
-    let after = |list: &[String], text: &String| -> Option<Vec<String>> {
-        Some(list[list.iter().rposition(|other| other == text)?..].to_vec())
-    };
-    let takes_more = |exclusion: &&Pattern| {
-        let text = exclusion.to_string();
-        after(&old, &text).zip(after(&new, &text)).is_none_or(|(old, new)| {
-            old.iter().any(|later| !later.starts_with('!') && !new.contains(later))
-        })
-    };
-    let excluded = to.iter().filter(|pattern| pattern.excludes()).filter(takes_more);
-    dropped.chain(excluded).map(ToString::to_string).collect()
-}
-
-fn listed(what: &'static str, values: Vec<String>) -> Option<Weakening> {
-    (!values.is_empty()).then_some((what, values))
-}
-
-fn not_in<T: PartialEq + ToString>(items: &[T], others: &[T]) -> Vec<String> {
-    items.iter().filter(|item| !others.contains(item)).map(T::to_string).collect()
-}
-
 fn live_check(lesson: &Lesson) -> Option<&Check> {
     lesson.check.as_ref().filter(|_| lesson.retired.is_none())
 }
@@ -206,53 +134,4 @@ fn settings_by_key(ledger: &Ledger) -> Result<BTreeMap<String, toml::Value>> {
         }
     }
     Ok(values)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::lesson::Document;
-
-    fn weakened(old: &str, new: &str) -> String {
-        let lesson = |keys: &str| {
-            let text = format!("---\ntype: rule\ntitle: T\n{keys}\n---\n");
-            Document::parse("id".parse().unwrap(), text.as_bytes()).unwrap().into_lesson()
-        };
-        let all = weakenings(&lesson(old), &lesson(new)).into_iter();
-        all.map(|(what, values)| format!("{what} {}", values.join(" "))).collect()
-    }
-
-    #[test]
-    fn each_way_to_weaken_a_guard_is_named() {
-        for (old, new, named) in [
-            ("files: [a, b]", "files: [a]", "files narrowed by b"),
-            ("files: [app]", "files: [app/a.py]", "files narrowed by app"),
-            ("files: [a.py]", "files: ['a.py#f']", "files narrowed by a.py"),
-            ("files: [app]", "files: [app, '!app/b']", "files narrowed by !app/b"),
-            ("files: ['!*.md', app]", "files: [app, '!*.md']", "files narrowed by !*.md"),
-            ("allow: [docs/a]", "allow: [docs]", "allow list widened by docs"),
-            ("allow: [docs, '!docs/a']", "allow: [docs]", "allow list widened by !docs/a"),
-            ("", "skip_branches: [main]", "skipped on more branches: main"),
-            ("names: [a, b]", "names: [b]", "names dropped: a"),
-            ("check: {run: t, expect: ok}", "check: {run: t}", "check changed from t ok"),
-            ("check: {run: t}", "", "check removed: t"),
-            ("ttl_days: 7", "", "proofs last longer "),
-            ("", "retired: {by: other}", "retired in favour of other"),
-        ] {
-            assert_eq!(weakened(old, new), named, "{old} to {new}");
-        }
-    }
-
-    #[test]
-    fn a_guard_that_grows_is_not_called_weaker() {
-        for (old, new) in [
-            ("files: [app/a.py, 'app/b/*.py']", "files: [app]"),
-            ("files: ['a.py#f']", "files: [a.py]"),
-            ("files: [app, '!app/b']", "files: [app, '!app/b', lib]"),
-            ("allow: [docs]", "allow: [docs/a]"),
-            ("ttl_days: 7", "ttl_days: 3\ncheck: {run: t}\nfix: Other words"),
-        ] {
-            assert_eq!(weakened(old, new), "", "{old} to {new}");
-        }
-    }
 }

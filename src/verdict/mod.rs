@@ -21,6 +21,7 @@ mod subject;
 mod table;
 mod trial;
 mod weakened;
+pub mod weakening;
 
 pub use assessor::assess;
 pub use change::CodeChange;

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::assessor::Assessor;
 use super::diff::Diff;
-use super::ledger_review::weakenings;
 use super::state::State;
+use super::weakening::weakenings;
 use crate::cache::{Catalog, id_at, lesson_in, remembered};
 use crate::error::Result;
 use crate::finding::{Finding, FindingKind};

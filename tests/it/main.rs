@@ -4,6 +4,7 @@
 mod action;
 #[cfg(feature = "symbols")]
 mod anchors;
+mod ast_grep;
 mod brief;
 mod ci;
 mod compatibility;
@@ -31,6 +32,7 @@ mod manual;
 mod mcp;
 mod merging;
 mod needs;
+mod obligations;
 mod packs;
 mod proving;
 #[cfg(feature = "github")]

@@ -120,6 +120,30 @@ fn no_change_that_a_gate_reads_is_made_without_a_person() {
 }
 
 #[test]
+fn a_guard_is_tightened_at_once_and_loosened_only_by_a_person() {
+    let repo = governed();
+    let eval = json!({"language": "python", "pattern": "eval($A)"});
+    let guards =
+        json!({"id": "scope", "forbid": [eval], "commands": ["npm install"], "acknowledge": true});
+    assert_eq!(call(&repo, "update", guards)["changed"], true);
+    let before = repo.git(["rev-parse", "lessons"]);
+
+    let changes = json!({
+        "forbid": [{"language": "python", "pattern": "eval($A)", "in": ["app"]}],
+        "commands": [], "acknowledge": false, "severity": "warn",
+    });
+    for (key, value) in changes.as_object().unwrap() {
+        assert_has(
+            &call(&repo, "update", json!({"id": "scope", key: value}))["next"],
+            "waits for a person",
+        );
+    }
+    let broken = json!({"id": "scope", "forbid": [{"regex": "("}]});
+    assert_has(&call(&repo, "update", broken), "unclosed group");
+    assert_eq!(repo.git(["rev-parse", "lessons"]), before);
+}
+
+#[test]
 fn prose_changes_at_once_and_the_rest_when_a_person_confirms() {
     let repo = governed();
     let change = json!({"id": "scope", "fix": "mind it", "files": ["app/orders.py"], "check": {"run": "true"}});

@@ -13,7 +13,7 @@ use crate::lesson::Severity;
 use crate::setup::agents::{MODE_VARIABLE, hook_files};
 use crate::syntax::shell::{SimpleCommand, simple_commands};
 use crate::text::{clip, some_of};
-use crate::verdict::ledger_review::weakens;
+use crate::verdict::weakening::weakens;
 
 const DENIED: &str = "git lessons stopped this command line, and none of it ran.";
 const NOT_YOURS: &str = "Do not look for another way to do that. If a push was refused, mend what \

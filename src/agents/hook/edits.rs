@@ -14,7 +14,9 @@ use crate::agents::frame;
 use crate::cache::Catalog;
 use crate::error::Result;
 use crate::finding::{Finding, any_blocks};
-use crate::guard::{Hit, Scanner};
+use crate::git::Source;
+use crate::guard::{Hit, Scanner, may_oblige, obligations};
+use crate::lesson::Lesson;
 use crate::text::some_of;
 
 /// The gate reads larger files; a hook has no time to.
@@ -23,6 +25,8 @@ const WORDS_OF_A_COMMAND: usize = 64;
 const HITS_SHOWN: usize = 8;
 
 const LEAD: &str = "That change brings in something that this team has ruled out (git lessons)";
+const REMINDER: &str = "Before that change is pushed, this team asks for more (git lessons). \
+                        Quoted from the team's notes:";
 
 impl Turn<'_> {
     /// The repository's files that are words of a command line.
@@ -57,9 +61,17 @@ impl Turn<'_> {
         if by_path.is_empty() || !self.event.reaches_model() {
             return Ok(());
         }
-        let (lessons, branch) =
-            (Catalog::open(self.ledger)?.with_text_guards()?, self.repo.head_name()?);
-        let scanner = Scanner::new(self.repo, lessons.iter().filter(|it| !it.skips(&branch)))?;
+        let (catalog, branch) = (Catalog::open(self.ledger)?, self.repo.head_name()?);
+        let (mut lessons, mut obliging) =
+            (catalog.with_text_guards()?, catalog.with_obligations()?);
+        drop(catalog);
+        lessons.retain(|lesson| !lesson.skips(&branch));
+        obliging.retain(|lesson| {
+            !lesson.skips(&branch) && by_path.keys().any(|path| may_oblige(lesson, path.as_bytes()))
+        });
+        self.remind(&obliging)?;
+
+        let scanner = Scanner::new(self.repo, &lessons)?;
         if scanner.is_empty() {
             return Ok(());
         }
@@ -72,6 +84,22 @@ impl Turn<'_> {
         findings.retain(Finding::is_hit);
         findings.dedup_by(|a, b| (&a.path, a.line, &a.message) == (&b.path, b.line, &b.message));
         self.report(&findings);
+        Ok(())
+    }
+
+    /// Says once what the uncommitted work still owes to each lesson. It may be next on the list.
+    fn remind(&mut self, lessons: &[Lesson]) -> Result<()> {
+        let reminded = &mut self.session.memory.reminded;
+        let lessons: Vec<_> = lessons.iter().filter(|it| !reminded.contains(&it.id)).collect();
+        if lessons.is_empty() {
+            return Ok(());
+        }
+        let committed = [Source::Tree(self.repo.head_tree()?)];
+        let owed = obligations(self.repo, &lessons, &committed, Source::WorkTree)?;
+        reminded.extend(owed.iter().filter_map(|finding| finding.lesson.clone()));
+        if !owed.is_empty() {
+            self.reply.tell_model(&frame::quote(REMINDER, &listed(&owed)));
+        }
         Ok(())
     }
 
@@ -119,20 +147,10 @@ impl Turn<'_> {
         if findings.is_empty() {
             return;
         }
-        let lines = |finding: &Finding| {
-            let place = Finding { column: None, ..finding.clone() }.place();
-            let lesson = finding.lesson.as_ref().map(ToString::to_string).unwrap_or_default();
-            let diff = finding.diff().map(|diff| format!("{diff:.400}\n")).unwrap_or_default();
-            format!("{place} [{lesson}] {:.400}\n{diff}", finding.message)
-        };
-        let mut text: String = findings.iter().take(HITS_SHOWN).map(lines).collect();
-        if findings.len() > HITS_SHOWN {
-            text.push_str("`git lessons scan` lists the rest.");
-        }
         let effect = if any_blocks(findings) { "is refused" } else { "is warned of" };
         let lead =
             format!("{LEAD}, and a push that holds it {effect}. Quoted from the team's notes:");
-        self.reply.tell_model(&frame::quote(&lead, &text));
+        self.reply.tell_model(&frame::quote(&lead, &listed(findings)));
         for findings in findings.chunk_by(|a, b| a.path == b.path) {
             let mut lessons: Vec<_> = findings.iter().filter_map(|it| it.lesson.clone()).collect();
             lessons.sort_by_key(|id| id.key());
@@ -144,6 +162,20 @@ impl Turn<'_> {
             activity::note(self.repo, Activity::Edit { agent, path, lessons });
         }
     }
+}
+
+fn listed(findings: &[Finding]) -> String {
+    let lines = |finding: &Finding| {
+        let place = Finding { column: None, ..finding.clone() }.place();
+        let lesson = finding.lesson.as_ref().map(ToString::to_string).unwrap_or_default();
+        let more = finding.diff().or(finding.hint.clone()).map(|more| format!("{more:.400}\n"));
+        format!("{place} [{lesson}] {:.400}\n{}", finding.message, more.unwrap_or_default())
+    };
+    let mut text: String = findings.iter().take(HITS_SHOWN).map(lines).collect();
+    if findings.len() > HITS_SHOWN {
+        text.push_str("`git lessons scan` lists the rest.");
+    }
+    text
 }
 
 /// The file that `edits` changed, if it can be read and shows them.

@@ -39,6 +39,8 @@ pub struct SessionMemory {
     pub edited: BTreeSet<String>,
     /// The hits that each file had when it was last compared with HEAD.
     pub told: BTreeMap<String, Vec<u64>>,
+    /// The lessons whose obligations the agent has been told of.
+    pub reminded: Vec<LessonId>,
     /// The latest commands that failed, redacted.
     pub failed: Vec<String>,
     /// The line that runs in each shell that the agent has left running.

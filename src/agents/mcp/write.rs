@@ -11,12 +11,15 @@ use crate::author;
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
 use crate::ledger::Ledger;
-use crate::lesson::{Document, Kind, Lesson, LessonId, Pattern, Retired};
+use crate::lesson::{Document, Kind, Lesson, LessonId, Pattern, Retired, Severity};
+use crate::verdict::weakening::weakens;
 use crate::warning::Warning;
 
-/// The keys that no gate reads. Any other waits for a person.
+/// The keys that no gate reads. Any other but a guard waits for a person.
 const ADVISORY_KEYS: [&str; 8] =
     ["title", "symptom", "fix", "body", "tags", "triggers", "paths", "errors"];
+/// Adding to these takes effect at once, as it does in a new lesson; loosening them waits.
+const GUARD_KEYS: [&str; 6] = ["bug", "forbid", "together", "acknowledge", "commands", "severity"];
 const PATTERN_KEYS: [&str; 3] = ["files", "paths", "allow"];
 
 #[derive(Deserialize, JsonSchema)]
@@ -69,7 +72,21 @@ struct FieldParams {
     names: Option<Vec<String>>,
     /// A retraction's withdrawn sentences.
     quotes: Option<Vec<String>>,
-    /// Globs of the files where those names and sentences may stay.
+    /// Code before and after a fix, as {path, was, now}: `was` must not come back in any file.
+    bug: Option<Vec<Keys>>,
+    /// What must not be added: {language, pattern} in ast-grep's syntax, or {regex}. Optional: `in`
+    /// (globs), and `bad` and `good` (examples).
+    forbid: Option<Vec<Keys>>,
+    /// {when, then}, both globs: a change to `when` must change each of `then` too.
+    together: Option<Vec<Keys>>,
+    /// A change to `files` must give a reason in its commit message.
+    acknowledge: Option<bool>,
+    /// Shell commands that agents must not run.
+    commands: Option<Vec<String>>,
+    /// What its guards do to a change.
+    #[schemars(extend("type" = "string", "enum" = Severity::VARIANTS))]
+    severity: Option<String>,
+    /// Globs of the files where what its guards find may stay.
     allow: Option<Vec<String>>,
     /// serde cannot refuse unknown keys in a flattened struct.
     #[serde(flatten, skip_serializing)]
@@ -150,9 +167,13 @@ pub fn update(repo: &Repo, agent: &str, input: UpdateParams) -> Result<WriteRepl
     }
     let before = Ledger::open(repo)?.document(&id)?;
     // A bad value refuses the whole call, before half of it is done.
-    requests::with_keys(&before, &keys)?;
-    let (advisory, gating): (Keys, Keys) =
-        keys.into_iter().partition(|(key, _)| ADVISORY_KEYS.contains(&key.as_str()));
+    author::require_sound_guards(requests::with_keys(&before, &keys)?.lesson())?;
+    let is_guard = |key: &String| GUARD_KEYS.contains(&key.as_str());
+    let guards: Keys = keys.clone().into_iter().filter(|(key, _)| is_guard(key)).collect();
+    let loosens = weakens(before.lesson(), requests::with_keys(&before, &guards)?.lesson());
+    let (at_once, gating): (Keys, Keys) = keys
+        .into_iter()
+        .partition(|(key, _)| ADVISORY_KEYS.contains(&key.as_str()) || (is_guard(key) && !loosens));
 
     let mut saved = WriteReply::unchanged(&before.lesson().id);
     if requests::with_keys(&before, &gating)?.lesson() != before.lesson() {
@@ -160,8 +181,8 @@ pub fn update(repo: &Repo, agent: &str, input: UpdateParams) -> Result<WriteRepl
         let request = AgentRequest::submit(repo, &id, agent, RequestedChange::Update(gating))?;
         saved.wait_for(&request, &format!("the change to {what}"));
     }
-    if !advisory.is_empty() {
-        let written = requests::update(&repo.for_agent(agent), &id, &advisory)?;
+    if !at_once.is_empty() {
+        let written = requests::update(&repo.for_agent(agent), &id, &at_once)?;
         (saved.changed, saved.warnings) = (written.commit.is_some(), written.warnings);
     }
     Ok(saved)

@@ -72,6 +72,7 @@ impl Report for PushVerdict {
     fn render(&self, out: &mut Text) {
         for BranchVerdict { branch, verdict, remedy } in &self.branches {
             if !verdict.blocks() {
+                findings::guards_remarks(out, verdict);
                 findings::warning_line(verdict)
                     .iter()
                     .for_each(|warning| out.line(format_args!("git-lessons: {warning}")));

@@ -8,9 +8,11 @@ use crate::error::{Code, Error, Result};
 use crate::guard::needs::Needs;
 use crate::syntax::Language;
 
-pub enum SyntaxRule {}
+pub use NoSyntaxRule as SyntaxRule;
 
-impl SyntaxRule {
+pub enum NoSyntaxRule {}
+
+impl NoSyntaxRule {
     pub fn compile(_: Language, _: Map<String, Value>) -> Result<Self> {
         Err(Error::new(Code::Unsupported, "this build cannot match patterns")
             .hint("install git-lessons with its `symbols` feature."))

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::fuzz;
-use crate::lesson::{BugHunk, Check, Forbid, Kind, Retired, Severity, Unread};
+use crate::lesson::{BugHunk, Check, Forbid, Kind, Retired, Severity, UnreadGuard};
 
 const EXAMPLE: &str = "\
 ---
@@ -184,18 +184,39 @@ fn guards_are_written_as_people_would_and_outlast_an_update() {
     assert_eq!(after, commented.replace("  - regex: (?i)drop\\s+table\n", ""));
 }
 
+/// The first release edits a file as we do, but knows no guard's key. One that it has to write
+/// again, in a merge or an import, it writes as JSON.
+#[test]
+fn guards_outlast_a_version_that_takes_them_for_unknown_keys() {
+    let keys = ["bug", "forbid", "together", "acknowledge", "commands", "severity"];
+    let unknown = keys.iter().fold(GUARDED.to_owned(), |text, key| {
+        text.replace(&format!("\n{key}:"), &format!("\nx-{key}:"))
+    });
+    let change = |lesson: &mut Lesson| lesson.fix = Some("new".into());
+    assert_eq!(changed(&unknown, change).replace("\nx-", "\n"), changed(GUARDED, change));
+
+    let as_json: String = parse(GUARDED)
+        .unwrap()
+        .keys()
+        .iter()
+        .map(|(key, value)| format!("{key}: {value}\n"))
+        .collect();
+    let rewritten = parse(&format!("---\n{as_json}---\n")).unwrap();
+    assert_eq!(rewritten.lesson(), parse(GUARDED).unwrap().lesson());
+}
+
 #[test]
 fn a_guards_key_that_holds_something_else_is_kept_and_a_broken_guard_is_told_from_it() {
     let with = |line: &str| parse(&format!("---\ntype: rule\ntitle: T\n{line}\n---\n")).unwrap();
     for line in ["severity: high", "bug: JIRA-12", "bug: [{id: 7}]", "commands: {build: make}"] {
         let lesson = with(line).into_lesson();
-        assert!(matches!(lesson.unread_guards().next(), Some((_, Unread::Foreign { .. }))));
+        assert!(matches!(lesson.unread_guards().next(), Some((_, UnreadGuard::Foreign { .. }))));
         assert!(!lesson.is_enforced(), "{line}");
         assert_eq!(Document::new(&lesson).unwrap().keys(), with(line).keys());
     }
     for line in ["bug: [{was: a}]", "forbid: [{regex: a}, b]", "together: {When: a}"] {
         let lesson = with(line).into_lesson();
-        assert!(matches!(lesson.unread_guards().next(), Some((_, Unread::Broken(_)))));
+        assert!(matches!(lesson.unread_guards().next(), Some((_, UnreadGuard::Broken(_)))));
         assert!(lesson.is_enforced(), "{line}");
     }
 }

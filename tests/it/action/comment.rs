@@ -62,3 +62,23 @@ fn a_long_rate_limit_costs_the_comment_and_not_the_job() {
 
     job.log.succeeds().says("no comment was posted").says("try again in 60 min");
 }
+
+#[test]
+fn a_reason_deep_in_the_pull_request_is_found_and_shown_but_not_one_from_before_it() {
+    let team = Team::new();
+    team.dev.commit("api.json", "1");
+    crate::forbid::record(&team.dev, "files: [api.json]\nacknowledge: true");
+    let say = |message| team.dev.git(["commit", "-q", "--allow-empty", "-m", message]);
+    say("Earlier\n\nLessons-Ack: rule for an earlier change");
+    team.dev.switch("feature").commit("api.json", "2");
+    team.pad("main", 50);
+    team.upload("main");
+    team.sync();
+    team.pull_request("feature", "main").run().log.exits(1).says("title=rule (unacknowledged)");
+
+    say("Say why\n\nLessons-Ack: rule no client reads it");
+    team.pad("feature", 40);
+    team.pull_request("feature", "main").run().log.succeeds();
+
+    assert!(team.hub.comments()[0].contains("Why: no client reads it"));
+}

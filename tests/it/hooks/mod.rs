@@ -388,6 +388,21 @@ fn an_edit_that_takes_an_argument_away_is_told_of_the_match_that_it_made_once() 
 }
 
 #[test]
+fn an_edit_is_reminded_once_of_what_must_change_with_it() {
+    let repo = shop();
+    crate::forbid::record(&repo, "together: [{when: app.py, then: CHANGES.md}]");
+    let session = Session::claude(&repo);
+
+    let reminded = session.edit("app.py", "x = 1", "x = 2");
+
+    assert!(
+        context(&reminded).contains("| app.py [rule] CHANGES.md must change too"),
+        "{reminded}"
+    );
+    assert_eq!(session.edit("app.py", "x = 2", "x = 3"), Value::Null);
+}
+
+#[test]
 fn files_read_and_written_through_the_shell_count_too() {
     let repo = shop();
     let session = Session::claude(&repo.inside("billing"));

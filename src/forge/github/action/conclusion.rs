@@ -16,13 +16,15 @@ use crate::ledger::{Ledger, LedgerNames, SETTINGS_FILE};
 use crate::lesson::{Lesson, LessonId};
 use crate::proof::Attempt;
 use crate::verdict::ledger_review::Review;
-use crate::verdict::{Checking, CodeChange, Rules, Subject, Verdict};
+use crate::verdict::{Checking, CodeChange, Subject, Verdict};
 use crate::warning::Warning;
 
 #[derive(Serialize)]
 pub struct EventVerdict {
     pub scope: EventScope,
     pub findings: Vec<Finding>,
+    /// The obligations that the change's commits gave a reason for.
+    pub acknowledged: Vec<Finding>,
     /// The lessons whose code the change touches.
     pub governing: Vec<Governing>,
     /// Set if checks were to run and some gave no result, so that no proof can be relied on.
@@ -70,6 +72,7 @@ impl EventVerdict {
         Self {
             scope,
             findings,
+            acknowledged: Vec::new(),
             governing: Vec::new(),
             checks_broke: false,
             review: Review::default(),
@@ -89,8 +92,9 @@ impl EventVerdict {
     pub fn is_news(&self) -> bool {
         self.result() != Conclusion::Pass
             || !self.governing.is_empty()
+            || !self.acknowledged.is_empty()
             || !self.review.is_empty()
-            || self.findings.iter().any(|it| it.kind == FindingKind::Weakened)
+            || self.findings.iter().any(|it| it.kind == FindingKind::Weakened || it.is_of_guard())
     }
 }
 
@@ -126,15 +130,9 @@ impl Job {
         })
     }
 
-    /// The lessons that code is judged by: the remote's, whatever branches the checkout has.
-    fn rules(&self) -> Result<Rules<'_>> {
-        let tip = self.repo.commit_named(&LedgerNames::of(&self.repo).tracking())?;
-        Rules::of(&self.repo, Ledger::at(&self.repo, tip)?)
-    }
-
     fn on_code(&self, change: &CodeChange) -> Result<EventVerdict> {
         let (repo, rules) = (&self.repo, self.rules()?);
-        let Verdict { findings, touched, .. } = rules.gate(change, None)?;
+        let Verdict { findings, acknowledged, touched, .. } = rules.gate(change, None)?;
         let (base, head) = (change.base_trees(repo)?.first().copied(), repo.tree_of(change.head)?);
         let findings = placed(repo, &rules.lessons, base, head, findings)?;
         let touched: HashSet<LessonId> = touched.into_iter().collect();
@@ -142,6 +140,7 @@ impl Job {
             .map(|Lesson { id, title, fix, .. }| Governing { id, title, fix })
             .collect();
         Ok(EventVerdict {
+            acknowledged,
             governing,
             warnings: rules.warnings,
             ..EventVerdict::of(EventScope::Code, findings)

@@ -4,9 +4,10 @@ use super::Job;
 use super::event::Trigger;
 use crate::error::{Code, Error, Result};
 use crate::git::Oid;
-use crate::ledger::LedgerNames;
+use crate::ledger::{Ledger, LedgerNames};
+use crate::lesson::Lesson;
 use crate::sync;
-use crate::verdict::CodeChange;
+use crate::verdict::{CodeChange, Rules};
 
 /// A change as the event names it, before its commits are here.
 pub(super) struct Span {
@@ -61,11 +62,35 @@ impl Job {
             }
             Base::Commit(_) | Base::Replaced(_) | Base::FirstParent => {}
         }
+        self.fetch_messages(&span)?;
         let change = self.change(&span)?;
         repo.fill_in(
             &self.remote,
             &[change.base_trees(repo)?, vec![repo.tree_of(span.head)?]].concat(),
         )
+    }
+
+    /// Fetches every commit of the change, if a trailer in any could matter.
+    fn fetch_messages(&self, span: &Span) -> Result<()> {
+        let is_code = !LedgerNames::of(&self.repo).holds_lessons(&span.target);
+        let tip = match span.base {
+            Base::FirstParent => self.repo.commit(span.head)?.parents.last().copied(),
+            _ => Some(span.head),
+        };
+        match tip.zip(self.base_of(span)?) {
+            Some((tip, base))
+                if is_code && self.rules()?.lessons.iter().any(Lesson::has_obligations) =>
+            {
+                self.repo.deepen_to_merge_base(&self.remote, tip, base)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The lessons that code is judged by: the remote's, whatever branches the checkout has.
+    pub(super) fn rules(&self) -> Result<Rules<'_>> {
+        let tip = self.repo.commit_named(&LedgerNames::of(&self.repo).tracking())?;
+        Rules::of(&self.repo, Ledger::at(&self.repo, tip)?)
     }
 
     /// `None` if the event is about no change.

@@ -25,6 +25,7 @@ pub fn markdown(verdict: &EventVerdict, limit: usize) -> String {
     page.section("Weakens a guard", review.weakened.iter().map(remark));
     page.section("New commands", review.commands.iter().map(command));
     page.section("Blocking", blocking.into_iter().map(finding));
+    page.section("Acknowledged", verdict.acknowledged.iter().map(finding));
     let governing = verdict.governing.iter().map(|lesson| governing(lesson, &verdict.findings));
     page.section("Lessons that govern this change", governing);
     page.section("All changes", review.others.iter().map(remark));
