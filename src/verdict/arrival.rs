@@ -83,9 +83,9 @@ impl<'a, 'r> Arrival<'a, 'r> {
             Some(branch) => lineage.default()?.is_none_or(|default| default.name == *branch),
             None => lineage.default()?.is_none() || (is_at_fork && changed.is_empty()),
         };
-        if let Some(fork) = fork.filter(|_| !is_default && !self.is_settled()) {
+        if let Some(fork) = fork.filter(|_| !self.is_settled()) {
             // A new check may be laxer than the old, so passing on the same files is not enough.
-            let is_same = changed.is_empty() && !self.has_rival;
+            let is_same = changed.is_empty() && !self.has_rival && !is_default;
             if is_same || self.presence_in(fork)? == Presence::Certain {
                 return Ok(Origin { since: hex(fork), ..Origin::default() });
             }

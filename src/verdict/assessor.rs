@@ -14,7 +14,7 @@ use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
 use crate::ledger::Ledger;
 use crate::lesson::Lesson;
-use crate::proof::{Located, Presence, Run, RunResult, Runs, Snapshot};
+use crate::proof::{Located, Move, Presence, Run, RunResult, Runs, Snapshot};
 
 /// How many of the latest proofs are compared, to find the one nearest to a tree.
 const PROOFS_COMPARED: usize = 8;
@@ -36,6 +36,14 @@ pub(super) struct Assessor<'r> {
 pub(super) enum Against {
     Proofs,
     ProofsAndBases,
+}
+
+/// A lesson's code in a proof, or in a base.
+struct FormerCode {
+    /// That of a proof's snapshot.
+    id: Option<Oid>,
+    snapshot: Snapshot,
+    moves: Vec<Move>,
 }
 
 /// The state of each lesson, in order, from one listing of the tree.
@@ -222,13 +230,19 @@ impl<'r> Assessor<'r> {
         let mut bases = Vec::new();
         if against == Against::ProofsAndBases {
             for base in lineage.bases()? {
-                bases.push(lineage.locate(&written, base, &[])?.1);
+                let (located, snapshot) = lineage.locate(&written, base, &[])?;
+                bases.push(FormerCode { id: None, snapshot, moves: located.moves });
             }
         }
-        let before = |now: &Snapshot| -> Vec<&Snapshot> {
-            nearest(&proofs, now).map(|(_, proof)| proof).into_iter().chain(&bases).collect()
-        };
+        let earlier = |now: &Snapshot| nearest(&proofs, now).into_iter().chain(&bases);
+        let before = |now: &Snapshot| earlier(now).map(|it| &it.snapshot).collect::<Vec<_>>();
         let known_moves = located.moves.len();
+        // What has left its last known place is looked for from there.
+        for moved in earlier(&snapshot).flat_map(|it| &it.moves) {
+            if located.is_left_by(moved) && !lineage.here.has_place(&moved.from)? {
+                located.follow(moved.clone())?;
+            }
+        }
         let leads = self.tracer.follow(lineage, &mut located, &snapshot, &before(&snapshot))?;
         if located.moves.len() > known_moves {
             snapshot = lineage.here.snapshots.take(&located.lesson.files)?;
@@ -249,8 +263,9 @@ impl<'r> Assessor<'r> {
             if found.state == State::Unverified {
                 found.state = State::Stale;
             }
-            if let Some((id, proof)) = nearest(&proofs, &found.snapshot) {
-                (found.nearest, found.changed) = (Some(*id), proof.changed_names(&found.snapshot));
+            if let Some(proof) = nearest(&proofs, &found.snapshot) {
+                found.nearest = proof.id;
+                found.changed = proof.snapshot.changed_names(&found.snapshot);
             }
         }
         Ok(found)
@@ -284,21 +299,24 @@ impl<'r> Assessor<'r> {
     }
 
     /// The snapshots of the version's latest passes; if it has none, of any version's.
-    fn proofs(&self, located: &Located, runs: &[(Oid, Run)]) -> Vec<(Oid, Snapshot)> {
+    fn proofs(&self, located: &Located, runs: &[(Oid, Run)]) -> Vec<FormerCode> {
         let passes = || runs.iter().filter(|(_, run)| run.passed());
         let has_own = passes().any(|(_, pass)| pass.is_of(located));
         let mut seen = HashSet::new();
         passes()
             .filter(|(id, pass)| (!has_own || pass.is_of(located)) && seen.insert(*id))
-            .filter_map(|(id, _)| Some((*id, Snapshot::load(self.lineage.repo, *id)?)))
+            .filter_map(|(id, pass)| {
+                let snapshot = Snapshot::load(self.lineage.repo, *id)?;
+                Some(FormerCode { id: Some(*id), snapshot, moves: pass.origin.moves.clone() })
+            })
             .take(PROOFS_COMPARED)
             .collect()
     }
 }
 
 /// The proof that differs least from `now`. The latest may be from a distant branch.
-fn nearest<'p>(proofs: &'p [(Oid, Snapshot)], now: &Snapshot) -> Option<&'p (Oid, Snapshot)> {
-    proofs.iter().min_by_key(|(_, proof)| proof.differences(now).len())
+fn nearest<'p>(proofs: &'p [FormerCode], now: &Snapshot) -> Option<&'p FormerCode> {
+    proofs.iter().min_by_key(|proof| proof.snapshot.differences(now).len())
 }
 
 /// The other versions of a lesson that have passed, each by the best name that its runs give.

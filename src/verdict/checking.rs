@@ -153,7 +153,12 @@ impl<'a, 's> Runner<'a, 's> {
         let (verifier, supervisor) = (self.verifier(), &mut self.checking.supervisor);
         let starting =
             |command: &str, number, total| supervisor.starting(command, place, number, total);
-        self.attempts.extend(verifier.verify(&trials, site, starting)?);
+        for attempt in verifier.verify(&trials, site, starting)? {
+            if let CheckResult::Error { error } = &attempt.verdict {
+                self.hints.insert(attempt.id.clone(), format!("{error}, so it proved nothing."));
+            }
+            self.attempts.push(attempt);
+        }
         Ok(())
     }
 

@@ -168,31 +168,30 @@ impl Rules<'_> {
         Ok(Some(Remedy::Commit))
     }
 
+    /// A lesson that blocks all the same, or whose earlier version is in force, is left out.
     fn weakened(
         &self,
         subject: &Subject,
         diffs: &[Diff],
         verdict: &Verdict,
     ) -> Result<Vec<Finding>> {
-        let mut recent = Stricter::recent(&self.ledger)?;
-        recent.retain(|stricter| {
-            !verdict.unweakened.contains(&stricter.id) && !subject.skips(&stricter.was)
-        });
+        let recent = Stricter::recent(&self.ledger)?;
+        let blocks =
+            |id| verdict.findings.iter().any(|it| it.blocking && it.lesson.as_ref() == Some(id));
+        let recent: Vec<&Stricter> = (recent.iter())
+            .filter(|it| {
+                !verdict.unweakened.contains(&it.id) && !subject.skips(&it.was) && !blocks(&it.id)
+            })
+            .collect();
         if recent.is_empty() {
             return Ok(Vec::new());
         }
         let (head, docs) = (self.repo.tree_or_empty(subject.head)?, Default::default());
         let bases: Vec<_> = diffs.iter().map(Diff::as_base).collect();
         let would_find = |was: &Lesson| {
-            let blocking = verdict
-                .findings
-                .iter()
-                .filter(|it| it.blocking && it.lesson.as_ref() == Some(&was.id));
             let found = Scan::new(self.repo, [was], &docs).and_then(|it| it.added(head, &bases));
             // A guard may have been dropped because it did not compile.
-            Ok(found.is_ok_and(|found| {
-                found.iter().filter(|it| it.blocking).count() > blocking.count()
-            }))
+            found.is_ok_and(|found| any_blocks(&found))
         };
         self.assessor(subject, [])?.weakened(&recent, diffs, would_find)
     }
@@ -209,7 +208,8 @@ impl Rules<'_> {
                 if is_reached { Against::ProofsAndBases } else { Against::Proofs },
             )?;
             verdict.unweakened.extend(found.is_earlier_version.then(|| lesson.id.clone()));
-            if !is_reached && diffs.iter().any(|diff| diff.reaches_code_of(&found)) {
+            let may_be_reached = |diff: &Diff| found.loss.is_some() || diff.reaches_code_of(&found);
+            if !is_reached && diffs.iter().any(may_be_reached) {
                 found = assessor.assess(lesson, Against::ProofsAndBases)?;
             } else if !is_reached {
                 verdict.findings.extend(drift_of_others(&found));

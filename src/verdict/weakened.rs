@@ -63,12 +63,12 @@ impl Stricter {
 impl Assessor<'_> {
     /// A warning for each lesson that would have had a say in the change, and that was weakened
     /// while the change was made, or since its last proof. `would_find` tells whether a lesson's
-    /// guards would have found something that is no longer found.
+    /// guards would have blocked the change.
     pub(super) fn weakened(
         &self,
-        recent: &[Stricter],
+        recent: &[&Stricter],
         diffs: &[Diff],
-        would_find: impl Fn(&Lesson) -> Result<bool>,
+        would_find: impl Fn(&Lesson) -> bool,
     ) -> Result<Vec<Finding>> {
         let lineage = &self.lineage;
         let commits = lineage.subject.bases.iter().flatten().chain(&lineage.subject.head);
@@ -77,7 +77,7 @@ impl Assessor<'_> {
         let (mut findings, mut named) = (Vec::new(), HashSet::new());
         for Stricter { was, until, how, .. } in recent {
             let is_fresh = Some(*until) >= started;
-            let mut has_a_say = is_fresh && was.has_text_guards() && would_find(was)?;
+            let mut has_a_say = is_fresh && was.has_text_guards() && would_find(was);
             if diffs.iter().all(|diff| diff.reaches(&was.files)) {
                 has_a_say |= is_fresh;
                 for base in lineage.bases()? {

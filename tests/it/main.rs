@@ -4,6 +4,7 @@
 mod action;
 #[cfg(feature = "symbols")]
 mod anchors;
+mod arrival;
 mod ast_grep;
 mod brief;
 mod ci;
@@ -13,10 +14,12 @@ mod convergence;
 mod doctor;
 mod export;
 mod fails_at;
+mod following;
 mod forbid;
 #[cfg(feature = "symbols")]
 mod from_commit;
 mod hardening;
+mod hook_checks;
 mod hook_managers;
 mod hooks;
 #[cfg(feature = "github")]
@@ -53,6 +56,7 @@ mod secrets;
 mod seed;
 #[cfg(feature = "semantic")]
 mod semantic;
+mod shop;
 mod sync;
 mod team;
 mod wiring;

@@ -1,6 +1,6 @@
 //! Everyday workflows through a real `git push` and its hook, and `gate`.
 
-use crate::sandbox::{Run, Sandbox};
+use crate::sandbox::Sandbox;
 
 const FILE: &str = "app/orders.py";
 
@@ -9,10 +9,6 @@ fn shared() -> Sandbox {
     let repo = Sandbox::with_lesson("scope", FILE);
     repo.add_remote();
     repo
-}
-
-fn push(repo: &Sandbox, what: &str) -> Run {
-    repo.run("git", ["push", "-q", "origin"].into_iter().chain(what.split(' ')))
 }
 
 /// Commits a change and proves it.
@@ -34,11 +30,11 @@ git-lessons: this push changes code that 1 lesson governs.
 
 hint: run `git lessons reverify`, then push again.
 ";
-    push(&repo, "main").exits(1).says(expected);
+    repo.push("main").exits(1).says(expected);
     repo.lessons(["reverify"]).exits(1);
-    push(&repo, "main").exits(1).says("failing");
+    repo.push("main").exits(1).says("failing");
     prove(&repo, FILE, "mended");
-    push(&repo, "main").succeeds();
+    repo.push("main").succeeds();
 }
 
 #[test]
@@ -46,7 +42,7 @@ fn a_push_that_touches_no_lesson_says_nothing() {
     let repo = shared();
     repo.commit("other.txt", "x");
 
-    assert_eq!(push(&repo, "main").succeeds().output(), "");
+    assert_eq!(repo.push("main").succeeds().output(), "");
 }
 
 #[test]
@@ -54,22 +50,22 @@ fn an_amend_keeps_the_proof_unless_it_changes_the_code() {
     let repo = shared();
     prove(repo.switch("feature"), FILE, "v2");
     repo.git(["commit", "-q", "--amend", "-m", "Better words"]);
-    push(&repo, "feature").succeeds();
+    repo.push("feature").succeeds();
 
     repo.write(FILE, "v3").git(["commit", "-qa", "--amend", "--no-edit"]);
-    push(&repo, "--force feature").exits(1).says("stale");
+    repo.push("--force feature").exits(1).says("stale");
 }
 
 #[test]
 fn a_proof_survives_a_rebase_and_a_cherry_pick() {
     let repo = shared();
     prove(repo.switch("feature"), FILE, "v2");
-    push(repo.switch("main").commit("other.txt", "x"), "main").succeeds();
+    repo.switch("main").commit("other.txt", "x").push("main").succeeds();
 
     repo.git(["rebase", "-q", "main", "feature"]);
-    push(&repo, "feature").succeeds();
+    repo.push("feature").succeeds();
     repo.switch("main").commit("more.txt", "x").git(["cherry-pick", "feature"]);
-    push(&repo, "main").succeeds();
+    repo.push("main").succeeds();
 }
 
 #[test]
@@ -81,7 +77,7 @@ fn a_proof_survives_a_squash_merge_and_gc() {
     repo.git(["reflog", "expire", "--expire=now", "--all"]);
     repo.git(["gc", "-q", "--prune=now"]);
 
-    push(&repo, "main").succeeds();
+    repo.push("main").succeeds();
     repo.write(FILE, "v3").lessons(["drift"]).says("changed: app/orders.py");
 }
 
@@ -89,11 +85,11 @@ fn a_proof_survives_a_squash_merge_and_gc() {
 fn a_revert_returns_to_the_earlier_proof() {
     let repo = shared();
     prove(&repo, FILE, "v2");
-    push(&repo, "main").succeeds();
+    repo.push("main").succeeds();
 
     repo.git(["revert", "--no-edit", "HEAD"]);
 
-    push(&repo, "main").succeeds();
+    repo.push("main").succeeds();
 }
 
 #[test]
@@ -102,14 +98,14 @@ fn two_proven_branches_both_pass_but_their_merge_was_never_tested() {
     repo.lessons(["update", "scope", "--files", "app"]).succeeds();
     prove(repo.switch("one"), "app/one.py", "1");
     prove(repo.switch("main").switch("two"), "app/two.py", "2");
-    push(&repo, "one two").succeeds();
+    repo.push("one two").succeeds();
 
     repo.git(["merge", "-q", "--no-edit", "one"]);
 
-    push(&repo, "two").exits(1).says("stale");
-    push(&repo, "two:main").exits(1).says("stale");
+    repo.push("two").exits(1).says("stale");
+    repo.push("two:main").exits(1).says("stale");
     repo.lessons(["gate", "--base", "main", "--run"]).succeeds().says("proven  scope");
-    push(&repo, "two:main").succeeds();
+    repo.push("two:main").succeeds();
 }
 
 #[test]
@@ -120,7 +116,7 @@ fn a_proof_may_come_before_the_commit() {
         .succeeds()
         .says("uncommitted changes to app/orders.py");
 
-    push(repo.commit_all("Now commit it"), "main").succeeds();
+    repo.commit_all("Now commit it").push("main").succeeds();
 }
 
 #[test]
@@ -128,7 +124,7 @@ fn a_fix_left_uncommitted_does_not_let_the_broken_commit_through() {
     let repo = shared();
     repo.commit(FILE, "broken").write(FILE, "mended").lessons(["reverify"]).succeeds();
 
-    push(&repo, "main").exits(1).says("commit it");
+    repo.push("main").exits(1).says("commit it");
     repo.lessons(["gate", "--base", "origin/main", "--run"]).exits(2).says("differs from the head");
 }
 
@@ -138,9 +134,9 @@ fn the_pushed_branch_is_judged_and_never_the_checkout() {
     repo.switch("clean").commit("other.txt", "x");
     repo.switch("main").switch("dirty").commit(FILE, "broken");
 
-    push(&repo, "clean").succeeds();
-    push(repo.switch("main"), "dirty").exits(1).says("git switch dirty");
-    push(&repo, "clean:copy dirty").exits(1);
+    repo.push("clean").succeeds();
+    repo.switch("main").push("dirty").exits(1).says("git switch dirty");
+    repo.push("clean:copy dirty").exits(1);
     repo.lessons(["gate", "--base", "main", "--head", "dirty", "--run"])
         .exits(2)
         .says("not the head");
@@ -149,22 +145,22 @@ fn the_pushed_branch_is_judged_and_never_the_checkout() {
 #[test]
 fn deletions_tags_notes_and_the_ledger_are_not_judged() {
     let repo = shared();
-    push(&repo, "main:old").succeeds();
+    repo.push("main:old").succeeds();
     repo.commit(FILE, "broken").git(["tag", "v1"]);
 
-    push(&repo, ":old v1 lessons refs/notes/lessons").succeeds();
+    repo.push(":old v1 lessons refs/notes/lessons").succeeds();
 }
 
 #[test]
 fn a_lesson_without_a_check_warns_of_a_change_but_blocks_losing_its_last_file() {
     let repo = shared();
     repo.lessons(["update", "scope", "--run", ""]).succeeds();
-    push(repo.commit(FILE, "v2"), "main").succeeds().says("scope (unverified)");
+    repo.commit(FILE, "v2").push("main").succeeds().says("scope (unverified)");
 
     repo.git(["rm", "-q", FILE]);
-    push(repo.commit_all("Remove it"), "main").exits(1).says("orphaned");
+    repo.commit_all("Remove it").push("main").exits(1).says("orphaned");
     repo.lessons(["retire", "scope", "--obsolete"]).succeeds();
-    push(&repo, "main").succeeds();
+    repo.push("main").succeeds();
 }
 
 #[test]
@@ -172,8 +168,8 @@ fn a_new_file_under_a_glob_reopens_the_lesson() {
     let repo = shared();
     repo.lessons(["update", "scope", "--files", "app/*.py"]).succeeds();
 
-    push(repo.commit("app/notes.txt", "x").commit("app/deep/x.py", "x"), "main").succeeds();
-    push(repo.commit("app/new.py", "x"), "main").exits(1).says("changed: app/new.py");
+    repo.commit("app/notes.txt", "x").commit("app/deep/x.py", "x").push("main").succeeds();
+    repo.commit("app/new.py", "x").push("main").exits(1).says("changed: app/new.py");
 }
 
 #[test]
@@ -182,20 +178,20 @@ fn a_lesson_recorded_on_a_side_branch_binds_others_only_once_it_is_merged() {
     repo.commit(FILE, "broken").add_remote();
     repo.switch("fix").commit(FILE, "mended").govern("scope", FILE);
     assert_eq!(repo.json(["verify", "scope"])["branch"], "fix");
-    push(repo.commit(FILE, "mended more"), "fix:another-name").exits(1).says("stale");
+    repo.commit(FILE, "mended more").push("fix:another-name").exits(1).says("stale");
     repo.git(["reset", "-q", "--hard", "HEAD~"]);
 
     repo.switch("main").switch("unrelated").commit(FILE, "broken\nand more");
     assert_eq!(repo.state_of("scope"), "pending");
     repo.lessons(["drift", "--gate"]).succeeds();
     repo.lessons(["reverify"]).succeeds().says("pending  scope");
-    push(&repo, "unrelated").succeeds().says("scope (pending)");
+    repo.push("unrelated").succeeds().says("scope (pending)");
 
     repo.switch("main").git(["merge", "-q", "fix"]);
-    push(&repo, "main").succeeds();
-    push(repo.commit(FILE, "edited"), "main").exits(1).says("stale");
+    repo.push("main").succeeds();
+    repo.commit(FILE, "edited").push("main").exits(1).says("stale");
     repo.lessons(["reverify"]).succeeds().says("proven");
-    push(&repo, "main").succeeds();
+    repo.push("main").succeeds();
     assert_eq!(repo.switch("unrelated").state_of("scope"), "pending");
 }
 
@@ -210,22 +206,22 @@ fn a_pass_on_code_that_the_default_branch_has_is_not_tied_to_its_branch() {
 #[test]
 fn other_peoples_drift_is_one_line_of_warning_even_after_merging_it() {
     let repo = shared();
-    push(repo.switch("feature").commit("mine.txt", "x"), "feature").succeeds();
-    push(repo.switch("main").commit(FILE, "theirs"), "--no-verify main").succeeds();
+    repo.switch("feature").commit("mine.txt", "x").push("feature").succeeds();
+    repo.switch("main").commit(FILE, "theirs").push("--no-verify main").succeeds();
     repo.switch("feature").lessons(["gate", "--base", "main"]).succeeds().omits("stale");
 
     repo.git(["merge", "-q", "--no-edit", "main"]);
 
-    let pushed = push(&repo, "feature");
+    let pushed = repo.push("feature");
     assert_eq!(pushed.succeeds().says("scope (stale)").output().lines().count(), 1);
 }
 
 #[test]
 fn code_that_slipped_onto_a_side_branch_is_still_judged_for_the_default_one() {
     let repo = shared();
-    push(repo.switch("feature").commit(FILE, "broken"), "--no-verify feature").succeeds();
+    repo.switch("feature").commit(FILE, "broken").push("--no-verify feature").succeeds();
 
-    push(&repo, "feature:main").exits(1).says("stale");
+    repo.push("feature:main").exits(1).says("stale");
 }
 
 #[test]
@@ -238,8 +234,8 @@ fn skipped_branches_are_left_out_by_where_the_code_goes() {
     repo.lessons(["gate", "--base", "main"]).exits(1);
     repo.lessons(["gate", "--base", "main", "--branch", "release/2.x"]).exits(1);
     repo.lessons(["gate", "--base", "main", "--into", "release/1.x"]).succeeds();
-    push(&repo, "release/1.x").succeeds();
-    push(&repo, "release/1.x:main").exits(1);
+    repo.push("release/1.x").succeeds();
+    repo.push("release/1.x:main").exits(1);
 }
 
 #[test]
@@ -279,7 +275,7 @@ fn proven_on_a_side_branch() -> Sandbox {
     repo.commit(FILE, "broken").add_remote();
     repo.switch("fix").commit(FILE, "mended").govern("scope", FILE);
     repo.lessons(["verify", "scope"]).succeeds();
-    push(&repo, "fix").succeeds();
+    repo.push("fix").succeeds();
     repo
 }
 
@@ -289,7 +285,7 @@ fn a_lesson_is_not_pending_where_its_code_has_arrived_and_then_changed() {
     repo.switch("main").git(["merge", "-q", "--squash", "fix"]);
     repo.commit_all("Squashed").commit(FILE, "broken again");
 
-    push(&repo, "main").exits(1).says("stale");
+    repo.push("main").exits(1).says("stale");
     repo.lessons(["reverify"]).exits(1);
     repo.lessons(["drift", "--gate"]).exits(1).says("failing");
 }
@@ -306,11 +302,14 @@ fn a_rerun_that_fails_blocks_though_the_proof_came_from_a_side_branch() {
 #[test]
 fn a_forced_push_over_unknown_commits_is_still_judged_for_the_default_branch() {
     let repo = shared();
-    push(repo.switch("side").commit(FILE, "broken"), "--no-verify side").succeeds();
-    push(repo.beside("remote.git").clone_as("other", &[]).commit("theirs.txt", ""), "main")
+    repo.switch("side").commit(FILE, "broken").push("--no-verify side").succeeds();
+    repo.beside("remote.git")
+        .clone_as("other", &[])
+        .commit("theirs.txt", "")
+        .push("main")
         .succeeds();
 
-    push(&repo, "--force side:main").exits(1).says("stale");
+    repo.push("--force side:main").exits(1).says("stale");
 }
 
 #[test]

@@ -146,3 +146,20 @@ fn an_input_that_makes_no_sense_is_named_and_stays_text() {
         assert!(job.commands().iter().all(|line| line.starts_with("::error title=git lessons::")));
     }
 }
+
+#[test]
+fn a_fix_that_came_by_a_squash_cannot_be_taken_out() {
+    let team = Team::new();
+    team.dev.commit("tax.py", "broken\n1\n2\n3\n4\n").switch("fix");
+    team.dev.commit("tax.py", "mended\n1\n2\n3\n4\n").govern("tax", "tax.py");
+    team.dev.lessons(["verify", "tax"]).succeeds();
+    team.dev.switch("main").commit("tax.py", "broken\n1\n2\n3\nfour\n");
+    team.dev.git(["merge", "-q", "--squash", "fix"]);
+    team.dev.commit_all("Squashed").git(["branch", "-qD", "fix"]);
+    team.upload("main");
+    team.sync();
+    team.dev.switch("undo").commit("tax.py", "broken\n1\n2\n3\nfour\n");
+
+    team.pull_request("undo", "main").run().log.exits(1).says("stale");
+    team.pull_request("undo", "main").with("run", "true").run().log.exits(1).says("failing");
+}

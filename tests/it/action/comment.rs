@@ -82,3 +82,12 @@ fn a_reason_deep_in_the_pull_request_is_found_and_shown_but_not_one_from_before_
 
     assert!(team.hub.comments()[0].contains("Why: no client reads it"));
 }
+
+#[test]
+fn the_comment_says_what_blocks_and_what_to_do() {
+    let team = Team::new();
+
+    team.change("2").pull_request("feature", "main").run().log.exits(1);
+
+    insta::assert_snapshot!(team.hub.comments()[0]);
+}
