@@ -50,6 +50,8 @@ pub enum FindingKind {
     Renamed,
     /// The change comes with the retirement or weakening of a lesson that it touches.
     Weakened,
+    /// The change alters the tests of a check, which could not be shown to catch its bug with them.
+    NotSeenToFail,
 
     // What guards find
     Tombstone,

@@ -47,6 +47,10 @@ pub enum Warning {
     #[error("{id} cannot be proven, as {lost}: {hint}")]
     Orphan { id: LessonId, lost: String, hint: String },
 
+    // Proving
+    #[error("the check of {id} was not seen to fail with these tests: {why}")]
+    NotSeenToFail { id: LessonId, why: String },
+
     // Briefing
     #[error("this clone has not fetched proofs yet; `git lessons sync` does")]
     BriefedWithoutProofs,

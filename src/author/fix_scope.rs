@@ -29,9 +29,7 @@ impl FixScope {
     pub fn of(repo: &Repo, changes: &[PathChange], here: &Files<'_>) -> Result<Self> {
         let mut files = Vec::new();
         for change in changes.iter().filter(|change| change.new.is_some()) {
-            if let Some(file) = here.at(change.path.as_bstr())
-                && let Some(present) = here.identify(file)?
-            {
+            if let Some(present) = here.entry(change.path.as_bstr())? {
                 let path = change.path.to_str_lossy().into_owned();
                 let changed = still_here(repo, change, here, present)?;
                 files.push(FixedFile { path, is_new: change.old.is_none(), changed });

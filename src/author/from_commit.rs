@@ -52,7 +52,7 @@ pub fn draft(repo: &Repo, commit: &Commit) -> Result<Lesson> {
 
 /// How much of what a fix touched its lesson governs.
 #[derive(Clone, Copy)]
-pub enum Governing {
+pub enum Granularity {
     /// The definitions that it changed, and the tests that it added.
     Symbols,
     WholeFiles,
@@ -69,7 +69,7 @@ pub struct FixDraft {
 pub fn draft_governing(
     repo: &Repo,
     commit: &Commit,
-    governing: Governing,
+    granularity: Granularity,
     here: &Files<'_>,
 ) -> Result<FixDraft> {
     let Some(changes) = changes(repo, commit)? else {
@@ -78,9 +78,9 @@ pub fn draft_governing(
     };
     let scope = FixScope::of(repo, &changes, here)?;
     let mut lesson = draft(repo, commit)?;
-    lesson.files = match governing {
-        Governing::Symbols => scope.anchors()?,
-        Governing::WholeFiles => scope.whole_files()?,
+    lesson.files = match granularity {
+        Granularity::Symbols => scope.anchors()?,
+        Granularity::WholeFiles => scope.whole_files()?,
     };
     if !lesson.files.is_empty() {
         lesson.paths = Patterns::default();

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::lesson::{Kind, Lesson, LessonId, Retired};
-use crate::proof::{Runs, has_asked_for_proofs};
+use crate::proof::{Runs, has_asked_for_proofs, seen_to_fail};
 use crate::verdict::{State, Subject, assess};
 use crate::warning::Warning;
 
@@ -104,12 +104,15 @@ impl Briefing {
             return Ok(());
         }
         let lessons = entries.iter().map(|entry| &*entry.lesson);
-        let assessments = assess(repo, ledger, lessons, &Subject::here(repo)?)?;
+        let here = Subject::here(repo)?;
+        let assessments = assess(repo, ledger, lessons, &here)?;
         let on_record = Runs::open(repo)?;
         for (entry, assessment) in entries.iter_mut().zip(assessments) {
             entry.state = Some(assessment.state);
             entry.changed = assessment.changed;
-            entry.fails_at = on_record.fails_at(&entry.lesson)?.map(|commit| commit.to_string());
+            let runs = on_record.of(&entry.lesson.id)?;
+            entry.fails_at = seen_to_fail(repo, &assessment.located.lesson, &runs, here.source)?
+                .map(|commit| commit.to_string());
         }
         let may_have_proof = |entry: &BriefingEntry| {
             entry.state == Some(State::Unverified) && entry.lesson.check.is_some()

@@ -36,13 +36,13 @@ impl RunArgs {
         repo: &Repo,
         trial: &Trial,
         ui: &Ui,
-        work: impl FnOnce(&Verifier<'_>, &mut dyn FnMut(&str, usize, usize)) -> Result<T>,
+        work: impl FnOnce(&Verifier<'_>, &mut dyn FnMut(&str, &str, usize, usize)) -> Result<T>,
     ) -> Result<T> {
         self.supervise(false, ui, |Checking { timeout, supervisor, .. }| {
             seek_consent(repo, [&trial.located.lesson], true, *supervisor)?;
-            let verifier = Verifier { repo, timeout: *timeout };
-            work(&verifier, &mut |command, number, total| {
-                supervisor.starting(command, "", number, total)
+            let verifier = Verifier { repo, timeout: *timeout, trusts_all: self.yes };
+            work(&verifier, &mut |command, stage, number, total| {
+                supervisor.starting(command, stage, number, total)
             })
         })
     }
@@ -95,6 +95,10 @@ impl Supervisor for CheckWatcher<'_> {
             Some(terminal) => self.ui.confirm_from(question, terminal),
             None => Ok(self.yes || (self.ui.can_ask() && self.ui.confirm(question)?)),
         }
+    }
+
+    fn trusts_all(&self) -> bool {
+        self.yes
     }
 
     fn starting(&mut self, command: &str, place: &str, number: usize, total: usize) {

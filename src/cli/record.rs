@@ -9,7 +9,7 @@ use super::checks::{self, RunArgs};
 use super::fields::FieldArgs;
 use super::ui::{Outcome, Report, Text, Ui};
 use super::written::{self, WriteReport};
-use crate::author::from_commit::{FixDraft, Governing, draft_governing};
+use crate::author::from_commit::{FixDraft, Granularity, draft_governing};
 use crate::author::{self, Written};
 use crate::error::{Code, Error, Result};
 use crate::git::{Commit, Oid, Repo};
@@ -85,9 +85,9 @@ fn record(args: &Args, draft: &Document, repo: &Repo) -> Result<Written> {
 }
 
 fn record_fix(args: &Args, fix: &Commit, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
-    let governing = if args.whole_files { Governing::WholeFiles } else { Governing::Symbols };
+    let granularity = if args.whole_files { Granularity::WholeFiles } else { Granularity::Symbols };
     let here = repo.files(Subject::here(repo)?.source, &[""])?;
-    let FixDraft { lesson, proposed_check } = draft_governing(repo, fix, governing, &here)?;
+    let FixDraft { lesson, proposed_check } = draft_governing(repo, fix, granularity, &here)?;
     let title = args.fields.title.as_ref().unwrap_or(&lesson.title);
     let id = args.id.clone().unwrap_or_else(|| LessonId::from_title(title));
     let mut written = record(args, &Document::new(&Lesson { id, ..lesson })?, repo)?;
@@ -142,6 +142,7 @@ fn prove(
         verifier.demonstrate(&trial, &bug, starting)
     })?;
     checks::require_verdicts(std::slice::from_ref(&shown.attempt), ui)?;
+    ui.warn_all(shown.attempt.warning());
     if shown.outcome() == Outcome::Done {
         author::update(repo, &lesson.id, |stored| {
             stored.check = lesson.check.clone();

@@ -8,7 +8,7 @@ use super::ui::{BAD, BOLD, DIM, GOOD, Outcome, PLAIN, Report, Text, Ui, state_st
 use crate::error::Result;
 use crate::git::Repo;
 use crate::lesson::{Lesson, LessonId};
-use crate::proof::{Run, Runs};
+use crate::proof::{Run, Runs, seen_to_fail};
 use crate::text::{one_line, some_of};
 use crate::verdict::{Assessment, Subject, assess};
 
@@ -52,11 +52,13 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     reading::warn_if_proofs_unfetched(repo, ui)?;
     let document = ledger.document(&args.id)?;
     let lesson = document.lesson().clone();
-    let assessment = assess(repo, &ledger, [&lesson], &Subject::here(repo)?)?.remove(0);
+    let here = Subject::here(repo)?;
+    let assessment = assess(repo, &ledger, [&lesson], &here)?.remove(0);
     ui.warn_all(assessment.remarks());
-    let on_record = Runs::open(repo)?;
-    let runs = on_record
-        .of(&lesson.id)?
+    let runs = Runs::open(repo)?.of(&lesson.id)?;
+    let fails_at = seen_to_fail(repo, &assessment.located.lesson, &runs, here.source)?
+        .map(|commit| commit.to_string());
+    let runs = runs
         .into_iter()
         .map(|(snapshot, run)| ShownRun { run, snapshot: snapshot.to_string() })
         .collect();
@@ -67,7 +69,6 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     keys.insert("body".into(), lesson.body.as_str().into());
     keys.insert("state".into(), assessment.state.to_string().into());
     keys.insert("changed".into(), assessment.changed.as_slice().into());
-    let fails_at = on_record.fails_at(&lesson)?.map(|commit| commit.to_string());
     if ledger.drafts()?.contains(&lesson.id) {
         keys.insert("draft".into(), true.into());
     }

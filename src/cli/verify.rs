@@ -25,7 +25,7 @@ pub struct Args {
     id: LessonId,
     #[command(flatten)]
     check: CheckArgs,
-    /// Prove it only if the check also fails with the governed files as they were at REV
+    /// Prove it only if the check also fails with the fix taken back, to the code of REV
     #[arg(long, value_name = "REV")]
     fails_at: Option<String>,
     /// The governed files that --fails-at leaves as they are [default: the tests among them]
@@ -53,6 +53,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         })?;
         // A command that could not even run does not replace one that could.
         checks::require_verdicts(&attempts, ui)?;
+        ui.warn_all(attempts[0].warning());
         store_check(&args, repo, &lesson, ui)?;
         return ui.show(&Verified(attempts.remove(0)));
     };
@@ -62,6 +63,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         verifier.demonstrate(&trial, &bug, starting)
     })?;
     checks::require_verdicts(std::slice::from_ref(&shown.attempt), ui)?;
+    ui.warn_all(shown.attempt.warning());
     // Nor does one that misses the bug.
     if shown.outcome() == Outcome::Done {
         store_check(&args, repo, &lesson, ui)?;
@@ -94,12 +96,18 @@ impl Report for Verified {
 
 impl Report for Demonstration {
     fn render(&self, out: &mut Text) {
-        let Self { attempt, fails_at, put_back, kept } = self;
+        let Self { attempt, fails_at, hung, put_back, kept } = self;
         if let CheckResult::Fail { reason } = &attempt.verdict {
             out.put(BAD, "no proof  ").put(BOLD, &attempt.id).line(format_args!("  {reason}"));
         } else {
             checks::render(out, std::slice::from_ref(attempt));
-            out.line(format_args!("  It fails with the code of {fails_at:.12}, as it should."));
+            if *hung {
+                out.line(format_args!(
+                    "  It hangs with the code of {fails_at:.12}, which counts as failing."
+                ));
+            } else if attempt.why.is_none() {
+                out.line(format_args!("  It fails with the code of {fails_at:.12}, as it should."));
+            }
         }
         for (label, files) in [("put back", put_back), ("kept", kept)] {
             if !files.is_empty() {

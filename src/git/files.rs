@@ -84,6 +84,11 @@ impl Files<'_> {
         }
     }
 
+    /// The mode and id of the file at `path`, if there is one.
+    pub fn entry(&self, path: &BStr) -> Result<Option<(Mode, Oid)>> {
+        self.at(path).map_or(Ok(None), |candidate| self.identify(candidate))
+    }
+
     /// The content of an identified file, as git stores it.
     pub fn read(&self, path: &BStr, id: Oid) -> Result<Vec<u8>> {
         match &self.work_tree {

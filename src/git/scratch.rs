@@ -27,6 +27,14 @@ impl Repo {
         self.git(["checkout-index", "--all", "--force", "--index"]).in_other(dir).run().map(drop)
     }
 
+    /// Has the scratch repository `dir` ignore what `pattern` matches.
+    pub fn ignore_in_scratch(dir: &Path, pattern: &str) -> Result<()> {
+        let info = dir.join(".git/info");
+        let written =
+            fs::create_dir_all(&info).and_then(|()| fs::write(info.join("exclude"), pattern));
+        written.context(Code::Io, info.display())
+    }
+
     /// Opens a scratch repository, whatever git's variables say.
     pub fn open_scratch(dir: &Path) -> Result<Self> {
         Self::opened(gix::open(dir)?, dir.to_owned())

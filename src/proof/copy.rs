@@ -3,10 +3,12 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use tempfile::TempDir;
 use walkdir::{DirEntry, WalkDir};
 
+use super::confinement::Confinement;
 use super::execute::Interrupts;
 use crate::error::{Code, Context, Result};
 use crate::git::{Oid, Repo, Source};
@@ -15,6 +17,8 @@ pub struct WorkCopy {
     /// Named as the work tree is, because some tools take a project's name from its folder.
     dir: PathBuf,
     temporary: TempDir,
+    /// `None` if there is no work tree to stray into.
+    confinement: Option<Confinement>,
 }
 
 /// What becomes of a file or folder.
@@ -33,7 +37,7 @@ impl WorkCopy {
         let copy = Self::empty(repo)?;
         copy.fill(repo, true, interrupts)?;
         repo.init_scratch(&copy.dir)?;
-        Ok(copy)
+        copy.finished()
     }
 
     /// The files of `commit`, with the work tree's ignored files and submodules.
@@ -43,7 +47,7 @@ impl WorkCopy {
             copy.fill(repo, false, interrupts)?;
         }
         repo.check_out_scratch(&copy.dir, commit)?;
-        Ok(copy)
+        copy.finished()
     }
 
     fn empty(repo: &Repo) -> Result<Self> {
@@ -52,7 +56,21 @@ impl WorkCopy {
         let name = repo.root().ok().and_then(Path::file_name).unwrap_or("work".as_ref());
         let dir = temporary.path().join(name);
         fs::create_dir(&dir).context(Code::Io, failed)?;
-        Ok(Self { dir, temporary })
+        let aside = temporary.path().join(".git-lessons");
+        let confinement = repo.root().ok().map(|root| Confinement::new(root, &dir, aside));
+        Ok(Self { confinement: confinement.transpose().context(Code::Io, failed)?, dir, temporary })
+    }
+
+    fn finished(self) -> Result<Self> {
+        let target = self.dir.join("target");
+        if let Some(builds) = self.confinement().and_then(Confinement::builds)
+            && !target.exists()
+        {
+            link(builds, &target).context(Code::Io, target.display())?;
+            // A pattern such as `target/` does not match a link.
+            Repo::ignore_in_scratch(&self.dir, "/target")?;
+        }
+        Ok(self)
     }
 
     fn fill(&self, repo: &Repo, own_files_too: bool, interrupts: &Interrupts) -> Result<()> {
@@ -71,11 +89,11 @@ impl WorkCopy {
                 continue;
             }
             let copied = entry.map_err(io::Error::from).and_then(|entry| {
-                let fate = self.fate_of(&entry, is_ignored);
+                let fate = self.fate_of(&entry, &name, is_ignored);
                 if fate != Fate::Copy && entry.file_type().is_dir() {
                     walk.skip_current_dir();
                 }
-                carry_out(fate, &entry, &self.dir.join(&path))
+                self.carry_out(fate, &entry, &self.dir.join(&path))
             });
             match copied {
                 // Such as the data folder of a database that runs as another user.
@@ -93,14 +111,18 @@ impl WorkCopy {
         &self.dir
     }
 
-    fn fate_of(&self, entry: &DirEntry, is_ignored: bool) -> Fate {
+    pub fn confinement(&self) -> Option<&Confinement> {
+        self.confinement.as_ref()
+    }
+
+    fn fate_of(&self, entry: &DirEntry, path: &str, is_ignored: bool) -> Fate {
         let name = entry.file_name();
         let holds = |file: &str| entry.file_type().is_dir() && entry.path().join(file).exists();
         if name == ".git" || Some(name) == self.temporary.path().file_name() {
             Fate::LeaveOut
         } else if !is_ignored {
             Fate::Copy
-        } else if name == "node_modules" || holds("pyvenv.cfg") {
+        } else if (is_package(path) && !entry.path_is_symlink()) || holds("pyvenv.cfg") {
             Fate::Link
         } else if name == "__pycache__" || holds("CACHEDIR.TAG") || holds(".git") {
             Fate::LeaveOut
@@ -108,21 +130,42 @@ impl WorkCopy {
             Fate::Copy
         }
     }
+
+    fn carry_out(&self, fate: Fate, entry: &DirEntry, to: &Path) -> io::Result<()> {
+        let (from, kind) = (entry.path(), entry.file_type());
+        match fate {
+            Fate::Link => link(from, to),
+            Fate::Copy if kind.is_dir() => fs::create_dir(to),
+            Fate::Copy if kind.is_symlink() => {
+                let target = fs::read_link(from)?;
+                let redirected =
+                    target.to_str().zip(self.confinement()).map(|(text, it)| it.redirected(text));
+                link(&redirected.map_or(target, PathBuf::from), to)
+            }
+            Fate::Copy if kind.is_file() => {
+                fs::copy(from, to)?;
+                // Build tools go by these times, and must see what is put back as the newest.
+                let file = File::options().write(true).open(to).or_else(|_| File::open(to))?;
+                let is_new = Confinement::must_look_new(from);
+                file.set_modified(if is_new {
+                    SystemTime::now()
+                } else {
+                    entry.metadata()?.modified()?
+                })
+            }
+            Fate::Copy | Fate::LeaveOut => Ok(()),
+        }
+    }
 }
 
-fn carry_out(fate: Fate, entry: &DirEntry, to: &Path) -> io::Result<()> {
-    let (from, kind) = (entry.path(), entry.file_type());
-    match fate {
-        Fate::Link => link(from, to),
-        Fate::Copy if kind.is_dir() => fs::create_dir(to),
-        Fate::Copy if kind.is_symlink() => link(&fs::read_link(from)?, to),
-        Fate::Copy if kind.is_file() => {
-            fs::copy(from, to)?;
-            // Build tools go by these times, and must see what is put back as the newest.
-            let file = File::options().write(true).open(to).or_else(|_| File::open(to))?;
-            file.set_modified(entry.metadata()?.modified()?)
-        }
-        Fate::Copy | Fate::LeaveOut => Ok(()),
+/// Whether `path` is an installed npm package. The links among those are copied, so that one to a
+/// package of the workspace leads into the copy.
+fn is_package(path: &str) -> bool {
+    let parts: Vec<&str> = path.rsplit('/').take(3).collect();
+    match parts[..] {
+        [name, "node_modules", ..] => name != ".bin" && !name.starts_with('@'),
+        [_, scope, "node_modules"] => scope.starts_with('@'),
+        _ => false,
     }
 }
 

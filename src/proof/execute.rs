@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use bstr::ByteSlice;
 use signal_hook::consts::signal;
 
+use super::runner::Tally;
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{shell, without_repository};
 use crate::lesson::Check;
@@ -29,6 +30,7 @@ pub struct Execution {
     pub took: Duration,
     /// Those of the expected texts that it printed.
     pub printed: Vec<String>,
+    pub(super) tally: Tally,
 }
 
 /// While one lives, Ctrl-C and its kin raise a flag instead of ending the process, so that
@@ -60,7 +62,13 @@ static FLAGS: LazyLock<Flags> = LazyLock::new(|| {
 /// That of a command which there was no point in starting.
 impl Default for Execution {
     fn default() -> Self {
-        Self { exit: Ok(0), tail: String::new(), took: Duration::ZERO, printed: Vec::new() }
+        Self {
+            exit: Ok(0),
+            tail: String::new(),
+            took: Duration::ZERO,
+            printed: Vec::new(),
+            tally: Tally::default(),
+        }
     }
 }
 
@@ -73,6 +81,13 @@ impl Execution {
     pub fn failure(&self, check: &Check) -> Result<Option<String>> {
         let unprinted = check.expect.as_ref().filter(|expect| !self.printed.contains(expect));
         Ok(match self.exit.clone()? {
+            0 if self.tally.ran_none() => {
+                return Err(Error::new(
+                    Code::NoProof,
+                    "its check ran no test, or skipped them all",
+                )
+                .hint("if its test has a new name, give it the new command with --run."));
+            }
             0 => unprinted.map(|expect| format!("exit 0, but it did not print {expect:?}")),
             exit => Some(format!("exit {exit}")),
         })
@@ -154,7 +169,14 @@ pub fn execute_with(
     {
         watcher.take(&chunk);
     }
-    Ok(Execution { exit, tail: watcher.tail(), took, printed: watcher.printed })
+    watcher.tally.end_line();
+    Ok(Execution {
+        exit,
+        tail: watcher.tail(),
+        took,
+        printed: watcher.printed,
+        tally: watcher.tally,
+    })
 }
 
 fn spawn(
@@ -232,6 +254,7 @@ fn stop(child: &mut Child) {
 struct Watcher<'a> {
     awaited: Vec<&'a str>,
     printed: Vec<String>,
+    tally: Tally,
     window: Vec<u8>,
     /// Enough that no awaited text can straddle what was dropped.
     keep: usize,
@@ -240,10 +263,17 @@ struct Watcher<'a> {
 impl<'a> Watcher<'a> {
     fn new(expected: &[&'a str]) -> Self {
         let keep = expected.iter().map(|text| text.len()).fold(TAIL_BYTES, usize::max);
-        Self { awaited: expected.to_vec(), printed: Vec::new(), window: Vec::new(), keep }
+        Self {
+            awaited: expected.to_vec(),
+            printed: Vec::new(),
+            tally: Tally::default(),
+            window: Vec::new(),
+            keep,
+        }
     }
 
     fn take(&mut self, chunk: &[u8]) {
+        self.tally.take(chunk);
         self.window.extend_from_slice(chunk);
         let found = self.awaited.extract_if(.., |text| self.window.contains_str(*text));
         self.printed.extend(found.map(String::from));

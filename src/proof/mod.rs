@@ -1,25 +1,35 @@
 //! Proof: which content a lesson governs, and which checks were seen to pass on it.
 
 mod asked;
+mod bite;
+mod bug_record;
+mod confinement;
 mod copy;
 mod execute;
 mod fails_at;
+mod fix;
+mod hunks;
 mod located;
 mod marks;
 mod run;
 mod runner;
 mod runs;
 mod snapshot;
+mod teeth;
+mod trial;
 pub mod trust;
+mod verifier;
 mod verify;
 
 pub use asked::{has_asked_for_proofs, mark_asked_for_proofs};
+pub use bug_record::seen_to_fail;
 pub use execute::execute;
 pub use fails_at::{Bug, Demonstration};
 pub use located::{Located, Move};
 pub use marks::{Marks, Presence};
-pub use run::{Origin, Run, RunResult};
+pub use run::{Doubt, Origin, Run, RunResult};
 pub use runner::{TestCase, command_for, inline_tests};
 pub use runs::{Runs, append_notes, note_on, union_of_lines};
 pub use snapshot::{Snapshot, Snapshots};
-pub use verify::{Attempt, CheckResult, Observation, Site, Trial, Verifier};
+pub use trial::{Attempt, CheckResult, Observation, Site, Trial};
+pub use verifier::Verifier;

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::fix::FixEdits;
 use super::{Located, Marks, Move};
 use crate::fingerprint::digest;
 use crate::lesson::LessonId;
@@ -20,12 +21,46 @@ pub struct Run {
     pub ms: u64,
     #[serde(flatten)]
     pub origin: Origin,
-    /// The commit with whose version of the governed code the check was seen to fail.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub fails_at: Option<String>,
+    #[serde(flatten)]
+    pub teeth: Teeth,
     /// The failures on the same content that a pass was recorded in the knowledge of.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub answers: Vec<String>,
+}
+
+/// What a run says of whether its check catches the bug. Older runs have at most `fails_at`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Teeth {
+    /// The commit with whose bug the check was seen to fail.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fails_at: Option<String>,
+    /// A digest of the governed tests.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tests: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub why: Option<Doubt>,
+    /// Only on a run of `--fails-at`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fix: Option<FixEdits>,
+}
+
+/// Why a check was not seen to fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+pub enum Doubt {
+    #[strum(to_string = "it passes even with the bug put back")]
+    PassesWithBug,
+    #[strum(to_string = "the fix can no longer be taken back")]
+    FixChanged,
+    #[strum(to_string = "with the bug put back, the tests do not build")]
+    DoesNotBuild,
+    #[strum(to_string = "on a copy, it fails even with the fix")]
+    FailsOnCopy,
+    #[strum(to_string = "the commit with the bug is not in this history")]
+    NotInHistory,
+    #[serde(other)]
+    #[strum(to_string = "the bug could not be put back")]
+    Other,
 }
 
 /// Which version of a lesson a run tested, and on which line of work. Older runs have at most

@@ -12,7 +12,7 @@ use crate::cache::{Cache, CachePart};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{Mode, Oid, Repo, WriteLock};
 use crate::ledger::LedgerNames;
-use crate::lesson::{Lesson, LessonId};
+use crate::lesson::LessonId;
 
 /// Some 400,000 runs on one snapshot.
 const MAX_NOTE_BYTES: usize = 64 << 20;
@@ -78,14 +78,6 @@ impl Runs {
             }
             Ok(moves)
         })
-    }
-
-    /// The commit with whose code the lesson's present check was last seen to fail.
-    pub fn fails_at(&self, lesson: &Lesson) -> Result<Option<Oid>> {
-        let claim = lesson.check.as_ref().map(|check| check.claim());
-        let runs = self.of(&lesson.id)?.into_iter().map(|(_, run)| run);
-        let mut passes = runs.filter(|run| run.passed() && Some(&run.claim) == claim.as_ref());
-        Ok(passes.find_map(|pass| pass.fails_at?.parse().ok()))
     }
 
     fn select(&self, sql: &str, params: impl rusqlite::Params) -> Result<Vec<(Oid, Run)>> {

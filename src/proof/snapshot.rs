@@ -69,7 +69,7 @@ impl<'r> Snapshots<'r> {
     /// The id of the file at `path`, and its content unless that is over `limit` bytes.
     pub fn file(&self, path: &str, limit: usize) -> Result<Option<(Oid, Option<Vec<u8>>)>> {
         let files = &self.listing(&[path])?.files;
-        let found = files.at(path.into()).map(|file| files.identify(file)).transpose()?.flatten();
+        let found = files.entry(path.into())?;
         let Some((mode, id)) = found else { return Ok(None) };
         let content = mode.is_file().then(|| files.read_within(path.into(), id, limit));
         Ok(Some((id, content.transpose()?.flatten())))
@@ -224,6 +224,11 @@ impl Snapshot {
     /// Each row's path, or `path#Symbol`.
     pub fn places(&self) -> impl Iterator<Item = &BStr> {
         self.rows.keys().map(|place| place.as_bstr())
+    }
+
+    /// Each row's place, and the id of what is there.
+    pub(super) fn contents(&self) -> impl Iterator<Item = (&BStr, &str)> {
+        self.rows.iter().map(|(place, row)| (place.as_bstr(), row.id.as_str()))
     }
 
     /// Why a file that has an anchor is governed whole, if one is.

@@ -11,7 +11,7 @@ use crate::git::Repo;
 use crate::lesson::{Check, Lesson};
 use crate::text::some_of;
 
-/// The digests of the checks that are trusted here.
+/// The digests of the checks that are trusted here, and of the fixes that may be taken back for them.
 pub struct Trusted(HashSet<String>);
 
 impl Trusted {
@@ -24,7 +24,11 @@ impl Trusted {
     }
 
     pub fn has(&self, check: &Check) -> bool {
-        self.0.contains(&check.digest())
+        self.has_digest(&check.digest())
+    }
+
+    pub(super) fn has_digest(&self, digest: &str) -> bool {
+        self.0.contains(digest)
     }
 
     /// Those of `lessons` whose checks would have to be confirmed.
@@ -54,12 +58,16 @@ impl Trusted {
 
 /// Trusts these checks from now on. Call it only for what the user typed or confirmed.
 pub fn grant<'c>(repo: &Repo, checks: impl IntoIterator<Item = &'c Check>) -> Result<()> {
+    grant_digests(repo, checks.into_iter().map(Check::digest))
+}
+
+pub(super) fn grant_digests(repo: &Repo, digests: impl IntoIterator<Item = String>) -> Result<()> {
     let trusted = Trusted::load(repo)?;
     // Each line starts with its break, so that one cut short by a crash spoils no other.
-    let lines: String = checks
+    let lines: String = digests
         .into_iter()
-        .filter(|check| !trusted.has(check))
-        .map(|check| format!("\n{}", check.digest()))
+        .filter(|digest| !trusted.has_digest(digest))
+        .map(|digest| format!("\n{digest}"))
         .collect();
     fs::create_dir_all(repo.state_dir())
         .and_then(|()| File::options().create(true).append(true).open(path(repo)))

@@ -35,6 +35,9 @@ pub trait Supervisor {
     /// Whether these checks may run, now and from now on. One that `is_needed` is worth a question.
     fn consents(&mut self, untrusted: &[&Lesson], is_needed: bool) -> Result<bool>;
 
+    /// Whether consent to anything was given in advance.
+    fn trusts_all(&self) -> bool;
+
     /// `place` ends a sentence about the command, and is empty for the work tree.
     fn starting(&mut self, command: &str, place: &str, number: usize, total: usize);
 }
@@ -151,8 +154,9 @@ impl<'a, 's> Runner<'a, 's> {
         };
         let place = if site == Site::WorkTree { "" } else { " on a copy of the commit" };
         let (verifier, supervisor) = (self.verifier(), &mut self.checking.supervisor);
-        let starting =
-            |command: &str, number, total| supervisor.starting(command, place, number, total);
+        let starting = |command: &str, stage: &str, number, total| {
+            supervisor.starting(command, &format!("{place}{stage}"), number, total)
+        };
         for attempt in verifier.verify(&trials, site, starting)? {
             if let CheckResult::Error { error } = &attempt.verdict {
                 self.hints.insert(attempt.id.clone(), format!("{error}, so it proved nothing."));
@@ -252,8 +256,9 @@ impl<'a, 's> Runner<'a, 's> {
     ) -> Result<Vec<Observation<'t>>> {
         let (verifier, supervisor, mut all) =
             (self.verifier(), &mut self.checking.supervisor, Vec::new());
-        let starting =
-            |command: &str, number, total| supervisor.starting(command, place, number, total);
+        let starting = |command: &str, stage: &str, number, total| {
+            supervisor.starting(command, &format!("{place}{stage}"), number, total)
+        };
         verifier.observe(trials, Site::CopyOf(commit), starting, |seen| {
             all.extend(seen);
             Ok(())
@@ -262,7 +267,11 @@ impl<'a, 's> Runner<'a, 's> {
     }
 
     fn verifier(&self) -> Verifier<'a> {
-        Verifier { repo: self.rules.repo, timeout: self.checking.timeout }
+        Verifier {
+            repo: self.rules.repo,
+            timeout: self.checking.timeout,
+            trusts_all: self.checking.supervisor.trusts_all(),
+        }
     }
 }
 

@@ -225,6 +225,7 @@ impl Rules<'_> {
             verdict.touched.push(lesson.id.clone());
             let facts = assessor.facts(&found, &bases)?;
             verdict.findings.extend(finding(&found, &bases, facts));
+            verdict.findings.extend(doubt(&found, &bases));
             let base = assessor.base_to_try(&bases, facts, proven_too)?;
             verdict.needs.extend(Need::of(found, base, proven_too));
         }
@@ -289,6 +290,20 @@ fn finding(found: &Assessment, bases: &[Assessment], facts: Facts) -> Option<Fin
         Decision::Warns => Some(finding.warning()),
         Decision::Blocks => Some(Finding { blocking: true, ..finding }),
     }
+}
+
+/// A warning, if the change brings tests with which the check was not seen to fail.
+fn doubt(found: &Assessment, bases: &[Assessment]) -> Option<Finding> {
+    let teeth = &found.run.as_ref().filter(|_| found.state == State::Proven)?.teeth;
+    let mut on_bases = bases.iter().filter(|base| base.result.is_some()).flat_map(|base| &base.run);
+    let why = teeth.why.filter(|_| on_bases.all(|run| run.teeth.tests != teeth.tests))?;
+    let lesson = &found.located.lesson;
+    let message = format!("its check was not seen to fail with these tests: {why}");
+    let hint = format!(
+        "make sure that they still catch the bug; `git lessons verify {} --fails-at REV` shows it.",
+        lesson.id
+    );
+    Some(Finding::new(FindingKind::NotSeenToFail, message).of(lesson).hint(hint).warning())
 }
 
 /// A warning, if a lesson that the change leaves alone has drifted all the same.

@@ -6,7 +6,7 @@ use super::follow::Loss;
 use crate::finding::{Finding, FindingKind};
 use crate::git::Oid;
 use crate::lesson::file_of;
-use crate::proof::{Located, Move, Run, RunResult, Snapshot};
+use crate::proof::{Doubt, Located, Move, Run, RunResult, Snapshot};
 use crate::text::count;
 use crate::warning::Warning;
 
@@ -118,6 +118,14 @@ impl Assessment {
                 Some(branch) => format!("its check has passed only on {branch}"),
                 None => "this code left the default branch before the lesson's code came".into(),
             },
+            State::Failing
+                if self
+                    .run
+                    .as_ref()
+                    .is_some_and(|run| run.teeth.why == Some(Doubt::PassesWithBug)) =>
+            {
+                "its check passes even with the bug put back, so it does not catch the bug".into()
+            }
             State::Failing => format!("its check failed on this code on {day}"),
             State::Orphaned => self.loss.as_ref().map(|loss| loss.what.clone()).unwrap_or_default(),
             State::Stale => "its code has changed since its check passed".into(),

@@ -59,5 +59,6 @@ mod semantic;
 mod shop;
 mod sync;
 mod team;
+mod teeth;
 mod wiring;
 mod writing;

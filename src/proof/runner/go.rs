@@ -6,6 +6,17 @@ use super::{Invocation, Naming, Project, TestCase, folders_above, word};
 const PLATFORMS: &str =
     "linux darwin windows unix freebsd netbsd openbsd js wasm amd64 arm64 cgo race ignore";
 
+/// The command, with each `go test` made verbose: otherwise a skipped test looks like a pass.
+pub fn with_summary(command: &str) -> String {
+    let verbose = |part: &str| match part.strip_prefix("go test ") {
+        Some(rest) if !rest.starts_with("-C") && !rest.contains("-v") => {
+            format!("go test -v {rest}")
+        }
+        Some(_) | None => part.to_owned(),
+    };
+    command.split_inclusive("&& ").map(verbose).collect()
+}
+
 pub(super) fn is_case(path: &str, name: &str) -> bool {
     let rest = ["Test", "Fuzz", "Example"].iter().find_map(|start| name.strip_prefix(start));
     path.ends_with("_test.go")
@@ -26,7 +37,6 @@ pub(super) fn invocation(
             && !PLATFORMS.split(' ').any(|platform| platform == *tag)
     });
     let tags = tag.map(|tag| format!(" -tags {tag}")).unwrap_or_default();
-    // Without -v, a skipped test looks like one that passed.
     let start = format!("go test -v{tags} {} -run", word(&package));
     let name = match &test.parts[..] {
         [function] => function.clone(),

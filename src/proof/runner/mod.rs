@@ -1,18 +1,23 @@
-//! Test runners: which definitions are tests, and the command that runs just some of them.
+//! Test runners: which definitions are tests, the command that runs just some of them, and what
+//! its output says.
 
 mod cargo;
 mod go;
 mod node;
 mod pytest;
+mod tally;
 
 use std::collections::BTreeMap;
 
 use bstr::ByteSlice;
 
+use crate::error::Result;
 use crate::git::Files;
 use crate::path_kind::is_test;
-use crate::syntax::{Definition, DefinitionKind};
+use crate::syntax::{self, Definition, DefinitionKind};
 use crate::text::{extension, shell_word};
+pub use go::with_summary;
+pub use tally::Tally;
 
 /// One test of a project.
 #[derive(Clone, Debug)]
@@ -91,6 +96,19 @@ pub fn inline_tests(path: &str, lines: &[&[u8]], definitions: &[Definition]) -> 
     marks
 }
 
+/// As [`inline_tests`], for a file that is not parsed yet. Empty if it has none.
+pub(super) fn inline_test_lines(path: &str, source: &[u8]) -> Result<Vec<bool>> {
+    if !may_have_inline_tests(path) || !source.contains_str("test") {
+        return Ok(Vec::new());
+    }
+    let definitions = syntax::definitions(path, source)?.unwrap_or_default();
+    Ok(inline_tests(path, &Vec::from_iter(source.lines()), &definitions))
+}
+
+pub(super) fn may_have_inline_tests(path: &str) -> bool {
+    extension(path) == "rs"
+}
+
 /// The shell command that runs `tests`, as far as their runners are known. It is made of other
 /// people's text, so it needs consent like any check.
 pub fn command_for(files: &Files<'_>, tests: &[TestCase]) -> Option<String> {
@@ -126,9 +144,9 @@ impl Project<'_, '_> {
 
     /// A file that cannot be read says nothing.
     fn text(&self, folder: &str, name: &str) -> Option<String> {
-        let file = self.0.at(joined(folder, name).as_str().into())?;
-        let (_, id) = self.0.identify(file).ok()??;
-        let bytes = self.0.read(file.path.as_bstr(), id).ok()?;
+        let path = joined(folder, name);
+        let (_, id) = self.0.entry(path.as_str().into()).ok()??;
+        let bytes = self.0.read(path.as_str().into(), id).ok()?;
         Some(crate::text::decode(&bytes).into_owned())
     }
 }

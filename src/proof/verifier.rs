@@ -1,0 +1,111 @@
+//! Starting a check, in the work tree or on a copy, and recording its result.
+
+use std::io::Write;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tempfile::NamedTempFile;
+
+use super::copy::WorkCopy;
+use super::execute::{Execution, execute_with};
+use super::runner::with_summary;
+use super::{
+    Attempt, CheckResult, Located, Observation, Origin, Run, RunResult, Site, Snapshots, runs,
+};
+use crate::error::{Code, Context, Result};
+use crate::git::{Oid, Repo, Source};
+use crate::lesson::Check;
+
+/// Runs checks, and records what it saw.
+pub struct Verifier<'r> {
+    pub repo: &'r Repo,
+    pub timeout: Duration,
+    /// Whether the user has consented in advance to whatever the ledger and the runs hold.
+    pub trusts_all: bool,
+}
+
+impl Verifier<'_> {
+    /// Runs the command that `checks` share. They may test only what differs from `base`.
+    pub(super) fn execute(
+        &self,
+        checks: &[&Check],
+        base: Option<Oid>,
+        site: Site,
+        copy: Option<&WorkCopy>,
+        timeout: Duration,
+    ) -> Result<Execution> {
+        let changed = self.list_changes(base, site)?;
+        let mut script = with_summary(&checks[0].run);
+        let mut variables = Vec::new();
+        if let Some(confinement) = copy.and_then(WorkCopy::confinement) {
+            script = confinement.redirected(&script);
+            variables = confinement.variables();
+        }
+        let variables = variables.iter().map(|(name, value)| (name.as_str(), Some(value.clone())));
+        let variables = Vec::from_iter(variables.chain([
+            ("GIT_LESSONS_BASE", base.map(|base| base.to_string().into())),
+            ("GIT_LESSONS_CHANGED", Some(changed.path().into())),
+        ]));
+        let expected: Vec<&str> =
+            checks.iter().filter_map(|check| check.expect.as_deref()).collect();
+        let dir = copy.map_or_else(|| self.repo.root(), |copy| Ok(copy.dir()))?;
+        execute_with(&script, dir, &variables, &expected, timeout)
+    }
+
+    /// A file with the paths that differ from `base`, one a line; with no base, every path.
+    fn list_changes(&self, base: Option<Oid>, site: Site) -> Result<NamedTempFile> {
+        let mut paths = Vec::new();
+        for difference in
+            self.repo.differences(self.repo.tree_or_empty(base)?, site.source(self.repo)?)?
+        {
+            paths.extend([difference.from + "\n", difference.to + "\n"]);
+        }
+        paths.dedup();
+        let written = NamedTempFile::new()
+            .and_then(|mut file| file.write_all(paths.concat().as_bytes()).map(|()| file));
+        written.context(Code::Io, "cannot list the changed files for the check")
+    }
+
+    /// Records a run for each observation that has a verdict.
+    pub fn record(&self, seen: Vec<Observation<'_>>, site: Site) -> Result<Vec<Attempt>> {
+        let head = Snapshots::new(self.repo, Source::Tree(self.repo.head_tree()?), [])?;
+        let time = Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default();
+        let (mut attempts, mut to_record) = (Vec::new(), Vec::new());
+        for Observation { trial, mut attempt, tested, teeth } in seen {
+            let Located { lesson, moves, version, .. } = &trial.located;
+            if let (Some(tested), Some(check)) = (tested, &lesson.check) {
+                if site == Site::WorkTree {
+                    attempt.uncommitted = tested.changed_names(&head.take(&lesson.files)?);
+                }
+                let (result, origin) = match attempt.verdict {
+                    CheckResult::Pass { .. } => (RunResult::Pass, trial.origin.clone()),
+                    CheckResult::Fail { .. } | CheckResult::Error { .. } => {
+                        (RunResult::Fail, Origin::default())
+                    }
+                };
+                let run = Run {
+                    lesson: lesson.id.clone(),
+                    claim: check.claim(),
+                    result,
+                    seq: 0,
+                    time,
+                    author: self.repo.user_email()?,
+                    ms: attempt.ms,
+                    origin: Origin {
+                        version: Some(version.clone()),
+                        moves: moves.clone(),
+                        ..origin
+                    },
+                    teeth,
+                    answers: Vec::new(),
+                };
+                to_record.push((tested, run));
+            }
+            attempts.push(attempt);
+        }
+        if !to_record.is_empty() {
+            runs::append(self.repo, &to_record)?;
+        }
+        Ok(attempts)
+    }
+}
