@@ -6,6 +6,7 @@
 
 mod compilers;
 mod general;
+mod kind;
 mod normalize;
 mod runtimes;
 #[cfg(test)]
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 pub use general::mentions_failure;
+pub use kind::is_same_kind;
 pub use normalize::{plain, without_variables};
 
 /// The most errors taken from one output. Later ones usually follow from the first.

@@ -3,7 +3,7 @@
 use super::compilers::without_advice;
 use super::{ErrorPrinter, OutputLine, RawError, location};
 
-const FAILED_TEST: &str = "failed test";
+pub(super) const FAILED_TEST: &str = "failed test";
 
 /// `KeyError: 'id'`, as Python, pytest, node, vitest and Java print it.
 pub(super) fn exception(place: OutputLine<'_>) -> Option<RawError<'_>> {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::signature::signature_of;
-use crate::fingerprint::{ErrorPrinter, Fingerprint, LevelHash, Levels};
+use crate::fingerprint::{ErrorPrinter, Fingerprint, LevelHash, Levels, is_same_kind};
 use crate::journal::{CommandOutcome, ShellCommand};
 use crate::text::clip;
 
@@ -26,8 +26,9 @@ pub struct KnownError {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Likeness {
+    /// The class, and the kind of message.
     Class,
-    /// The class and the file.
+    /// Those and the file.
     File,
     /// The class and the message, in another file.
     Message,
@@ -78,7 +79,7 @@ impl KnownError {
             None
         } else if self.anywhere == other.anywhere {
             Some(Likeness::Message)
-        } else if self.is_guess {
+        } else if self.is_guess || !is_same_kind(&self.class, &self.message, &other.message) {
             None
         } else if self.file.is_some() && self.levels.file == other.levels.file {
             Some(Likeness::File)

@@ -201,3 +201,15 @@ fn decisions_can_be_made_again_after_they_were_forgotten() {
 
     assert_eq!(standing(&repo), "rejected 2 2");
 }
+
+#[test]
+fn another_message_of_the_same_exception_draws_no_hint_and_counts_for_nothing() {
+    let repo = shop();
+    let id = teach(&repo, "TypeError: Object of type date is not JSON serializable");
+
+    fail(&repo, "TypeError: len() takes exactly one argument (2 given)").omits("git-lessons");
+    mend(&repo);
+
+    assert!(candidates(&repo).iter().all(|it| it["alpha"] == 2), "{:?}", candidates(&repo));
+    fail(&repo, "TypeError: Object of type set is not JSON serializable").says(&id);
+}
