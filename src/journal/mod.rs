@@ -8,6 +8,7 @@ mod discover;
 mod event;
 pub mod hooks;
 pub mod import;
+pub mod objection;
 mod readers;
 pub mod recall;
 mod redact;

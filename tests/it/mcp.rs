@@ -194,3 +194,9 @@ fn each_error_tells_a_model_what_to_do_and_changes_nothing() {
     assert_eq!(repo.git(["rev-parse", "lessons"]), before);
     assert_has(&call(&Sandbox::new(), "drift", json!({})), "git lessons init");
 }
+
+#[test]
+fn no_schema_has_a_format_that_json_schema_lacks() {
+    let tools = request(&shop(), "tools/list", json!({})).to_string();
+    assert!(tools.contains("limit") && !tools.contains("\"format\""), "{tools}");
+}

@@ -2,10 +2,11 @@
 
 use super::edits::written_at;
 use super::headless::is_headless;
-use super::turn::{QUESTION, Turn};
+use super::turn::Turn;
 use crate::agents::frame;
 use crate::error::Result;
 use crate::git::Source;
+use crate::journal::objection::QUESTION;
 use crate::journal::{ShellCommand, only_reads, redact};
 use crate::text::{one_line, some_of};
 use crate::verdict::{Rules, Subject};

@@ -13,13 +13,13 @@ use crate::error::Result;
 use crate::fingerprint::digest;
 use crate::git::Repo;
 use crate::journal::hooks as journal;
+use crate::journal::objection::is_our_objection;
 use crate::journal::{CommandOutcome, Journal, ShellCommand, redact};
 use crate::ledger::Ledger;
 use crate::lesson::{Document, Lesson, LessonId};
 use crate::setup::agents::WiredAgent;
 use crate::text::{count, some_of};
 
-pub(super) const QUESTION: &str = "git lessons asks, once a session: what did this work teach?";
 const END_IS_LOST: &str = "The end of that output was cut off, so git lessons could not look its \
                            error up. With `2>&1 | tail -n 100` after a command, the end is kept.";
 
@@ -68,7 +68,7 @@ impl Turn<'_> {
                 self.start()
             }
             // Some agents send our question back as a prompt.
-            HookMoment::Prompt { text, .. } if text.contains(QUESTION) => Ok(()),
+            HookMoment::Prompt { text, .. } if is_our_objection(text) => Ok(()),
             HookMoment::Prompt { text, paths } => {
                 let paths = paths.iter().filter_map(|path| self.in_repo(path)).collect();
                 self.brief(BriefRequest { task: text.clone(), paths, ..BriefRequest::default() })

@@ -223,3 +223,8 @@ fn client_name(context: &RequestContext<RoleServer>) -> String {
         name => name.to_owned(),
     }
 }
+
+/// For an unsigned number: JSON Schema has no format `uint`, and clients warn of it.
+fn without_format(schema: &mut schemars::Schema) {
+    schema.remove("format");
+}

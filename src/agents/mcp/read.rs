@@ -30,6 +30,7 @@ pub struct BriefParams {
     #[serde(default)]
     errors: Vec<String>,
     /// The most lessons to return.
+    #[schemars(transform = super::without_format)]
     limit: Option<u16>,
 }
 
@@ -49,6 +50,7 @@ pub struct SearchParams {
     /// The words to look for.
     query: String,
     /// The most lessons to return: 10 unless given, and 50 at most.
+    #[schemars(transform = super::without_format)]
     limit: Option<u16>,
 }
 
@@ -101,7 +103,9 @@ pub struct DriftReply {
     /// The first 50 lessons that are not proven.
     lessons: Vec<StateReply>,
     /// How many are not proven.
+    #[schemars(transform = super::without_format)]
     unproven: usize,
+    #[schemars(transform = super::without_format)]
     proven: usize,
     #[schemars(with = "Vec<String>")]
     warnings: Vec<Warning>,

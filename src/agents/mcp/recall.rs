@@ -25,6 +25,7 @@ pub struct RecallParams {
     /// A date such as 2026-03-01, or a span such as 30d.
     since: Option<String>,
     /// The most matches to return: 5 unless given, and 20 at most.
+    #[schemars(transform = super::without_format)]
     limit: Option<u16>,
 }
 

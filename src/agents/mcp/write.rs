@@ -67,6 +67,7 @@ struct FieldParams {
     /// The command that proves it.
     check: Option<CheckParams>,
     /// Let a proof expire after this many days; 0 for never.
+    #[schemars(transform = super::without_format)]
     ttl_days: Option<u16>,
     /// A tombstone's retired identifiers.
     names: Option<Vec<String>>,

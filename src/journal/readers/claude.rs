@@ -35,7 +35,7 @@ pub const UNREAD: Unread = &[
     "newTodos",
 ];
 
-const BOOKKEEPING: [&str; 13] = [
+const BOOKKEEPING: &[&str] = &[
     "progress",
     "summary",
     "system",
@@ -49,6 +49,14 @@ const BOOKKEEPING: [&str; 13] = [
     "pr-link",
     "tag",
     "mode",
+    "api-request",
+    "api-request-blob",
+    "api-request-route",
+    "api-request-shape",
+    "tools-used",
+    "atis-latch",
+    "call-started",
+    "cost-state",
 ];
 
 /// Text that stands in the user's place but that no person wrote as a prompt.

@@ -1,19 +1,17 @@
 //! Copilot CLI: a log of events, with subagents interleaved.
 
+use std::collections::HashMap;
+use std::io;
+use std::path::Path;
+
 use serde_json::Value;
 
 use super::json::{Loose, Unread};
-use super::{CallEnd, ToolCall, Transcript, command_end};
+use super::{CallEnd, Resume, ToolCall, Transcript, command_end, lines};
 use crate::journal::event::Tokens;
 
-pub const UNREAD: Unread = &[
-    "transformedContent",
-    "detailedContent",
-    "toolRequests",
-    "reasoningOpaque",
-    "encryptedContent",
-    "file_text",
-];
+const UNREAD: Unread =
+    &["transformedContent", "toolRequests", "reasoningOpaque", "encryptedContent", "file_text"];
 
 /// Families of events, of which only a few members matter.
 const FAMILIES: [&str; 10] = [
@@ -29,7 +27,25 @@ const FAMILIES: [&str; 10] = [
     "abort",
 ];
 
-pub fn record(record: &Value, out: &mut Transcript) {
+/// A command that takes long goes on in its shell, and a later call reads how it ended.
+#[derive(Default)]
+struct Shells {
+    /// By shell, the call that started what is running there.
+    running: HashMap<String, String>,
+    /// By each call that reads a shell, the call that it asks about.
+    reads: HashMap<String, String>,
+}
+
+pub fn read(
+    path: &Path,
+    resume: Option<&Resume>,
+    out: &mut Transcript,
+) -> io::Result<Option<Resume>> {
+    let mut shells = Shells::default();
+    lines::read_new(path, resume, UNREAD, out, &mut |line, out| record(line, &mut shells, out))
+}
+
+fn record(record: &Value, shells: &mut Shells, out: &mut Transcript) {
     let (id, data) = (record["id"].str(), &record["data"]);
     out.at(record["timestamp"].time());
     out.subagent(record["agentId"].as_str());
@@ -51,8 +67,8 @@ pub fn record(record: &Value, out: &mut Transcript) {
             out.model(data["model"].str());
             out.reply(id, data["content"].str());
         }
-        "tool.execution_start" => start(data, out),
-        "tool.execution_complete" => complete(data, out),
+        "tool.execution_start" => start(data, shells, out),
+        "tool.execution_complete" => complete(data, shells, out),
         "session.shutdown" => usage(&data["modelMetrics"], out),
         kind if FAMILIES.contains(&kind.split('.').next().unwrap_or(kind)) => {}
         _ => out.skip(),
@@ -64,10 +80,17 @@ fn context(context: &Value, out: &mut Transcript) {
     out.branch(context["branch"].str());
 }
 
-fn start(data: &Value, out: &mut Transcript) {
-    let arguments = &data["arguments"];
+fn start(data: &Value, shells: &mut Shells, out: &mut Transcript) {
+    let (id, arguments) = (data["toolCallId"].str(), &data["arguments"]);
     let call = match data["toolName"].str() {
         "bash" | "powershell" => ToolCall::shell(arguments["command"].str()),
+        "read_bash" | "read_powershell" | "write_bash" | "write_powershell" => {
+            if let Some(call) = shells.running.get(arguments["shellId"].str()) {
+                out.progress(call, "");
+                shells.reads.insert(id.to_owned(), call.clone());
+            }
+            return;
+        }
         "create" | "edit" => ToolCall::edit(arguments["path"].str()),
         "str_replace_editor" if arguments["command"] != "view" => {
             ToolCall::edit(arguments["path"].str())
@@ -77,16 +100,36 @@ fn start(data: &Value, out: &mut Transcript) {
         }
         _ => return,
     };
-    out.call(data["toolCallId"].str(), call);
+    out.call(id, call);
 }
 
-fn complete(data: &Value, out: &mut Transcript) {
+fn complete(data: &Value, shells: &mut Shells, out: &mut Transcript) {
     let id = data["toolCallId"].str();
-    if !out.is_running(id) {
+    let call = shells.reads.remove(id).unwrap_or_else(|| id.to_owned());
+    if !out.is_running(&call) {
         return out.result(id, CallEnd::done(data["success"] == true, ""));
     }
-    let content = data["result"]["content"].as_str().unwrap_or(data["error"]["message"].str());
-    out.result(id, command_end::copilot(content));
+    // `content` is what the model saw, with the words of hooks after it.
+    let report = data["result"].first_of(&["detailedContent", "content"]);
+    let stated = command_end::copilot(data["error"]["message"].as_str().unwrap_or(report));
+    let exit = data["shellExecution"]["exitCode"].as_i64().or(stated.exit);
+    match (exit, shell_in(report)) {
+        (None, Some(shell)) => {
+            // Each reading repeats the output so far.
+            out.progress(&call, "");
+            shells.running.insert(shell.to_owned(), call);
+        }
+        (_, shell) => {
+            shells.running.remove(shell.unwrap_or_default());
+            out.result(&call, CallEnd::exit(exit, stated.output));
+        }
+    }
+}
+
+/// The shell that a report's trailer names, as in `<command with shellId: 1 is still running…>`.
+fn shell_in(report: &str) -> Option<&str> {
+    let (_, trailer) = report.trim_end().strip_suffix('>')?.rsplit_once('<')?;
+    trailer.split_once("shellId: ")?.1.split(' ').next()
 }
 
 /// The totals are the session's so far, so a later shutdown supersedes an earlier one.

@@ -177,9 +177,7 @@ impl TranscriptFormat {
                 return lines::read_new(path, resume, claude::UNREAD, out, &mut claude::record);
             }
             TranscriptFormat::Codex => return codex::read(path, resume, out),
-            TranscriptFormat::Copilot => {
-                return lines::read_new(path, resume, copilot::UNREAD, out, &mut copilot::record);
-            }
+            TranscriptFormat::Copilot => return copilot::read(path, resume, out),
             TranscriptFormat::GeminiLines => return gemini::read_lines(path, cwd, resume, out),
             TranscriptFormat::Pi => {
                 return lines::read_new(path, resume, pi::UNREAD, out, &mut pi::record);

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use crate::journal::event::{
     Agent, Body, CommandOutcome, Event, EventKey, Session, ShellCommand, Tokens,
 };
+use crate::journal::objection::is_our_objection;
 use crate::journal::scope::{Admission, ImportScope};
 
 /// Calls that may wait for a result at once. Beyond this, the oldest will never get one.
@@ -205,9 +206,10 @@ impl<'a> Transcript<'a> {
         self.skipped += 1;
     }
 
-    /// What a subagent is told is a task from its parent, not a prompt.
+    /// What a subagent is told is a task from its parent, not a prompt. Nor are our own words at
+    /// stop, which some agents record as the user's.
     pub fn prompt(&mut self, id: &str, text: &str) {
-        if self.subagent.is_none() && !text.trim().is_empty() {
+        if self.subagent.is_none() && !text.trim().is_empty() && !is_our_objection(text) {
             self.add(&self.id(id, "prompt"), Body::Prompt { text: text.trim().to_owned() });
         }
     }

@@ -1,6 +1,7 @@
 //! The journal: importing transcripts, keeping them private, and recalling from them.
 
 mod agents;
+mod copilot;
 mod fuzz;
 mod import;
 mod privacy;
