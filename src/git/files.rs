@@ -38,6 +38,11 @@ impl Repo {
         Ok(Files { repo: self, candidates, work_tree })
     }
 
+    /// How many files the index has.
+    pub fn tracked_count(&self) -> Result<usize> {
+        Ok(self.gix.index_or_empty()?.entries().len())
+    }
+
     /// Those of `paths`, from the root, that git would ignore. They need not exist.
     pub fn ignored(&self, paths: Vec<String>) -> Result<HashSet<String>> {
         let Some(root) = self.root.as_ref().filter(|_| !paths.is_empty()) else {

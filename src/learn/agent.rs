@@ -1,14 +1,21 @@
 //! The loop as agents' hooks drive it. They write in the journal only if the user has switched it
 //! on.
 
+use std::collections::BTreeSet;
+
 use super::candidate::Candidate;
+use super::changes::{Committed, WorkTreeChanges};
 use super::hints::{self, FailedCommand, Hints};
+use super::mending::CodeWatch;
 use super::session::is_agents_work;
 use super::standing::Learned;
 use crate::error::Result;
 use crate::git::Repo;
 use crate::journal::{self, Body, CommandOutcome, Event, Journal, Session, ShellCommand};
 use crate::lesson::LessonId;
+
+/// In a larger repository, a hook has no time to look at the whole work tree.
+const MOST_FILES_WATCHED: usize = 20_000;
 
 /// A tool call that has ended.
 pub struct EndedCall<'a> {
@@ -18,6 +25,8 @@ pub struct EndedCall<'a> {
     pub subagent: Option<String>,
     /// What to journal it as, ahead of its transcript. `None` leaves it to the transcript.
     pub id: Option<String>,
+    /// The files that the agent has edited in this session.
+    pub edited_so_far: &'a BTreeSet<String>,
 }
 
 impl EndedCall<'_> {
@@ -37,11 +46,21 @@ impl EndedCall<'_> {
             return Ok(Hints::default());
         }
         let stored = self.record(repo, Body::Command(command.clone()))?;
-        let Some(leave_out) = has_seen.filter(|_| command.outcome == CommandOutcome::Failed) else {
-            return Ok(Hints::default());
+        let work_tree = || {
+            let is_small = repo.has_work_tree() && repo.tracked_count()? <= MOST_FILES_WATCHED;
+            is_small.then(|| WorkTreeChanges::now(repo, &mut Committed::default())).transpose()
         };
+        let watch = (self.journal.as_deref_mut().zip(self.session.as_ref()))
+            .map(|(journal, session)| CodeWatch { repo, journal, session, work_tree });
+        if command.outcome == CommandOutcome::Passed {
+            let is_edited = |path: &str| self.edited_so_far.contains(path);
+            watch.map_or(Ok(()), |watch| watch.passed(&command.command, is_edited))?;
+            return Ok(Hints::default());
+        }
         let redacted =
             stored.and_then(Event::into_command).unwrap_or_else(|| command.redacted(repo));
+        watch.map_or(Ok(()), |watch| watch.failed(&redacted))?;
+        let Some(leave_out) = has_seen else { return Ok(Hints::default()) };
         let failure = FailedCommand { command: &redacted, output: &command.output, leave_out };
         match self.journal.as_deref_mut() {
             None => hints::on_failure(repo, &failure, Journal::open(repo)?.as_mut(), None),

@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -10,7 +9,7 @@ use serde::Serialize;
 use super::confidence::{Confidence, Counts};
 use super::draft::{self, Wording};
 use super::known_error::KnownError;
-use super::note::{Decision, HoldoutGroup};
+use super::note::{Decision, HoldoutGroup, MendedCode};
 use super::session::{DatedDecision, Episode, Evidence, HintTrial};
 use crate::error::Result;
 use crate::git::Repo;
@@ -61,6 +60,9 @@ pub struct Candidate {
     pub last_used: Timestamp,
     #[serde(skip)]
     pub(super) error: KnownError,
+    /// Of the latest episode that has it.
+    #[serde(skip)]
+    pub(super) code: Option<MendedCode>,
 }
 
 /// What the hints of one lesson or candidate came to.
@@ -189,13 +191,14 @@ impl Candidate {
 
     /// From at least one episode, the latest first.
     fn new(id: LessonId, episodes: Vec<Episode>, used: HintUse) -> Self {
-        let Episode { error, evidence: latest } = &episodes[0];
-        let paths = most_edited(&episodes, error.file.as_deref());
+        let Episode { error, evidence: latest, .. } = &episodes[0];
+        let paths = most_edited(&episodes, error);
+        let diff = episodes.iter().find_map(|it| it.evidence.diff.as_deref());
         Self {
             id,
             status: CandidateStatus::Candidate,
             confidence: Confidence::of(used.counts),
-            wording: Wording::plain(error, &latest.command, &paths),
+            wording: Wording::plain(error, latest, &paths, diff),
             worded: false,
             errors: error.signature.iter().cloned().collect(),
             paths,
@@ -203,12 +206,18 @@ impl Candidate {
             episodes: episodes.len(),
             last_used: latest.time.max(used.last.unwrap_or(latest.time)),
             error: error.clone(),
+            code: episodes.iter().find_map(|it| it.code.clone()),
             evidence: episodes.into_iter().take(MOST_EVIDENCE).map(|it| it.evidence).collect(),
         }
     }
 
     pub(super) fn latest(&self) -> &Evidence {
         &self.evidence[0]
+    }
+
+    /// What fixed it, in the latest episode that tells.
+    pub fn diff(&self) -> Option<&str> {
+        self.evidence.iter().find_map(|evidence| evidence.diff.as_deref())
     }
 
     fn apply(&mut self, dated: &DatedDecision) {
@@ -240,14 +249,13 @@ impl Candidate {
 }
 
 /// Among those edited as often, the file that the error names comes first.
-fn most_edited(episodes: &[Episode], named: Option<&str>) -> Vec<String> {
+fn most_edited(episodes: &[Episode], error: &KnownError) -> Vec<String> {
     let mut times: BTreeMap<&str, usize> = BTreeMap::new();
     for path in episodes.iter().flat_map(|episode| &episode.evidence.edited) {
         *times.entry(path).or_default() += 1;
     }
     let mut paths: Vec<&str> = times.keys().copied().collect();
-    let is_named = |path: &str| named.is_some_and(|named| Path::new(path).ends_with(named));
-    paths.sort_by_key(|path| Reverse((times[path], is_named(path))));
+    paths.sort_by_key(|path| Reverse((times[path], error.is_in(path))));
     paths.into_iter().take(MOST_PATHS).map(str::to_owned).collect()
 }
 
@@ -269,8 +277,9 @@ mod tests {
             time: day(on_day),
             command: "make".into(),
             edited: vec!["a.py".into()],
+            diff: None,
         };
-        Episode { error: error(output), evidence }
+        Episode { error: error(output), evidence, code: None }
     }
 
     fn used(episode: &Episode, passed: u32, failed: u32) -> (LessonId, HintUse) {

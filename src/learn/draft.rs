@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::known_error::KnownError;
+use super::session::Evidence;
 use crate::error::{Code, Error, Result};
 use crate::journal;
 use crate::lesson::{Check, hazards};
@@ -10,6 +11,7 @@ use crate::text::{clip, inert, one_line, some_of};
 
 pub const LONGEST_TITLE: usize = 120;
 pub const LONGEST_TEXT: usize = 600;
+const LONGEST_QUOTE: usize = 160;
 
 /// All that a model may write. What a candidate matches, runs and has earned is not its to say.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,8 +23,13 @@ pub struct Wording {
 }
 
 impl Wording {
-    pub(super) fn plain(error: &KnownError, command: &str, paths: &[String]) -> Self {
-        let command = clip(command, 100);
+    pub(super) fn plain(
+        error: &KnownError,
+        latest: &Evidence,
+        paths: &[String],
+        diff: Option<&str>,
+    ) -> Self {
+        let command = clip(&latest.command, 100);
         let place = error.file.as_ref().map(|file| format!(" in {file}")).unwrap_or_default();
         let (title, symptom) = match &error.signature {
             Some(signature) => (
@@ -31,7 +38,12 @@ impl Wording {
             ),
             None => (format!("`{command}` fails"), format!("`{command}` fails and names no error")),
         };
-        Self { title, symptom, fix: format!("it passed after editing {}", some_of(paths, 5)) }
+        let change = diff.and_then(first_change).map(|it| format!(": {it}")).unwrap_or_default();
+        Self {
+            title,
+            symptom,
+            fix: format!("it passed after editing {}{change}", some_of(paths, 5)),
+        }
     }
 
     /// The wording with each part on one line, or why it will not do.
@@ -42,6 +54,28 @@ impl Wording {
             fix: validated("fix", &self.fix, 1, LONGEST_TEXT)?,
         })
     }
+}
+
+/// A diff's first change, in words.
+fn first_change(diff: &str) -> Option<String> {
+    let is_change = |line: &&str| line.starts_with(['-', '+']);
+    let lines = diff.lines().filter(|line| !line.starts_with('\\'));
+    let lines =
+        lines.skip_while(|line| !line.starts_with("@@")).skip_while(|line| !is_change(line));
+    let first: Vec<&str> =
+        lines.clone().take_while(|it| is_change(it) && !it.starts_with("--- a/")).collect();
+    let side = |sign| {
+        let lines: Vec<&str> = first.iter().filter_map(|line| line.strip_prefix(sign)).collect();
+        clip(&lines.join(" "), LONGEST_QUOTE)
+    };
+    let change = match (side('-').as_str(), side('+').as_str()) {
+        (was, now) if was == now => return None,
+        ("", now) => format!("`{now}` was added"),
+        (was, "") => format!("`{was}` was removed"),
+        (was, now) => format!("`{was}` became `{now}`"),
+    };
+    let has_more = lines.skip(first.len()).any(|line| is_change(&line));
+    Some(if has_more { change + ", among other changes" } else { change })
 }
 
 fn validated(part: &str, text: &str, shortest: usize, longest: usize) -> Result<String> {

@@ -193,10 +193,7 @@ impl Hint {
         let named = errors.iter().find(|it| is_in(&format!("{} {}", it.class, it.message)));
         let error = named.or(errors.first())?;
         let mut roots = lesson.paths.roots().chain(lesson.files.roots());
-        let has_file = error
-            .file
-            .as_ref()
-            .is_some_and(|file| roots.any(|root| std::path::Path::new(root).ends_with(file)));
+        let has_file = roots.any(|root| error.is_in(root));
         let is_class = is_in(&error.class) && !is_in(&error.message);
         let likeness = match (is_class, has_file || error.file.is_none()) {
             (true, _) if has_file => Likeness::File,

@@ -88,6 +88,11 @@ impl KnownError {
         }
     }
 
+    /// Whether it names this file.
+    pub fn is_in(&self, path: &str) -> bool {
+        self.file.as_ref().is_some_and(|file| std::path::Path::new(path).ends_with(file))
+    }
+
     /// How many of a class, a file and a message it has.
     pub fn specificity(&self) -> usize {
         let has = [!self.is_guess, self.file.is_some(), !self.message.is_empty()];

@@ -3,16 +3,19 @@
 //!
 //! Everything here is derived from the journal. `session` reads one session into facts, `store`
 //! caches them, `candidate` folds them into candidates, and `hints` shows those on a failure,
-//! which leaves a `note` in the journal for the next reading to score.
+//! which leaves a `note` in the journal for the next reading to score. `mending` notes how
+//! the code changed between a failure and its pass.
 
 pub mod agent;
 mod candidate;
+mod changes;
 mod confidence;
 pub mod decide;
 mod draft;
 mod hints;
 pub mod holdout;
 mod known_error;
+mod mending;
 pub mod model;
 mod note;
 pub mod run;

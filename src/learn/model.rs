@@ -11,7 +11,7 @@ use super::draft::{LONGEST_TEXT, LONGEST_TITLE, Wording};
 use super::standing::Learned;
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
-use crate::journal::{Body, Journal};
+use crate::journal::{Body, Journal, redact};
 use crate::lesson::LessonId;
 use crate::proof::execute;
 use crate::text::{clip, shell_word};
@@ -65,6 +65,7 @@ fn prompt(repo: &Repo, journal: &Journal, candidate: &Candidate) -> Result<Strin
         "command": failure.command,
         "output": failure.output,
         "edited": evidence.edited,
+        "diff": candidate.diff().map(|diff| redact(repo, diff)),
     });
     Ok(format!(
         "A command failed, files were edited, and the same command passed. Word the lesson for \

@@ -15,6 +15,28 @@ const TOPIC: &str = "learn";
 pub enum Note {
     Hinted(Hinted),
     Decided(Decided),
+    Failing(FailingCode),
+    Mended(MendedCode),
+}
+
+/// The code on which a command first failed with an error.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FailingCode {
+    pub command: String,
+    /// The error's most exact level.
+    pub error: i64,
+    /// HEAD's tree, and the work tree's.
+    pub committed: String,
+    pub tree: String,
+}
+
+/// The code on which that command then passed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MendedCode {
+    pub failing: FailingCode,
+    pub tree: Option<String>,
+    /// Each path, and its unified diff.
+    pub diffs: Vec<(String, String)>,
 }
 
 /// A lesson or candidate matched a failure.
@@ -66,11 +88,12 @@ impl Note {
         Ok(Body::Note { topic: TOPIC.to_owned(), data })
     }
 
-    /// A session keeps only the first hint of each lesson, and every decision.
+    /// A session keeps only the first hint of each lesson, and all other notes.
     pub fn write(&self, repo: &Repo, journal: &mut Journal, session: &Session) -> Result<()> {
         let name = match self {
             Self::Hinted(hinted) => format!("hint {}", hinted.id.key()),
             Self::Decided(_) => format!("decision {}", unique()),
+            Self::Failing(_) | Self::Mended(_) => format!("code {}", unique()),
         };
         journal.append(repo, session, &name, Event::now(self.body()?)).map(drop)
     }

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::confidence::Counts;
 use super::known_error::KnownError;
-use super::note::{Decided, Hinted, HoldoutGroup, Note};
+use super::mending::MOST_STAGES;
+use super::note::{Decided, Hinted, HoldoutGroup, MendedCode, Note};
 use crate::journal::{
     Agent, Body, CommandOutcome, RecordedEvent, Session, ShellCommand, only_reads,
 };
@@ -16,8 +17,6 @@ use crate::lesson::LessonId;
 
 /// The edits just before the pass are the likely fix, so only this many files are kept.
 const MOST_PATHS: usize = 20;
-/// How many different errors one command is followed through on its way to a pass.
-const MOST_STAGES: usize = 8;
 
 #[derive(Debug, Default)]
 pub struct SessionFacts {
@@ -32,6 +31,8 @@ pub struct Episode {
     pub error: KnownError,
     #[serde(flatten)]
     pub evidence: Evidence,
+    /// If `run` or a hook saw both ends of it.
+    pub code: Option<MendedCode>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -44,6 +45,9 @@ pub struct Evidence {
     pub time: Timestamp,
     pub command: String,
     pub edited: Vec<String>,
+    /// What changed in between, redacted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
 }
 
 /// A hint, and what the next telling run of its command did.
@@ -71,9 +75,33 @@ pub fn read(session: &Session, events: &[RecordedEvent]) -> SessionFacts {
         failing: HashMap::new(),
         waiting: Vec::new(),
         hinted: HashSet::new(),
+        mended: Vec::new(),
     };
     events.iter().for_each(|event| reader.take(event));
+    for (seq, code) in reader.mended {
+        attach(code, seq, &mut reader.facts.episodes);
+    }
     reader.facts
+}
+
+/// Gives an episode its diff. A transcript may report the pass before the hook notes that, or after.
+fn attach(mut code: MendedCode, seq: i64, episodes: &mut [Episode]) {
+    let is_its = |it: &&mut Episode| {
+        (&it.evidence.command, it.error.levels.message.0)
+            == (&code.failing.command, code.failing.error)
+            && it.code.is_none()
+    };
+    let nearest =
+        episodes.iter_mut().filter(is_its).min_by_key(|it| it.evidence.passed_event.abs_diff(seq));
+    let Some(episode) = nearest else { return };
+    let mut diffs = std::mem::take(&mut code.diffs);
+    // The command itself may have written the others.
+    diffs.retain(|(path, _)| episode.evidence.edited.contains(path));
+    diffs.sort_by_key(|(path, _)| !episode.error.is_in(path));
+    if !diffs.is_empty() {
+        episode.evidence.diff = Some(diffs.into_iter().map(|(_, diff)| diff).collect());
+        episode.code = Some(code);
+    }
 }
 
 /// A command that has failed, and not passed since.
@@ -107,6 +135,7 @@ struct FactReader<'a> {
     failing: HashMap<&'a str, FailingCommand>,
     waiting: Vec<WaitingHint>,
     hinted: HashSet<LessonId>,
+    mended: Vec<(i64, MendedCode)>,
 }
 
 impl<'a> FactReader<'a> {
@@ -126,7 +155,8 @@ impl<'a> FactReader<'a> {
                 Some(Note::Decided(decided)) => {
                     self.facts.decisions.push(DatedDecision { time: at.event.time, decided });
                 }
-                None => {}
+                Some(Note::Mended(code)) => self.mended.push((at.seq, code)),
+                Some(Note::Failing(_)) | None => {}
             },
             Body::Prompt { .. } | Body::Reply { .. } | Body::Usage(_) => {}
         }
@@ -178,8 +208,9 @@ impl<'a> FactReader<'a> {
                 time: at.event.time,
                 command: line.to_owned(),
                 edited: latest_paths(&self.edits[edits_before..]),
+                diff: None,
             };
-            self.facts.episodes.push(Episode { error, evidence });
+            self.facts.episodes.push(Episode { error, evidence, code: None });
         }
     }
 

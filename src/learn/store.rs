@@ -18,7 +18,7 @@ use crate::journal::Journal;
 pub const DECISIONS: &str = "learn";
 
 const PART: CachePart = CachePart {
-    name: "learned-2",
+    name: "learned-3",
     schema: "
         CREATE TABLE sessions (session INTEGER PRIMARY KEY, name TEXT NOT NULL, head BLOB NOT NULL);
         CREATE TABLE episodes (session INTEGER, class INTEGER, id TEXT, fact TEXT);

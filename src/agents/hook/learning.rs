@@ -77,6 +77,12 @@ impl Turn<'_> {
             source: event.transcript.as_ref().map(|path| path.to_string_lossy().into_owned()),
             ..Session::new(agent, id)
         });
-        EndedCall { journal: self.journal.as_mut(), session, subagent: event.subagent.clone(), id }
+        EndedCall {
+            journal: self.journal.as_mut(),
+            session,
+            subagent: event.subagent.clone(),
+            id,
+            edited_so_far: &self.session.memory.edited,
+        }
     }
 }

@@ -8,6 +8,7 @@ use crate::git::Repo;
 use crate::learn::{self, Learned, Wording, decide};
 
 const MOST_LISTED: usize = 20;
+const LONGEST_DIFF: usize = 2000;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct WordingParams {
@@ -38,6 +39,8 @@ pub struct CandidateReply {
     worded: bool,
     /// The files that were edited before the command passed.
     paths: Vec<String>,
+    /// The start of what changed in them, redacted.
+    diff: Option<String>,
 }
 
 pub fn list(repo: &Repo) -> Result<CandidatesReply> {
@@ -64,8 +67,18 @@ pub fn word(
 
 impl From<learn::Candidate> for CandidateReply {
     fn from(candidate: learn::Candidate) -> Self {
+        let diff = candidate.diff().map(|diff| format!("{diff:.LONGEST_DIFF$}"));
         let learn::Candidate { id, status, wording, worded, paths, .. } = candidate;
         let Wording { title, symptom, fix } = wording;
-        Self { id: id.to_string(), status: status.to_string(), title, symptom, fix, worded, paths }
+        Self {
+            id: id.to_string(),
+            status: status.to_string(),
+            title,
+            symptom,
+            fix,
+            worded,
+            paths,
+            diff,
+        }
     }
 }

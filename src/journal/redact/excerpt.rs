@@ -22,6 +22,7 @@ impl Keep {
     pub const PROMPT: Keep = Keep { each_end: 4096, errors: 0 };
     pub const REPLY: Keep = Keep { each_end: 1024, errors: 0 };
     pub const COMMAND: Keep = Keep { each_end: 1024, errors: 0 };
+    pub const NOTE: Keep = Keep { each_end: 2048, errors: 0 };
     pub const OUTPUT: Keep = Keep { each_end: 256, errors: 0 };
     pub const FAILURE: Keep = Keep { each_end: 2048, errors: 4096 };
 }

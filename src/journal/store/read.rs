@@ -76,6 +76,16 @@ impl Journal {
         Ok(events.query_map([session], RecordedEvent::from_row)?.collect::<Result<_, _>>()?)
     }
 
+    /// A session's notes, in order.
+    pub fn notes_of(&self, session: &Session) -> Result<Vec<RecordedEvent>> {
+        let mut notes = self.db.prepare_cached(
+            "SELECT seq, session, body FROM events WHERE kind = ?
+             AND session = (SELECT id FROM sessions WHERE name = ? AND agent = ?) ORDER BY seq",
+        )?;
+        let of = (EventKind::Note as i64, &session.id, session.agent.to_string());
+        Ok(notes.query_map(of, RecordedEvent::from_row)?.collect::<Result<_, _>>()?)
+    }
+
     /// Visits every event after `seq`, in the order of writing. From 0, that is all of them.
     pub fn replay(&self, seq: i64, mut visit: impl FnMut(RecordedEvent)) -> Result<()> {
         let mut events =

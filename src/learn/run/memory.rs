@@ -5,13 +5,13 @@ use std::fs;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::changes::WorkTreeChanges;
 use crate::disk;
 use crate::error::{Code, Context, Result};
 use crate::fingerprint::digest;
 use crate::git::Repo;
 use crate::journal::CommandOutcome;
 use crate::journal::recall::day;
+use crate::learn::changes::WorkTreeChanges;
 use crate::learn::note::unique;
 
 const MOST_FAILING: usize = 32;

@@ -3,7 +3,6 @@
 //! A failure starts a session of the journal that lasts until that command passes. Episodes and
 //! evidence are then read from it exactly as from an agent's.
 
-mod changes;
 mod memory;
 mod process;
 mod pump;
@@ -17,13 +16,14 @@ use serde::Serialize;
 pub use process::{EndedProcess, Streams};
 pub use pump::Stream;
 
+use super::changes::{Committed, WorkTreeChanges};
 use super::hints::{self, FailedCommand, Hints};
+use super::mending::CodeWatch;
 use super::note::unique;
 use crate::error::Result;
 use crate::git::Repo;
 use crate::journal::{Agent, Body, CommandOutcome, Event, Journal, Session, ShellCommand};
 use crate::text::shell_word;
-use changes::{Committed, WorkTreeChanges};
 use memory::RunMemory;
 
 /// What a run taught, and what it is told.
@@ -77,7 +77,7 @@ fn journal(
     command: &ShellCommand,
 ) -> Result<Journaled> {
     let mut journal = Journal::create(repo)?;
-    let earlier = RunMemory::update(repo, &command.command, command.outcome, after)?;
+    let earlier = RunMemory::update(repo, &command.command, command.outcome, after.clone())?;
     let mut changed = earlier.changes.map_or(Ok(Vec::new()), |then| before.since(repo, &then))?;
     let root = repo.root()?;
     changed.retain(|path| !is_our_output(&root.join(path)));
@@ -91,14 +91,22 @@ fn journal(
     if !changed.is_empty() {
         append(Body::Edit { paths: changed.clone() })?;
     }
-    let hints = match append(Body::Command(command.clone()))?.into_command() {
-        Some(stored) if stored.outcome == CommandOutcome::Failed => {
+    let stored = append(Body::Command(command.clone()))?.into_command();
+    let work_tree = || Ok(Some(after));
+    let watch = CodeWatch { repo, journal: &mut journal, session: &session, work_tree };
+    let mut hints = Hints::default();
+    match (command.outcome, stored) {
+        (CommandOutcome::Failed, Some(stored)) => {
+            watch.failed(&stored)?;
             let failure =
                 FailedCommand { command: &stored, output: &command.output, leave_out: &[] };
-            hints::on_failure(repo, &failure, Some(&mut journal), Some(&session))?
+            hints = hints::on_failure(repo, &failure, Some(&mut journal), Some(&session))?;
         }
-        Some(_) | None => Hints::default(),
-    };
+        (CommandOutcome::Passed, _) => {
+            watch.passed(&command.command, |path| !is_our_output(&root.join(path)))?
+        }
+        (CommandOutcome::Failed | CommandOutcome::Unknown, _) => {}
+    }
     Ok(Journaled { changed, hints })
 }
 

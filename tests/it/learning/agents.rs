@@ -145,3 +145,16 @@ fn at_stop_the_agent_is_asked_to_word_its_candidate_and_can_only_word_it() {
     assert_eq!(standing(&repo), "candidate 2 2");
     assert!(Agent::new(&repo, "next").fails(MISSING_X).contains("fix: from ./x"));
 }
+
+#[test]
+fn an_agents_episode_has_the_diff_of_its_own_edits() {
+    let repo = with_journal();
+    let agent = Agent::new(&repo, "import x");
+    agent.fails(MISSING_X);
+    repo.write("README.md", "what a person wrote meanwhile");
+    agent.mends();
+
+    let fix = "it passed after editing app/cart.ts: `import x` was added";
+    assert_eq!(candidates(&repo)[0]["fix"], fix);
+    repo.run("grep", ["-r", "meanwhile", ".git/lessons"]).exits(1);
+}

@@ -2,6 +2,7 @@
 
 mod agents;
 mod candidates;
+mod diffs;
 mod run;
 mod team;
 

@@ -12,6 +12,9 @@ use crate::git::{Mode, Oid, Repo, Source};
 /// A larger file is known by its size and time, since every run would have to read it twice.
 const MOST_BYTES_HASHED: u64 = 1 << 20;
 
+/// With more uncommitted files than this, none is copied into git's objects.
+const MOST_FILES_WRITTEN: usize = 200;
+
 /// Each file's mode and id, by path.
 type Content = BTreeMap<String, String>;
 
@@ -60,6 +63,35 @@ impl WorkTreeChanges {
         })
     }
 
+    /// HEAD's tree, and that tree with these changes, but for large files. Its objects are written,
+    /// and no ref holds them.
+    pub fn write_tree(&self, repo: &Repo) -> Result<Option<(Oid, Oid)>> {
+        let root = repo.root()?;
+        let paths = self.files.keys().map(String::as_str);
+        let paths: Vec<_> =
+            paths.filter(|path| stamp_if_large(&root.join(path)).is_none()).collect();
+        let Some(committed) = self.tree.parse().ok().filter(|_| paths.len() <= MOST_FILES_WRITTEN)
+        else {
+            return Ok(None);
+        };
+        let files = repo.files(Source::WorkTree, &paths)?;
+        let mut edits = Vec::new();
+        for path in paths {
+            match files.at(path.into()).map_or(Ok(None), |file| files.identify(file)) {
+                Ok(Some((mode, id))) if mode.is_file() => {
+                    edits.push((
+                        path,
+                        Some((mode, repo.write_blob(&files.read(path.into(), id)?)?)),
+                    ));
+                }
+                // First, since a file may have taken a folder's place.
+                Ok(None) => edits.insert(0, (path, None)),
+                Ok(Some(_)) | Err(_) => {}
+            }
+        }
+        Ok(Some((committed, repo.edit_tree(committed, edits)?)))
+    }
+
     /// Whether this is another branch, which lacks what was there `then`: no edit, but other code.
     fn has_left(&self, repo: &Repo, then: &Self) -> bool {
         let commit = |changes: &Self| changes.commit.as_ref()?.parse().ok();
@@ -69,8 +101,7 @@ impl WorkTreeChanges {
 
     /// `None` if git has pruned the commit since.
     fn whole(&self, repo: &Repo) -> Result<Option<Content>> {
-        let is_here = |tree: &Oid| *tree == repo.empty_tree() || repo.has_object(*tree);
-        let Some(tree) = self.tree.parse().ok().filter(is_here) else { return Ok(None) };
+        let Some(tree) = tree_named(repo, &self.tree) else { return Ok(None) };
         let mut whole = content(repo, Source::Tree(tree))?;
         for (path, file) in &self.files {
             match file {
@@ -80,6 +111,11 @@ impl WorkTreeChanges {
         }
         Ok(Some(whole))
     }
+}
+
+/// `None` if git has pruned it since.
+pub fn tree_named(repo: &Repo, id: &str) -> Option<Oid> {
+    id.parse().ok().filter(|tree| *tree == repo.empty_tree() || repo.has_object(*tree))
 }
 
 fn content(repo: &Repo, source: Source) -> Result<Content> {
