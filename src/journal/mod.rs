@@ -17,9 +17,11 @@ pub mod settings;
 mod shell;
 pub mod stats;
 mod store;
+mod tool_attempt;
 
 pub use event::{Agent, Body, CommandOutcome, Event, Session, ShellCommand};
 pub use readers::{CallEnd, command_end, json};
 pub use redact::{is_whole, redact};
 pub use shell::only_reads;
 pub use store::{IntegrityReport, Journal, RecordedEvent, SessionSummary};
+pub use tool_attempt::ToolAttempt;

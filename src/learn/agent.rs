@@ -84,5 +84,7 @@ pub fn to_word(repo: &Repo, session: &str) -> Result<Vec<Candidate>> {
     let journal = Journal::open(repo)?;
     let mut candidates = Learned::at_once(repo, journal.as_ref(), &[], Some(session))?.candidates;
     candidates.retain(|it| it.status.is_live() && !it.worded && it.latest().session == session);
+    // Most sessions have an edit that missed, which is not worth a question.
+    candidates.retain(|it| !it.latest().is_tool || it.diff().is_some());
     Ok(candidates)
 }

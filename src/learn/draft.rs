@@ -3,9 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::known_error::KnownError;
-use super::session::Evidence;
 use crate::error::{Code, Error, Result};
-use crate::journal;
+use crate::journal::{self, ToolAttempt};
 use crate::lesson::{Check, hazards};
 use crate::text::{clip, inert, one_line, some_of};
 
@@ -25,11 +24,12 @@ pub struct Wording {
 impl Wording {
     pub(super) fn plain(
         error: &KnownError,
-        latest: &Evidence,
+        (command, is_tool): (&str, bool),
         paths: &[String],
         diff: Option<&str>,
     ) -> Self {
-        let command = clip(&latest.command, 100);
+        let is_edit = paths.iter().any(|path| command == ToolAttempt::editing(path));
+        let command = clip(command, 100);
         let place = error.file.as_ref().map(|file| format!(" in {file}")).unwrap_or_default();
         let (title, symptom) = match &error.signature {
             Some(signature) => (
@@ -39,11 +39,12 @@ impl Wording {
             None => (format!("`{command}` fails"), format!("`{command}` fails and names no error")),
         };
         let change = diff.and_then(first_change).map(|it| format!(": {it}")).unwrap_or_default();
-        Self {
-            title,
-            symptom,
-            fix: format!("it passed after editing {}{change}", some_of(paths, 5)),
-        }
+        let fix = match (is_tool, diff) {
+            (true, Some(_)) => format!("it worked with other arguments{change}"),
+            (true, None) if is_edit => "it worked when it was tried again".to_owned(),
+            _ => format!("it passed after editing {}{change}", some_of(paths, 5)),
+        };
+        Self { title, symptom, fix }
     }
 
     /// The wording with each part on one line, or why it will not do.

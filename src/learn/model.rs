@@ -11,7 +11,7 @@ use super::draft::{LONGEST_TEXT, LONGEST_TITLE, Wording};
 use super::standing::Learned;
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
-use crate::journal::{Body, Journal, redact};
+use crate::journal::{Journal, ToolAttempt, redact};
 use crate::lesson::LessonId;
 use crate::proof::execute;
 use crate::text::{clip, shell_word};
@@ -57,10 +57,12 @@ pub fn word_with(repo: &Repo, command: &str, progress: impl Fn(&LessonId)) -> Re
 fn prompt(repo: &Repo, journal: &Journal, candidate: &Candidate) -> Result<String> {
     let evidence = candidate.latest();
     // Redacted again, for domains that were chosen after it was recorded.
-    let failure = match journal.event(evidence.failed_event)?.event.body {
-        Body::Command(command) => command.redacted(repo),
-        _ => return Err(Error::new(Code::Damaged, "an episode has lost its failure")),
-    };
+    let event = journal.event(evidence.failed_event)?.event;
+    let failure =
+        ToolAttempt::of(&event.body).and_then(|it| it.as_failure()).or(event.into_command());
+    let failure = failure
+        .ok_or_else(|| Error::new(Code::Damaged, "an episode has lost its failure"))?
+        .redacted(repo);
     let episode = json!({
         "command": failure.command,
         "output": failure.output,
@@ -68,7 +70,7 @@ fn prompt(repo: &Repo, journal: &Journal, candidate: &Candidate) -> Result<Strin
         "diff": candidate.diff().map(|diff| redact(repo, diff)),
     });
     Ok(format!(
-        "A command failed, files were edited, and the same command passed. Word the lesson for \
+        "A command or a tool failed, something was changed, and it passed. Word the lesson for \
          whoever meets this error next. Claim nothing that the episode does not support.\n\n\
          Answer with one JSON object of three strings: `title`, the lesson in at most \
          {LONGEST_TITLE} characters; `symptom`, what one sees; and `fix`, what to do, each in at \

@@ -11,9 +11,10 @@ use super::known_error::KnownError;
 use super::mending::MOST_STAGES;
 use super::note::{Decided, Hinted, HoldoutGroup, MendedCode, Note};
 use crate::journal::{
-    Agent, Body, CommandOutcome, RecordedEvent, Session, ShellCommand, only_reads,
+    Agent, Body, CommandOutcome, RecordedEvent, Session, ShellCommand, ToolAttempt, only_reads,
 };
 use crate::lesson::LessonId;
+use crate::text::unified_diff;
 
 /// The edits just before the pass are the likely fix, so only this many files are kept.
 const MOST_PATHS: usize = 20;
@@ -25,7 +26,8 @@ pub struct SessionFacts {
     pub decisions: Vec<DatedDecision>,
 }
 
-/// A command failed, files were edited, and the same command passed.
+/// A command failed, files were edited, and the same command passed. Or another tool failed, and
+/// then worked.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Episode {
     pub error: KnownError,
@@ -44,6 +46,9 @@ pub struct Evidence {
     /// When it passed.
     pub time: Timestamp,
     pub command: String,
+    /// `command` names an edit or an MCP tool, and is no line for a shell.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_tool: bool,
     pub edited: Vec<String>,
     /// What changed in between, redacted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -76,6 +81,7 @@ pub fn read(session: &Session, events: &[RecordedEvent]) -> SessionFacts {
         waiting: Vec::new(),
         hinted: HashSet::new(),
         mended: Vec::new(),
+        failing_tools: HashMap::new(),
     };
     events.iter().for_each(|event| reader.take(event));
     for (seq, code) in reader.mended {
@@ -136,6 +142,8 @@ struct FactReader<'a> {
     waiting: Vec<WaitingHint>,
     hinted: HashSet<LessonId>,
     mended: Vec<(i64, MendedCode)>,
+    /// By call, its latest failure and the input that had it.
+    failing_tools: HashMap<String, (Stage, String)>,
 }
 
 impl<'a> FactReader<'a> {
@@ -148,7 +156,14 @@ impl<'a> FactReader<'a> {
                 CommandOutcome::Unknown => {}
             },
             Body::Edit { paths } => {
-                self.edits.extend(paths.iter().map(String::as_str).filter(|path| is_inside(path)));
+                for path in paths.iter().filter(|path| is_inside(path)) {
+                    self.edits.push(path);
+                    if let Some((stage, _)) = self.failing_tools.remove(&ToolAttempt::editing(path))
+                    {
+                        let stage = Stage { edits_before: self.edits.len() - 1, ..stage };
+                        self.tool_worked(at, stage, &ToolAttempt::editing(path), None);
+                    }
+                }
             }
             Body::Note { topic, data } => match Note::read(topic, data) {
                 Some(Note::Hinted(hinted)) => self.hinted(at, hinted),
@@ -156,7 +171,10 @@ impl<'a> FactReader<'a> {
                     self.facts.decisions.push(DatedDecision { time: at.event.time, decided });
                 }
                 Some(Note::Mended(code)) => self.mended.push((at.seq, code)),
-                Some(Note::Failing(_)) | None => {}
+                Some(Note::Failing(_)) => {}
+                None => {
+                    ToolAttempt::of(&at.event.body).into_iter().for_each(|it| self.tried(at, it))
+                }
             },
             Body::Prompt { .. } | Body::Reply { .. } | Body::Usage(_) => {}
         }
@@ -200,18 +218,45 @@ impl<'a> FactReader<'a> {
         if is_flaky {
             return;
         }
-        for Stage { error, seq, edits_before } in failing.stages {
-            let evidence = Evidence {
-                session: self.session.id.clone(),
-                failed_event: seq,
-                passed_event: at.seq,
-                time: at.event.time,
-                command: line.to_owned(),
-                edited: latest_paths(&self.edits[edits_before..]),
-                diff: None,
-            };
-            self.facts.episodes.push(Episode { error, evidence, code: None });
+        for stage in failing.stages {
+            self.facts.episodes.push(self.episode(at, stage, line));
         }
+    }
+
+    fn tried(&mut self, at: &RecordedEvent, attempt: ToolAttempt) {
+        if let Some(error) =
+            attempt.as_failure().and_then(|it| KnownError::all_in(&it).into_iter().next())
+        {
+            let stage = Stage { error, seq: at.seq, edits_before: self.edits.len() };
+            self.failing_tools.insert(attempt.call, (stage, attempt.input));
+        } else if let Some((stage, input)) = self.failing_tools.remove(&attempt.call) {
+            let [then, now] = [&input, &attempt.input].map(|input| Some(input.as_bytes()));
+            let diff = (then != now).then(|| unified_diff("input", then, now));
+            // The same call, with nothing edited, was flaky.
+            if diff.is_some() || stage.edits_before < self.edits.len() {
+                self.tool_worked(at, stage, &attempt.call, diff);
+            }
+        }
+    }
+
+    fn tool_worked(&mut self, at: &RecordedEvent, stage: Stage, call: &str, diff: Option<String>) {
+        let mut episode = self.episode(at, stage, call);
+        (episode.evidence.is_tool, episode.evidence.diff) = (true, diff);
+        self.facts.episodes.push(episode);
+    }
+
+    fn episode(&self, pass: &RecordedEvent, stage: Stage, command: &str) -> Episode {
+        let evidence = Evidence {
+            session: self.session.id.clone(),
+            failed_event: stage.seq,
+            passed_event: pass.seq,
+            time: pass.event.time,
+            command: command.to_owned(),
+            is_tool: false,
+            edited: latest_paths(&self.edits[stage.edits_before..]),
+            diff: None,
+        };
+        Episode { error: stage.error, evidence, code: None }
     }
 
     fn hinted(&mut self, at: &RecordedEvent, hinted: Hinted) {

@@ -33,8 +33,9 @@ fn fixes(repo: &Repo, candidates: &[Candidate]) -> Vec<SharedFix> {
         else {
             continue;
         };
-        // A guess is just a line of raw output.
+        // A guess is just a line of raw output, and a tool's failure was mended in no file.
         if candidate.error.is_guess
+            || candidate.latest().is_tool
             || matches!(candidate.status, CandidateStatus::Retired | CandidateStatus::Rejected)
         {
             continue;

@@ -121,6 +121,7 @@ fn assistant(record: &Value, out: &mut Transcript) {
             "Edit" | "MultiEdit" | "Write" | "NotebookEdit" => {
                 ToolCall::edit(input.first_of(&["file_path", "notebook_path"]))
             }
+            name if name.starts_with("mcp__") => ToolCall::mcp(name, input),
             _ => continue,
         };
         out.call(block["id"].str(), call);
@@ -149,10 +150,19 @@ fn user(record: &Value, out: &mut Transcript) {
         let id = block["tool_use_id"].str();
         if out.is_running(id) {
             out.result(id, command_end(record, block, &block["content"].text()));
+        } else if block["is_error"] == true {
+            out.result(id, tool_failure(&block["content"].text()));
         } else {
-            out.result(id, CallEnd::done(block["is_error"] != true, ""));
+            out.result(id, CallEnd::done(true, ""));
         }
     }
+}
+
+/// An edit or an MCP tool that did not work, unless it was never tried.
+fn tool_failure(report: &str) -> CallEnd<'_> {
+    let error = inside(report, "tool_use_error").unwrap_or(report);
+    let was_refused = REFUSALS.iter().any(|start| error.starts_with(start));
+    if was_refused { CallEnd::done(false, "") } else { CallEnd::failed(error) }
 }
 
 fn command_end<'a>(record: &Value, block: &Value, output: &'a str) -> CallEnd<'a> {

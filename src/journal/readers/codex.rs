@@ -109,6 +109,12 @@ impl Codex {
             "agent_message" => out.reply(&self.message_id(message), message),
             "exec_command_end" => out.result(call, command_end(event)),
             "patch_apply_end" => out.result(call, CallEnd::done(event["success"] == true, "")),
+            "mcp_tool_call_end" => {
+                let result = &event["result"];
+                let error =
+                    (result["Ok"]["isError"] == true).then(|| result["Ok"]["content"].text());
+                mcp(call, &event["invocation"], error.as_deref().or(result["Err"].as_str()), out);
+            }
             "item_completed" if self.generation == Generation::Paginated => {
                 completed(&event["item"], out)
             }
@@ -189,6 +195,8 @@ impl Codex {
             self.processes.insert(process, id);
         } else if !out.is_running(&id) && text.starts_with("Success.") {
             out.result(&id, CallEnd::done(true, ""));
+        } else if !out.is_running(&id) && text.starts_with("apply_patch verification failed") {
+            out.result(&id, CallEnd::failed(&text));
         } else {
             out.result(&id, end);
         }
@@ -222,6 +230,11 @@ fn completed(item: &Value, out: &mut Transcript) {
         "UserMessage" => out.prompt(id, &item["content"].text()),
         "AgentMessage" => out.reply(id, &item["content"].text()),
         "CommandExecution" => out.tool(id, command(&item["command"]), command_end(item)),
+        "McpToolCall" if item["status"] == "completed" => mcp(id, item, None, out),
+        "McpToolCall" if item["status"] == "failed" => {
+            let said = item["result"]["content"].text();
+            mcp(id, item, Some(item["error"]["message"].as_str().unwrap_or(&said)), out);
+        }
         "FileChange" => {
             let paths =
                 item["changes"].as_object().into_iter().flat_map(|changes| changes.keys().cloned());
@@ -233,6 +246,12 @@ fn completed(item: &Value, out: &mut Transcript) {
         }
         _ => {}
     }
+}
+
+fn mcp(id: &str, call: &Value, error: Option<&str>, out: &mut Transcript) {
+    let name = format!("mcp__{}__{}", call["server"].str(), call["tool"].str());
+    let end = error.map_or(CallEnd::done(true, ""), CallEnd::failed);
+    out.tool(id, ToolCall::mcp(&name, &call["arguments"]), end);
 }
 
 fn command_end(end: &Value) -> CallEnd<'_> {

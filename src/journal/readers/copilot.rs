@@ -98,6 +98,7 @@ fn start(data: &Value, shells: &mut Shells, out: &mut Transcript) {
         "apply_patch" => {
             ToolCall::patch(arguments.as_str().unwrap_or(arguments.first_of(&["input", "patch"])))
         }
+        name if data["mcpServerName"].is_string() => ToolCall::mcp(name, arguments),
         _ => return,
     };
     out.call(id, call);
@@ -107,7 +108,11 @@ fn complete(data: &Value, shells: &mut Shells, out: &mut Transcript) {
     let id = data["toolCallId"].str();
     let call = shells.reads.remove(id).unwrap_or_else(|| id.to_owned());
     if !out.is_running(&call) {
-        return out.result(id, CallEnd::done(data["success"] == true, ""));
+        let end = match data["error"]["code"].str() {
+            "failure" => CallEnd::failed(data["error"]["message"].str()),
+            _ => CallEnd::done(data["success"] == true, ""),
+        };
+        return out.result(id, end);
     }
     // `content` is what the model saw, with the words of hooks after it.
     let report = data["result"].first_of(&["detailedContent", "content"]);

@@ -79,10 +79,11 @@ fn workspace(context: &str) -> Option<&str> {
 
 fn tool(call: &Value, out: &mut Transcript) {
     let (id, args, ran) = (call["id"].str(), &call["args"], call["status"] == "success");
+    let report = call["result"][0]["functionResponse"]["response"].first_of(&["output", "error"]);
+    let done =
+        if call["status"] == "error" { CallEnd::failed(report) } else { CallEnd::done(ran, "") };
     match call["name"].str() {
         "run_shell_command" => {
-            let report =
-                call["result"][0]["functionResponse"]["response"].first_of(&["output", "error"]);
             let end = if ran && args["is_background"] != true {
                 command_end::gemini(report)
             } else {
@@ -90,9 +91,22 @@ fn tool(call: &Value, out: &mut Transcript) {
             };
             out.tool(id, ToolCall::shell(args["command"].str()), end);
         }
-        "write_file" | "replace" => {
-            out.tool(id, ToolCall::edit(args["file_path"].str()), CallEnd::done(ran, ""))
+        "write_file" | "replace" => out.tool(id, ToolCall::edit(args["file_path"].str()), done),
+        name if name.starts_with("mcp_") => {
+            let said = servers_error(report);
+            out.tool(
+                id,
+                ToolCall::mcp(name, args),
+                CallEnd { output: said.as_deref().unwrap_or(report), ..done },
+            );
         }
         _ => {}
     }
+}
+
+/// An MCP server's own words, which Gemini CLI quotes after the whole call.
+fn servers_error(report: &str) -> Option<String> {
+    let (_, response) = report.split_once(" with response: ")?;
+    let parts: Value = serde_json::Deserializer::from_str(response).into_iter().next()?.ok()?;
+    Some(parts.pointer("/0/functionResponse/response/content")?.text())
 }

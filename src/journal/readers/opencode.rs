@@ -165,7 +165,11 @@ fn tool(message: &str, part: &Value, out: &mut Transcript) {
     // Some providers number their calls afresh in each message.
     let id = format!("{message} {}", part.first_of(&["callID", "id"]));
     let (state, input) = (&part["state"], &part["state"]["input"]);
-    let edited = CallEnd::done(state["status"] == "completed", "");
+    let was_tried = |error: &&str| {
+        !["The user ", "Tool execution aborted"].iter().any(|it| error.starts_with(it))
+    };
+    let failure = state["error"].as_str().filter(was_tried).map(CallEnd::failed);
+    let done = failure.unwrap_or(CallEnd::done(state["status"] == "completed", ""));
     match part.first_of(&["tool", "name"]) {
         "bash" | "shell" => {
             let output = state.get("output").unwrap_or(&state["content"]).text();
@@ -176,9 +180,11 @@ fn tool(message: &str, part: &Value, out: &mut Transcript) {
             );
         }
         "edit" | "write" | "multiedit" => {
-            out.tool(&id, ToolCall::edit(input.first_of(&["filePath", "path"])), edited)
+            out.tool(&id, ToolCall::edit(input.first_of(&["filePath", "path"])), done)
         }
-        "apply_patch" | "patch" => out.tool(&id, ToolCall::patch(input["patchText"].str()), edited),
+        "apply_patch" | "patch" => out.tool(&id, ToolCall::patch(input["patchText"].str()), done),
+        // An MCP tool is named after its server, as `server_tool`.
+        name if name.contains('_') => out.tool(&id, ToolCall::mcp(name, input), done),
         _ => {}
     }
 }

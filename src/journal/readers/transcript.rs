@@ -4,12 +4,14 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use serde_json::Value;
 
 use crate::journal::event::{
     Agent, Body, CommandOutcome, Event, EventKey, Session, ShellCommand, Tokens,
 };
 use crate::journal::objection::is_our_objection;
 use crate::journal::scope::{Admission, ImportScope};
+use crate::journal::tool_attempt::ToolAttempt;
 
 /// Calls that may wait for a result at once. Beyond this, the oldest will never get one.
 const MOST_WAITING: usize = 256;
@@ -18,6 +20,7 @@ const MOST_WAITING: usize = 256;
 pub enum ToolCall {
     Shell(String),
     Edit(Vec<String>),
+    Mcp(ToolAttempt),
 }
 
 impl ToolCall {
@@ -27,6 +30,14 @@ impl ToolCall {
 
     pub fn edit(path: &str) -> ToolCall {
         ToolCall::Edit(vec![path.to_owned()])
+    }
+
+    pub fn mcp(name: &str, input: &Value) -> ToolCall {
+        ToolCall::Mcp(ToolAttempt {
+            call: name.to_owned(),
+            input: format!("{input:#}\n"),
+            error: None,
+        })
     }
 
     /// The files that an `apply_patch` names.
@@ -50,6 +61,11 @@ pub struct CallEnd<'a> {
 impl<'a> CallEnd<'a> {
     pub fn exit(exit: Option<i64>, output: &'a str) -> CallEnd<'a> {
         CallEnd { outcome: CommandOutcome::of_exit(exit), exit, output }
+    }
+
+    /// For a tool that was tried, and said why it could not do its work.
+    pub fn failed(error: &'a str) -> CallEnd<'a> {
+        CallEnd { outcome: CommandOutcome::Failed, exit: None, output: error }
     }
 
     /// For a tool that either did its work or did not run.
@@ -89,6 +105,8 @@ pub struct Transcript<'a> {
     time: Timestamp,
     waiting: Vec<WaitingCall>,
     kept_lines: HashMap<&'static str, u64>,
+    /// The MCP tool that failed last and has not passed since, and the lines that tell so.
+    failing_tool: Option<(String, Vec<u64>)>,
     /// Where the current record starts in the file.
     pub line: u64,
     /// Records that were not understood.
@@ -120,6 +138,7 @@ impl<'a> Transcript<'a> {
             model: None,
             waiting: Vec::new(),
             kept_lines: HashMap::new(),
+            failing_tool: None,
             line: 0,
             skipped: 0,
             filtered: false,
@@ -254,6 +273,7 @@ impl<'a> Transcript<'a> {
                 output: String::new(),
                 typed: false,
             }),
+            ToolCall::Mcp(attempt) => attempt.body(),
             ToolCall::Edit(paths) => {
                 let place = |path: &String| {
                     self.scope.place(path, self.cwd.as_deref(), session.cwd.as_deref())
@@ -328,6 +348,7 @@ impl<'a> Transcript<'a> {
 
     pub fn lines_to_replay(&self) -> Vec<u64> {
         let waiting = self.waiting.iter().flat_map(|call| &call.lines);
+        let waiting = waiting.chain(self.failing_tool.iter().flat_map(|(_, lines)| lines));
         let lines: BTreeSet<u64> = self.kept_lines.values().chain(waiting).copied().collect();
         lines.into_iter().collect()
     }
@@ -349,7 +370,27 @@ impl<'a> Transcript<'a> {
             (Body::Command(_), None) => {}
             (Body::Edit { paths }, Some(end))
                 if end.outcome == CommandOutcome::Passed && !paths.is_empty() => {}
-            _ => return,
+            (Body::Edit { paths }, Some(end)) if end.outcome == CommandOutcome::Failed => {
+                let Some(path) = paths.first() else { return };
+                // The lines that follow quote the file.
+                let error = end.output.trim().lines().next().unwrap_or_default().to_owned();
+                let (call_name, input) = (ToolAttempt::editing(path), String::new());
+                call.event.body = ToolAttempt { call: call_name, input, error: Some(error) }.body();
+            }
+            (body, Some(end)) => {
+                let Some(attempt) = ToolAttempt::of(body) else { return };
+                let was_failing = |(name, _): &mut (String, _)| *name == attempt.call;
+                if end.outcome == CommandOutcome::Failed {
+                    call.lines.push(self.line);
+                    self.failing_tool = Some((attempt.call.clone(), call.lines));
+                    *body = ToolAttempt { error: Some(end.output.to_owned()), ..attempt }.body();
+                } else if end.outcome != CommandOutcome::Passed
+                    || self.failing_tool.take_if(was_failing).is_none()
+                {
+                    return;
+                }
+            }
+            (_, None) => return,
         }
         (self.emit)(&call.session, call.key, call.event);
     }

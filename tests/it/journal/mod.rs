@@ -63,7 +63,7 @@ impl Claude {
         self.record("assistant", json!({ "content": [{ "type": "text", "text": text }] }))
     }
 
-    fn tool(self, name: &str, input: Value, is_error: bool, output: &str) -> Self {
+    pub fn tool(self, name: &str, input: Value, is_error: bool, output: &str) -> Self {
         let id = format!("toolu_{:-<24}{}", self.id, self.records.len());
         let call = json!({ "type": "tool_use", "id": id, "name": name, "input": input });
         let usage = json!({ "input_tokens": 100, "output_tokens": 10 });
@@ -81,7 +81,7 @@ impl Claude {
         self.tool("Bash", json!({ "command": command }), exit != 0, &output)
     }
 
-    fn edit(self, path: &str) -> Self {
+    pub fn edit(self, path: &str) -> Self {
         let path = format!("{}/{path}", self.cwd);
         self.tool("Edit", json!({ "file_path": path }), false, "updated")
     }

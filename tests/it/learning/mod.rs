@@ -5,6 +5,7 @@ mod candidates;
 mod diffs;
 mod run;
 mod team;
+mod tools;
 
 use serde_json::Value;
 

@@ -78,3 +78,50 @@ fn opencode_shows_its_model_the_pointer_and_the_server() {
 
     assert_eq!(["git lessons brief", FROM_MCP].map(|text| model.first_saw(text)), [0, 1].map(Some));
 }
+
+fn leaves_a_transcript_that_teaches(agent: Agent) {
+    let Some(isolated) = agent.isolated() else { return };
+    let repo = wired(agent);
+    repo.git(["config", "lessons.askAtStop", "true"]);
+    repo.git(["config", "lessons.journal", "true"]);
+    let check = Step::Shell("test -e made.py || sh -c 'echo KeyError: 1; exit 3'");
+    let steps =
+        [Step::Get("sense"), Step::Get("cents"), check, Step::Create("made.py", "x = 1"), check];
+
+    isolated.work(&repo, TASK, &steps);
+
+    assert_eq!(repo.json(["sessions", "import"])["skipped_records"], 0);
+    let session = &repo.json(["sessions", "list"])["sessions"][0];
+    let counts = ["user_prompts", "shell_commands", "failed_commands"].map(|key| &session[key]);
+    assert_eq!(counts, [1, 2, 1], "{session}");
+    let learned = repo.lessons(["learn"]);
+    learned.says("it passed after editing made.py").says("there is no lesson sense");
+    if !matches!(agent, Agent::Opencode) {
+        learned.says("`x = 1` was added");
+    }
+}
+
+#[test]
+fn a_session_of_claude_code_teaches() {
+    leaves_a_transcript_that_teaches(Agent::Claude);
+}
+
+#[test]
+fn a_session_of_codex_teaches() {
+    leaves_a_transcript_that_teaches(Agent::Codex);
+}
+
+#[test]
+fn a_session_of_copilot_cli_teaches() {
+    leaves_a_transcript_that_teaches(Agent::Copilot);
+}
+
+#[test]
+fn a_session_of_gemini_cli_teaches() {
+    leaves_a_transcript_that_teaches(Agent::Gemini);
+}
+
+#[test]
+fn a_session_of_opencode_teaches() {
+    leaves_a_transcript_that_teaches(Agent::Opencode);
+}
