@@ -7,14 +7,16 @@ use bstr::ByteSlice;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::activity::{self, Activity, TimedActivity};
 use super::requests;
 use crate::cache::Catalog;
 use crate::error::Result;
 use crate::git::Repo;
+use crate::journal::stats::{SplitRates, split_at};
 use crate::learn::holdout::{self, Comparison};
 use crate::ledger::{Ledger, Revision, name_at};
 use crate::lesson::LessonId;
+use crate::report::activity::{self, Activity, TimedActivity};
+use crate::report::{Repeated, repeats};
 
 #[derive(Serialize)]
 pub struct Recap {
@@ -25,6 +27,10 @@ pub struct Recap {
     pub recorded: Vec<LedgerWrite>,
     /// Edits and pushes in this clone; newest first.
     pub caught: Vec<TimedActivity>,
+    /// The most often first.
+    pub broken_again: Vec<Repeated>,
+    /// Of this clone's journal, before `since` and after.
+    pub rates: Option<SplitRates>,
     /// Agents' requests that wait for a person.
     pub waiting: usize,
     /// Whether hints on failures help, over the whole holdout, if there has been one.
@@ -75,6 +81,8 @@ pub fn recap(repo: &Repo, ledger: &Ledger, catalog: &Catalog, since: Timestamp) 
         briefed,
         recorded,
         caught,
+        broken_again: repeats(repo, &catalog.all()?, since)?,
+        rates: split_at(repo, since)?,
         waiting: requests::count(repo),
         holdout: holdout::compare(repo)?,
     })

@@ -4,17 +4,21 @@ use jiff::Timestamp;
 
 use super::reading::{self, LedgerArg};
 use super::ui::{BOLD, DIM, Outcome, PLAIN, Report, Text, Ui};
-use crate::agents::activity::{Activity, TimedActivity};
 use crate::agents::recap::{BriefedLesson, LedgerWrite, Recap, recap};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::journal::recall::parse_since;
+use crate::journal::stats::{Rates, SplitRates};
+use crate::report::Repeated;
+use crate::report::activity::{Activity, TimedActivity};
 use crate::text::{count, one_line, some_of};
 
 /// The rows of each section that a person is shown; `--json` has them all.
 const ROWS: usize = 10;
 
 /// Show what was briefed, recorded and caught lately
+///
+/// It also shows which lessons were broken again, and the journal's rates before and since.
 #[derive(clap::Args)]
 pub struct Args {
     /// Since a date (2026-03-01), or for a span (12h, 30d, 2w)
@@ -36,6 +40,8 @@ impl Report for Recap {
         section(out, "Briefed", &self.briefed, briefed);
         section(out, "Recorded", &self.recorded, recorded);
         section(out, "Caught", &self.caught, caught);
+        section(out, "Broken again", &self.broken_again, repeated);
+        self.rates.iter().for_each(|split| rates(out, split));
         if let Some(holdout) = &self.holdout {
             out.put(PLAIN, "\n").line(holdout.sentence());
         }
@@ -76,4 +82,39 @@ fn caught(out: &mut Text, TimedActivity { time, activity }: &TimedActivity) {
         Activity::Briefed { .. } => return,
     };
     out.put(DIM, time.strftime("  %F  ")).line(format_args!("{what}: {}", some_of(lessons, 4)));
+}
+
+fn repeated(out: &mut Text, repeated: &Repeated) {
+    let Repeated { id, title, command, edit, push, ci, .. } = repeated;
+    let places =
+        [(command, "at a command"), (edit, "at an edit"), (push, "at a push"), (ci, "in CI")]
+            .into_iter();
+    let caught = places.filter(|(times, _)| **times > 0).map(|(times, at)| format!("{times} {at}"));
+    out.put(DIM, format_args!("  {:>3}x  ", repeated.times())).put(BOLD, id);
+    out.put(PLAIN, format_args!("  {}", one_line(title)));
+    out.put(DIM, format_args!("  ({})", caught.collect::<Vec<_>>().join(", "))).line("");
+}
+
+fn rates(out: &mut Text, SplitRates { before, after, .. }: &SplitRates) {
+    let column = |rates: &Rates| {
+        let percent = |share: Option<f64>| share.map(|share| format!("{:.0}%", 100.0 * share));
+        let recurring = rates.recurring_per_100_sessions.map(|rate| format!("{rate:.0}"));
+        [
+            Some(rates.sessions.to_string()),
+            percent(rates.failed_share),
+            recurring,
+            percent(rates.checked_share),
+        ]
+        .map(|cell| cell.unwrap_or_else(|| "too few".to_owned()))
+    };
+    let names = [
+        "sessions",
+        "commands that failed",
+        "recurring errors per 100 sessions",
+        "edits that were checked",
+    ];
+    out.put(PLAIN, "\n").put(BOLD, "Journal").line(format_args!(":{:>36}{:>9}", "before", "since"));
+    for ((name, before), after) in names.into_iter().zip(column(before)).zip(column(after)) {
+        out.line(format_args!("  {name:33}{before:>9}{after:>9}"));
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::reading::{self, LedgerArg};
@@ -9,6 +10,8 @@ use super::ui::{Outcome, Report, Text, Ui};
 use crate::disk::write_file;
 use crate::error::Result;
 use crate::git::Repo;
+use crate::journal::recall::parse_since;
+use crate::journal::stats::split_at;
 use crate::report::{self, Figures};
 use crate::text::count;
 use crate::verdict::Subject;
@@ -28,6 +31,9 @@ pub struct Args {
     /// Report on this commit [default: the work tree]
     #[arg(long, value_name = "REV")]
     rev: Option<String>,
+    /// Compare this clone's journal before and after a date (2026-03-01), or a span ago (30d)
+    #[arg(long, value_name = "WHEN", value_parser = parse_since, default_value = "30d")]
+    split: Timestamp,
     #[command(flatten)]
     ledger: LedgerArg,
 }
@@ -44,9 +50,12 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let ledger = args.ledger.open(repo, ui)?;
     let lessons = reading::catalog(&ledger, ui)?.all()?;
     reading::warn_if_proofs_unfetched(repo, ui)?;
-    let figures =
+    let mut figures =
         report::figures(repo, &ledger, lessons, &Subject::named(repo, args.rev.as_deref())?)?;
     let is_badge = args.badge.is_some();
+    if !is_badge {
+        figures.rates = split_at(repo, args.split)?;
+    }
     let content = || if is_badge { Ok(report::badge(&figures)) } else { report::page(&figures) };
 
     let default = (!ui.is_json()).then(|| repo.state_dir().join("report.html"));

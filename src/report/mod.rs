@@ -1,8 +1,10 @@
 //! The state of the whole ledger, as figures, a page and a badge.
 
+pub mod activity;
 mod badge;
 mod map;
 mod page;
+mod repeats;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -12,9 +14,11 @@ use serde::Serialize;
 
 pub use badge::badge;
 pub use page::page;
+pub use repeats::{Repeated, repeats};
 
 use crate::error::Result;
 use crate::git::Repo;
+use crate::journal::stats::SplitRates;
 use crate::ledger::Ledger;
 use crate::lesson::{Lesson, LessonId};
 use crate::proof::{Run, RunResult, Runs};
@@ -34,6 +38,10 @@ pub struct Figures {
     pub lessons: Vec<ReportedLesson>,
     /// Newest first.
     pub caught: Vec<Catch>,
+    /// The most often first.
+    pub broken_again: Vec<Repeated>,
+    /// Of this clone's journal. A badge has no use for them.
+    pub rates: Option<SplitRates>,
     pub map: Map,
 }
 
@@ -75,6 +83,7 @@ pub fn figures(
     lessons: Vec<Lesson>,
     subject: &Subject,
 ) -> Result<Figures> {
+    let broken_again = repeats(repo, &lessons, Timestamp::UNIX_EPOCH)?;
     let map = Map::of(repo, subject.source, &lessons)?;
     let assessments = assess(repo, ledger, &lessons, subject)?;
     let on_record = Runs::open(repo)?;
@@ -113,6 +122,8 @@ pub fn figures(
         states,
         lessons: entries,
         caught,
+        broken_again,
+        rates: None,
         map,
     })
 }

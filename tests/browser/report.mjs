@@ -26,7 +26,7 @@ try {
   assert.equal((await ids()).length, 50, "a long list is drawn in pages");
   assert.equal((await ids())[0], "scope", "what needs attention comes first");
 
-  await press("Tab", "Tab", "Tab", "Tab", "Enter");
+  await press("Tab", "Tab", "Tab", "Tab", "Tab", "Enter");
   assert.deepEqual(await ids(), ["scope"], "the first tile filters by its state");
   await press("Enter", "/");
   await page.keyboard.type("HOSTILE onerror");
@@ -40,6 +40,8 @@ try {
   assert.equal(await page.textContent(".runs"), "●✕●", "a link opens its lesson, with its runs");
   assert.match(await page.textContent(".lesson dl"), /Caught byhostile/);
   assert.match(await page.textContent("#unguarded"), /^billing\/ changed in 2 commits$/);
+  assert.match(await page.textContent("#repeated"), /scope 1 in CI; last on/);
+  assert.match(await page.textContent("#rates"), /Sessions: 0 before, 1 since/);
   assert.match(await page.textContent("#catches"), /scope failed .* passed again/);
 
   const backgrounds = new Set();

@@ -44,6 +44,7 @@ mod pushing;
 mod reading;
 #[cfg(feature = "mcp")]
 mod real_agents;
+mod repeats;
 mod report;
 mod repositories;
 mod review;

@@ -4,13 +4,16 @@ use serde_json::json;
 
 use crate::sandbox::{Sandbox, needs};
 
+const CI: &str = "41898282+github-actions[bot]@users.noreply.github.com";
+
 /// `scope` passed, failed and passed, and is now stale; `billing/` changes with no lesson.
 fn with_a_past() -> Sandbox {
     let repo = Sandbox::with_lesson("scope", "app/orders.py");
     for (content, exit) in [("broken", 1), ("mended", 0)] {
         // Runs are timed to the second.
         std::thread::sleep(std::time::Duration::from_secs(1));
-        repo.commit("app/orders.py", content).lessons(["verify", "scope"]).exits(exit);
+        repo.commit("app/orders.py", content);
+        repo.with_env("GIT_AUTHOR_EMAIL", CI).lessons(["verify", "scope"]).exits(exit);
     }
     repo.commit("billing/tax/vat.py", "1").commit("billing/tax/vat.py", "2");
     repo.write("app/other.py", "").commit("app/orders.py", "changed");
@@ -53,6 +56,7 @@ fn the_page_works_offline_by_keyboard_and_keeps_text_as_text() {
     if !needs("chromium and playwright-core", found.code == Some(0)) {
         return;
     }
+    repo.lessons(["run", "true"]).succeeds();
     let nodes: Vec<_> = (0..120).map(|n| json!({"key": format!("n{n}"), "type": "Rule", "scope": "repo", "title": format!("Number {n}")})).collect();
     repo.write("../pack.json", json!({ "nodes": nodes }).to_string())
         .lessons(["import", "../pack.json"])

@@ -1,7 +1,6 @@
 //! Denying a shell command before it runs, or warning of it.
 
 use super::turn::Turn;
-use crate::agents::activity::{self, Activity};
 use crate::agents::frame;
 use crate::agents::requests::{AgentRequest, RequestedChange};
 use crate::cache::Catalog;
@@ -10,6 +9,7 @@ use crate::guard::commands::{GateParts, RuledOut, ruled_out};
 use crate::guard::installs::{Install, installs};
 use crate::ledger::InstallAction;
 use crate::lesson::Severity;
+use crate::report::activity::{self, Activity};
 use crate::setup::agents::{MODE_VARIABLE, hook_files};
 use crate::syntax::shell::{SimpleCommand, simple_commands};
 use crate::text::{clip, some_of};

@@ -9,7 +9,6 @@ use jiff::Timestamp;
 
 use super::event::FileEdit;
 use super::turn::Turn;
-use crate::agents::activity::{self, Activity};
 use crate::agents::frame;
 use crate::cache::Catalog;
 use crate::error::Result;
@@ -17,6 +16,7 @@ use crate::finding::{Finding, any_blocks};
 use crate::git::Source;
 use crate::guard::{Hit, Scanner, may_oblige, obligations};
 use crate::lesson::Lesson;
+use crate::report::activity::{self, Activity};
 use crate::text::some_of;
 
 /// The gate reads larger files; a hook has no time to.

@@ -1,11 +1,11 @@
 //! Feeding the learning loop with what an agent does, and handing it the hints on a failure.
 
 use super::turn::Turn;
-use crate::agents::activity::{self, Activity};
 use crate::agents::frame;
 use crate::journal::{self, Session, ShellCommand};
 use crate::learn::agent::{self, EndedCall};
 use crate::lesson::LessonId;
+use crate::report::activity::{self, Activity};
 use crate::setup::agents::WiredAgent;
 use crate::text::some_of;
 

@@ -6,7 +6,6 @@ use super::event::{HookEvent, HookMoment, ShellCall, ToolPhase, ToolUse};
 use super::reply::Reply;
 use super::session::HookSession;
 use super::transcript;
-use crate::agents::activity::{self, Activity};
 use crate::agents::{frame, requests};
 use crate::brief::{self, BriefRequest};
 use crate::error::Result;
@@ -17,6 +16,7 @@ use crate::journal::objection::is_our_objection;
 use crate::journal::{CommandOutcome, Journal, ShellCommand, redact};
 use crate::ledger::Ledger;
 use crate::lesson::{Document, Lesson, LessonId};
+use crate::report::activity::{self, Activity};
 use crate::setup::agents::WiredAgent;
 use crate::text::{count, some_of};
 

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use super::sharing;
-use crate::agents::activity::{self, Activity};
 use crate::cli::args::read_stdin;
 use crate::cli::checks::{self, CheckWatcher};
 use crate::cli::findings;
@@ -11,6 +10,7 @@ use crate::cli::ui::{Outcome, PLAIN, Report, Text, Ui};
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::ledger::LedgerNames;
+use crate::report::activity::{self, Activity};
 use crate::sync::{self, BranchVerdict, PushVerdict};
 use crate::text::shell_word;
 use crate::verdict::{Push, Remedy};

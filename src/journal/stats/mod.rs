@@ -2,6 +2,7 @@
 
 mod card;
 mod installs;
+mod split;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -10,6 +11,7 @@ use serde::Serialize;
 
 pub use card::{Period, card};
 pub use installs::{PastInstall, past_installs};
+pub use split::{Rates, SplitRates, split_at};
 
 use super::event::{Agent, Body, CommandOutcome, Event, Tokens};
 use super::recall::day;

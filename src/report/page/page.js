@@ -9,8 +9,14 @@
  *   changed: string[], run_count: number, runs: Run[]}} Lesson
  * @typedef {{path: string, files: number, governed: number, lessons: number, changes: number}} Folder
  * @typedef {{lesson: string, time: string, author: string, failures: number, mended: string | null}} Catch
+ * @typedef {{id: string, command: number, edit: number, push: number, ci: number,
+ *   last: string}} Repeated
+ * @typedef {{sessions: number, failed_share: number | null, checked_share: number | null,
+ *   recurring_per_100_sessions: number | null}} Rates
  * @typedef {{repository: string, ledger: string, generated: string, states: Record<string, number>,
- *   lessons: Lesson[], caught: Catch[], map: {commits: number, folders: Folder[]}}} Figures
+ *   lessons: Lesson[], caught: Catch[], broken_again: Repeated[],
+ *   rates: {date: string, before: Rates, after: Rates} | null,
+ *   map: {commits: number, folders: Folder[]}}} Figures
  * @typedef {Node | string} Content
  */
 
@@ -299,6 +305,48 @@ function drawCatches() {
   }
 }
 
+// Broken again
+
+function drawRepeats() {
+  const repeats = figures.broken_again;
+  const first = repeats.length > PAGE ? ` These are the ${PAGE} most often broken.` : "";
+  byId("repeat-tally").textContent = repeats.length
+    ? `Commands, edits and pushes are counted in this clone only.${first}`
+    : "No lesson is known to have been broken since it was recorded.";
+  for (const { id, command, edit, push, ci, last } of repeats.slice(0, PAGE)) {
+    const places = [
+      command && `${command} at a command`,
+      edit && `${edit} at an edit`,
+      push && `${push} at a push`,
+      ci && `${ci} in CI`,
+    ];
+    const caught = ` ${places.filter(Boolean).join(", ")}; last on ${day(last)}`;
+    byId("repeated").append(element("li", "", linkTo(id), caught));
+  }
+}
+
+function drawRates() {
+  if (!figures.rates) return;
+  const { date, before, after } = figures.rates;
+  /** @type {[string, keyof Rates, number, string][]} */
+  const rows = [
+    ["Sessions", "sessions", 1, ""],
+    ["Commands that failed", "failed_share", 100, "%"],
+    ["Recurring errors per 100 sessions", "recurring_per_100_sessions", 1, ""],
+    ["Edits that were checked", "checked_share", 100, "%"],
+  ];
+  const items = rows.map(([name, key, scale, unit]) => {
+    const [then, now] = [before[key], after[key]].map((rate) =>
+      rate === null ? "too few" : `${Math.round(rate * scale)}${unit}`,
+    );
+    return element("li", "", `${name}: ${then} before, ${now} since`);
+  });
+  byId("rates").append(
+    element("h3", "", `This clone's journal, before ${day(date)} and since`),
+    element("ul", "", ...items),
+  );
+}
+
 document.title = `Lessons of ${figures.repository}`;
 byId("title").textContent = document.title;
 byId("origin").textContent = `Ledger ${figures.ledger.slice(0, 12)}, on ${day(figures.generated)}`;
@@ -306,3 +354,5 @@ drawFilters();
 followAddress();
 drawMap();
 drawCatches();
+drawRepeats();
+drawRates();

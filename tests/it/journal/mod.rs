@@ -41,7 +41,7 @@ impl Claude {
             .run("cargo test", 0, "ok")
     }
 
-    fn on_day(self, day: u32) -> Self {
+    pub fn on_day(self, day: u32) -> Self {
         Self { day, ..self }
     }
 
@@ -75,7 +75,7 @@ impl Claude {
         .record("user", json!({ "content": [result] }))
     }
 
-    fn run(self, command: &str, exit: i32, output: &str) -> Self {
+    pub fn run(self, command: &str, exit: i32, output: &str) -> Self {
         let output =
             if exit == 0 { output.to_owned() } else { format!("Exit code {exit}\n{output}") };
         self.tool("Bash", json!({ "command": command }), exit != 0, &output)

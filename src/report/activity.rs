@@ -1,4 +1,4 @@
-//! What the hooks did in this clone, kept for `recap`: a file for each month, a JSON line for each
+//! What the hooks did in this clone, kept for `recap` and `report`: a file for each month, a JSON line for each
 //! activity. It holds ids and paths, never a prompt or code. Lines that make no sense are ignored.
 
 use std::fs::{self, File};
