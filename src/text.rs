@@ -54,6 +54,14 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// The lines of `text`, less the indentation that they share.
+pub fn dedent(text: &str) -> String {
+    let indent = |line: &str| line.len() - line.trim_ascii_start().len();
+    let shared = text.lines().filter(|line| indent(line) < line.len()).map(indent).min();
+    let lines = text.lines().map(|line| line.get(shared.unwrap_or(0)..).unwrap_or_default());
+    lines.collect::<Vec<_>>().join("\n")
+}
+
 /// `text` on one line of at most `most` characters.
 pub fn clip(text: &str, most: usize) -> String {
     let line = one_line(text);

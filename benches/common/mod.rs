@@ -1,6 +1,7 @@
 //! What the benches share: throwaway repositories, the cost of cold processes, and tables.
 
 mod cost;
+mod history;
 mod report;
 mod scratch;
 mod sources;
@@ -9,6 +10,7 @@ mod table;
 use std::path::{Path, PathBuf};
 
 pub use cost::{Cost, side_by_side};
+pub use history::{Change, History};
 pub use report::{Report, Target};
 pub use scratch::{Scratch, output};
 pub use sources::Sources;

@@ -8,6 +8,7 @@ use regex::Regex;
 use super::fix_scope::FixScope;
 use crate::error::{Code, Error, Result};
 use crate::git::{Commit, Files, PathChange, Repo};
+use crate::guard::bug::{FixHunks, OmittedEdit, hunks_of_commit};
 use crate::lesson::{Kind, Lesson, LessonId, Patterns};
 use crate::proof::command_for;
 use crate::text::{capitalized, one_line};
@@ -62,6 +63,8 @@ pub struct FixDraft {
     pub lesson: Lesson,
     /// The command that would run the fix's tests. Nobody has consented to it.
     pub proposed_check: Option<String>,
+    /// The edits that are not in the lesson's `bug`.
+    pub left_out: Vec<OmittedEdit>,
 }
 
 /// As [`draft`], but the defect governs what the commit changed, as far as that is still in
@@ -85,7 +88,9 @@ pub fn draft_governing(
     if !lesson.files.is_empty() {
         lesson.paths = Patterns::default();
     }
-    Ok(FixDraft { lesson, proposed_check: command_for(here, &scope.tests()) })
+    let FixHunks { kept, left_out } = hunks_of_commit(repo, commit)?;
+    lesson.bug = kept.into();
+    Ok(FixDraft { lesson, proposed_check: command_for(here, &scope.tests()), left_out })
 }
 
 /// The files that the commit adds or changes; none if a shallow clone lacks its parent.

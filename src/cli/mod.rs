@@ -2,7 +2,9 @@
 
 mod action;
 mod args;
+mod backtest;
 mod brief;
+mod bug_report;
 mod checks;
 mod ci;
 mod completions;
@@ -107,6 +109,7 @@ enum Command {
     // Guard
     Gate(gate::Args),
     Scan(scan::Args),
+    Backtest(backtest::Args),
     Lint(lint::Args),
     #[command(hide = true)]
     Action(action::Args),
@@ -173,6 +176,7 @@ fn dispatch(command: Command, ui: &mut Ui) -> Result<Outcome> {
         Command::Drift(args) => drift::run(args, &repo()?, ui),
         // Guard
         Command::Gate(args) => gate::run(args, &repo()?, ui),
+        Command::Backtest(args) => backtest::run(args, &repo()?, ui),
         Command::Scan(args) => scan::run(args, &repo()?, ui),
         Command::Lint(args) => lint::run(args, &repo()?, ui),
         Command::Action(args) => action::run(args, repo(), ui),

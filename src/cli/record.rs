@@ -5,6 +5,7 @@ use std::io::IsTerminal;
 use serde::Serialize;
 
 use super::args::read_stdin;
+use super::bug_report::BugReport;
 use super::checks::{self, RunArgs};
 use super::fields::FieldArgs;
 use super::ui::{Outcome, Report, Text, Ui};
@@ -62,6 +63,8 @@ struct FixReport<'a> {
     #[serde(flatten)]
     recorded: WriteReport<'a>,
     files: &'a Patterns,
+    #[serde(flatten)]
+    guard: BugReport<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     proposed_check: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -86,8 +89,10 @@ fn record(args: &Args, draft: &Document, repo: &Repo) -> Result<Written> {
 
 fn record_fix(args: &Args, fix: &Commit, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let granularity = if args.whole_files { Granularity::WholeFiles } else { Granularity::Symbols };
-    let here = repo.files(Subject::here(repo)?.source, &[""])?;
-    let FixDraft { lesson, proposed_check } = draft_governing(repo, fix, granularity, &here)?;
+    let source = Subject::here(repo)?.source;
+    let here = repo.files(source, &[""])?;
+    let FixDraft { lesson, proposed_check, left_out } =
+        draft_governing(repo, fix, granularity, &here)?;
     let title = args.fields.title.as_ref().unwrap_or(&lesson.title);
     let id = args.id.clone().unwrap_or_else(|| LessonId::from_title(title));
     let mut written = record(args, &Document::new(&Lesson { id, ..lesson })?, repo)?;
@@ -97,6 +102,7 @@ fn record_fix(args: &Args, fix: &Commit, repo: &Repo, ui: &mut Ui) -> Result<Out
     if lesson.files.is_empty() {
         ui.warn(Warning::GovernsNothing);
     }
+    let guard = BugReport::new(repo, source, lesson, left_out)?;
     let proposed_check = proposed_check.filter(|_| lesson.check.is_none());
     let proposed = proposed_check.clone().map(|run| Check { run, expect: None });
     let bug = fix.parents.first().copied();
@@ -112,7 +118,7 @@ fn record_fix(args: &Args, fix: &Commit, repo: &Repo, ui: &mut Ui) -> Result<Out
     };
     let hint = hint.filter(|_| proof.as_ref().is_none_or(|it| it.outcome() != Outcome::Done));
     let recorded = WriteReport::new("Recorded", &written);
-    ui.show(&FixReport { recorded, files: &lesson.files, proposed_check, proof, hint })
+    ui.show(&FixReport { recorded, files: &lesson.files, guard, proposed_check, proof, hint })
 }
 
 fn agrees_to_prove(args: &Args, lesson: &Lesson, check: &Check, ui: &Ui) -> Result<bool> {
@@ -191,6 +197,7 @@ impl Report for FixReport<'_> {
             let each: Vec<_> = self.files.iter().map(ToString::to_string).collect();
             out.field(2, "files", each.join("\n"));
         }
+        self.guard.render(out);
         self.proof.iter().for_each(|proof| proof.render(out));
         self.hint.iter().for_each(|hint| out.hint(hint));
     }

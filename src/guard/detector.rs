@@ -1,16 +1,19 @@
 //! The guards that need a file whole, and running several of them on one file.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use bstr::ByteSlice;
 use serde::Serialize;
 
+use super::bug::{BugSignature, Recurrence};
 use super::forbid::{self, Ban};
 use super::needs::Needs;
 use crate::error::{Code, Error, Result};
 use crate::finding::{Finding, FindingKind};
-use crate::lesson::{Forbid, Lesson, UnreadGuard};
-use crate::syntax::Language;
+use crate::lesson::{BugHunk, Forbid, Lesson, UnreadGuard};
+use crate::syntax::{Dialect, Language, TokenStream};
 use crate::text::one_line;
 
 /// A file is minified if most of it is in longer lines than this.
@@ -29,6 +32,7 @@ pub struct Detector<'l> {
 
 #[derive(Clone, Copy, Serialize)]
 pub enum GuardItem<'l> {
+    Bug(&'l BugHunk),
     Forbid(&'l Forbid),
 }
 
@@ -51,9 +55,11 @@ pub struct Detected {
 
 impl<'l> Detector<'l> {
     pub fn all_of(lesson: &'l Lesson) -> impl Iterator<Item = Self> {
+        let bugs = (1..).zip(lesson.bug.iter().map(GuardItem::Bug));
         let bans = (1..).zip(lesson.forbid.iter().map(GuardItem::Forbid));
-        bans.map(move |(number, item)| {
+        bugs.chain(bans).map(move |(number, item)| {
             let language = match item {
+                GuardItem::Bug(_) => None,
                 GuardItem::Forbid(forbid) => forbid::language_of(forbid).ok().flatten(),
             };
             Self { lesson, item, number, language, ban: OnceLock::new() }
@@ -63,6 +69,9 @@ impl<'l> Detector<'l> {
     /// Tries it on its own examples, and returns what a file must have for it to match.
     pub fn prove(&self) -> Result<Needs> {
         let needs = match self.item {
+            GuardItem::Bug(hunk) => {
+                BugSignature::new(hunk).map(|it| Needs::of_tokens(it.literals(), &hunk.was))
+            }
             GuardItem::Forbid(forbid) => Ban::proven(forbid).map(|ban| ban.needs()),
         };
         needs.map_err(|error| error.about(format_args!("`{}`, item {}", self.key(), self.number)))
@@ -70,6 +79,7 @@ impl<'l> Detector<'l> {
 
     fn key(&self) -> &'static str {
         match self.item {
+            GuardItem::Bug(_) => "bug",
             GuardItem::Forbid(_) => "forbid",
         }
     }
@@ -77,6 +87,7 @@ impl<'l> Detector<'l> {
     /// Whether it looks at the file at `path`, which is in `language`.
     pub fn applies_to(&self, path: &[u8], language: Option<Language>) -> bool {
         let is_in_reach = || match self.item {
+            GuardItem::Bug(hunk) => Dialect::are_kin(&hunk.path, &path.to_str_lossy()),
             GuardItem::Forbid(forbid) => {
                 let is_c_header = self.language == Some(Language::C) && path.ends_with(b".h");
                 (self.language.is_none() || self.language == language || is_c_header)
@@ -89,7 +100,18 @@ impl<'l> Detector<'l> {
     /// Whether a match is a piece of code, and not just some characters of a line.
     pub fn is_by_syntax(&self) -> bool {
         match self.item {
+            GuardItem::Bug(_) => true,
             GuardItem::Forbid(forbid) => forbid.regex.is_none(),
+        }
+    }
+
+    /// What tells a match at `place`, on these `lines`, from the detector's other matches.
+    pub fn telling_text(&self, place: Range<usize>, lines: Range<usize>) -> Range<usize> {
+        match self.item {
+            // It is the same bug whatever its variables are called.
+            GuardItem::Bug(_) => 0..0,
+            GuardItem::Forbid(_) if self.is_by_syntax() => place,
+            GuardItem::Forbid(_) => lines,
         }
     }
 
@@ -97,6 +119,11 @@ impl<'l> Detector<'l> {
     pub fn finding(&self) -> Finding {
         let instead = instead(self.lesson);
         match self.item {
+            GuardItem::Bug(hunk) => {
+                let message =
+                    format!("this bug was fixed before, in {}: {instead}", one_line(&hunk.path));
+                Finding::new(FindingKind::Recurrence, message)
+            }
             GuardItem::Forbid(_) => {
                 Finding::new(FindingKind::Forbidden, format!("this is forbidden: {instead}"))
             }
@@ -109,12 +136,23 @@ pub fn detect(detectors: &[&Detector<'_>], text: &[u8]) -> Result<Detected> {
     let mut detected = Detected::default();
     let is_minified = is_minified(text);
     let (mut rules, mut owners) = (Vec::new(), Vec::new());
+    let tokens = OnceCell::new();
     for (index, detector) in detectors.iter().enumerate() {
         if is_minified && detector.is_by_syntax() {
             detected.unchecked = Some("it is minified".into());
             continue;
         }
         match detector.item {
+            GuardItem::Bug(hunk) => {
+                let code = tokens.get_or_init(|| TokenStream::new(Dialect::of(&hunk.path), text));
+                detected.add(BugSignature::new(hunk)?.find(code).map(
+                    |Recurrence { place, replacement }| DetectorMatch {
+                        detector: index,
+                        place,
+                        replacement: Some(replacement).filter(|it| !it.is_empty()),
+                    },
+                ));
+            }
             GuardItem::Forbid(forbid) => {
                 match detector
                     .ban
@@ -161,7 +199,7 @@ impl Detected {
 }
 
 fn is_minified(text: &[u8]) -> bool {
-    let lengths = bstr::ByteSlice::lines(text).map(<[u8]>::len);
+    let lengths = text.lines().map(<[u8]>::len);
     lengths.filter(|len| *len > MAX_LINE_BYTES).sum::<usize>() > text.len() / 2
 }
 

@@ -2,6 +2,8 @@
 
 mod ack;
 mod added;
+mod backtest;
+pub mod bug;
 pub mod commands;
 mod detector;
 mod docs;
@@ -19,6 +21,7 @@ mod vetted;
 mod walk;
 
 pub use ack::settle;
+pub use backtest::{Backtest, backtest};
 pub use detector::faults;
 pub use forbid::ast_grep_keys;
 pub use hit::Hit;

@@ -265,8 +265,9 @@ impl<'l> Scanner<'l> {
         for found in detected.matches {
             let detector = detectors[found.detector];
             let Some(lines) = at.go_to(text, &found.place, detector.lesson) else { continue };
-            let is_by_syntax = detector.is_by_syntax();
-            if is_by_syntax && is_ignored_by_ast_grep(text, lines.start, &detector.lesson.id) {
+            if detector.is_by_syntax()
+                && is_ignored_by_ast_grep(text, lines.start, &detector.lesson.id)
+            {
                 continue;
             }
             let finding = Finding {
@@ -275,7 +276,7 @@ impl<'l> Scanner<'l> {
                 ..detector.finding().of_guard(detector.lesson)
             };
             let number = self.terms.len() + candidates[found.detector];
-            let told_by = if is_by_syntax { found.place } else { lines };
+            let told_by = detector.telling_text(found.place, lines);
             hits.push(at.hit(finding, HitIdentity::of(number, &text[told_by])));
         }
         Ok(hits)

@@ -12,7 +12,11 @@ use crate::git::{shell, without_repository};
 const GIT_CONFIG: &str =
     "[user]\nname = Demo\nemail = demo@example.com\n[init]\ndefaultBranch = main\n";
 
-const FILES: [(&str, &str); 3] = [
+const FILES: [(&str, &str); 4] = [
+    (
+        "app/checkout.py",
+        "def pay(gateway, order):\n    return gateway.charge(order.card, order.total)\n",
+    ),
     ("orders.csv", "1,customer-a,teapot\n2,customer-b,bicycle\n"),
     ("app/orders.sh", "# usage: orders.sh CUSTOMER ORDER\ngrep \"^$2,$1,\" orders.csv\n"),
     (
@@ -22,18 +26,37 @@ const FILES: [(&str, &str); 3] = [
     ),
 ];
 
+const FIXED_CHECKOUT: &str = "def pay(gateway, order):\n    \
+    return gateway.charge(order.card, order.total, idempotency_key=order.id)\n";
+const FIX: &str = "git commit -qam 'fix: a retried payment charged the card twice' && git push -q";
+
 const STAGE: &str = "git init -q --bare ../remote.git && git init -q && git add -A && git commit -qm 'Open the shop' \
     && git remote add origin ../remote.git && git push -qu origin main";
 
 /// What is said, what is typed, and the exit status that the story depends on.
-const STORY: [(&str, &str, i32); 10] = [
+const STORY: [(&str, &str, i32); 15] = [
+    ("A shop starts to keep its lessons.", "git lessons init --no-seed --no-agents", 0),
     (
-        "A shop once let any customer read any order. That is fixed; now make it stay fixed.",
-        "git lessons init --no-seed --no-agents",
+        "It has just fixed a bug. One command turns that fix into a lesson.",
+        "git show --format=%s",
+        0,
+    ),
+    ("", "git lessons record --from-commit HEAD --id charge-once", 0),
+    (
+        "Months later, the same mistake is made in a new file, under other names.",
+        "echo 'bill = provider.charge(plan.card, plan.total)' > app/renewals.py &&\n    \
+         git add app && git commit -qm 'Renew subscriptions'",
+        0,
+    ),
+    ("No lesson names that file, and no test covers it.", "git push -q", 1),
+    (
+        "",
+        "echo 'bill = provider.charge(plan.card, plan.total, idempotency_key=plan.id)' \\\n    \
+         > app/renewals.py && git commit -qa --amend --no-edit && git push -q",
         0,
     ),
     (
-        "Write the lesson down, with the code that it governs and the check that proves it.",
+        "A lesson can also be tied to a check. The shop once let any customer read any order.",
         "git lessons record --type rule --id owner-scope \\\n    --title \"Order lookups are scoped to the signed-in customer\" \\\n    \
          --symptom \"an order is fetched by its id alone\" --fix \"filter by the customer too\" \\\n    \
          --files app/orders.sh,tests/orders.sh --run \"sh tests/orders.sh\"",
@@ -41,7 +64,7 @@ const STORY: [(&str, &str, i32); 10] = [
     ),
     ("", "git lessons verify owner-scope", 0),
     (
-        "Months later, someone, or their coding agent, starts a task and is briefed.",
+        "Someone, or their coding agent, starts a task and is briefed.",
         "git lessons brief --task \"speed up the order lookup by id\"",
         0,
     ),
@@ -80,6 +103,8 @@ pub fn play() -> Result<Vec<Scene>> {
         write_file(&stage.path().join("shop").join(path), text)?;
     }
     run(stage.path(), STAGE, 0)?;
+    write_file(&stage.path().join("shop/app/checkout.py"), FIXED_CHECKOUT)?;
+    run(stage.path(), FIX, 0)?;
     let scene = |(narration, command, exit)| {
         Ok(Scene { narration, command, output: run(stage.path(), command, exit)?, exit })
     };

@@ -3,6 +3,7 @@
 #[cfg(feature = "symbols")]
 mod code;
 mod definition;
+mod dialect;
 #[cfg(feature = "symbols")]
 mod grammar;
 mod language;
@@ -13,6 +14,7 @@ mod outline;
 pub mod shell;
 #[cfg(feature = "symbols")]
 mod titles;
+mod tokens;
 
 use std::fmt;
 use std::ops::Range;
@@ -26,10 +28,12 @@ use crate::lesson::{Pattern, Patterns};
 use crate::markdown::{self, Page};
 use crate::text::{lines_around, nearest};
 pub use definition::{Definition, DefinitionKind, LineKind};
+pub use dialect::{Dialect, Habit};
 pub use language::Language;
 use language::MAX_SOURCE_BYTES;
 pub use memo::Symbols;
 pub use outline::{definitions, governed_lines, has_methods_outside, line_kinds};
+pub use tokens::{Token, TokenKind, TokenStream};
 
 const LANGUAGES: &str =
     "Rust, Python, JavaScript, TypeScript, Go, Java, C, C++, C#, Ruby and Markdown";

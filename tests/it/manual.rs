@@ -23,14 +23,20 @@ fn console_commands(page: &str) -> Vec<(String, Vec<&str>)> {
 fn follow(page: &str) {
     let repo = Sandbox::new();
     repo.write("tests/orders.sh", "sh app/orders.sh\n")
+        .write("app/checkout.py", "receipt = gateway.charge(order.card, order.total)\n")
         .commit("app/orders.sh", "true\n")
+        .write(
+            "app/checkout.py",
+            "receipt = gateway.charge(order.card, order.total, key=order.id)\n",
+        )
+        .commit_all("fix: a retried payment charged the card twice")
         .add_remote();
     let commands = console_commands(page);
     assert!(commands.len() > 3);
 
     for (command, shown) in commands {
         let ran = repo.run("sh", ["-c", &command]);
-        let is_refused = shown.first().is_some_and(|line| line.contains("this push changes"));
+        let is_refused = shown.first().is_some_and(|line| line.contains("this push "));
         ran.exits(i32::from(is_refused));
         for line in shown {
             ran.says(line);
@@ -58,6 +64,7 @@ fn the_demo_plays_to_its_end_and_touches_nothing() {
     played
         .succeeds()
         .says("made up")
+        .says("app/renewals.py:1")
         .says("filter by the customer too")
         .says("stale  owner-scope")
         .says("FAIL: customer-a");
