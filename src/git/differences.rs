@@ -1,8 +1,10 @@
 //! How a tree or the work tree differs from an earlier tree, with git's guesses at renames.
 
 use std::fs::{self, File};
+use std::path::PathBuf;
 
 use bstr::ByteSlice;
+use tempfile::TempDir;
 
 use super::objects::parse_oid;
 use super::{Oid, Repo, Source};
@@ -27,16 +29,7 @@ impl Repo {
             Source::Tree(tree) => self.git(args.chain([tree.to_string(), "--".into()])).run()?,
             Source::WorkTree => {
                 // Git compares only what its index names, so new files go into a copy of that.
-                let failed = "cannot copy the index";
-                let folder = tempfile::tempdir().context(Code::Io, failed)?;
-                let index = folder.path().join("index");
-                if let Ok(original) = self.gix.index_path().metadata() {
-                    // Git tells by this time which files were edited too soon to show it.
-                    fs::copy(self.gix.index_path(), &index)
-                        .and_then(|_| File::options().write(true).open(&index))
-                        .and_then(|copy| copy.set_modified(original.modified()?))
-                        .context(Code::Io, failed)?;
-                }
+                let (_folder, index) = self.copy_index()?;
                 // Where the repository is read-only, only tracked files are compared.
                 self.git(["add", "--all", "--intent-to-add"]).with_index(&index).output()?;
                 self.git(args.chain(["--".into()])).with_index(&index).run()?
@@ -50,6 +43,35 @@ impl Repo {
             Some(Difference { from, to, likeness })
         };
         Ok(std::iter::from_fn(next).collect())
+    }
+
+    /// Writes all that is in the work tree and not ignored. The index stays as it is.
+    pub fn work_tree_as_tree(&self) -> Result<Oid> {
+        let (_folder, index) = self.copy_index()?;
+        // A file that cannot be added, such as a repository with no commits, is not pushed either.
+        let add = ["-c", "core.safecrlf=false", "add", "--all", "--ignore-errors"];
+        self.git(add).with_index(&index).answer()?;
+        parse_oid(&self.git(["write-tree"]).with_index(&index).text()?)
+    }
+
+    /// A commit of `tree` on top of HEAD, to which no ref points. Nobody is asked to sign it.
+    pub fn commit_work_tree(&self, tree: Oid) -> Result<Oid> {
+        let unsigned = self.with_config(vec![("commit.gpgsign".into(), "false".into())])?;
+        unsigned.write_commit(tree, self.resolve("HEAD")?.as_slice(), "The work tree")
+    }
+
+    fn copy_index(&self) -> Result<(TempDir, PathBuf)> {
+        let failed = "cannot copy the index";
+        let folder = tempfile::tempdir().context(Code::Io, failed)?;
+        let index = folder.path().join("index");
+        if let Ok(original) = self.gix.index_path().metadata() {
+            // Git tells by this time which files were edited too soon to show it.
+            fs::copy(self.gix.index_path(), &index)
+                .and_then(|_| File::options().write(true).open(&index))
+                .and_then(|copy| copy.set_modified(original.modified()?))
+                .context(Code::Io, failed)?;
+        }
+        Ok((folder, index))
     }
 
     /// Whether the work tree's tracked files are just those of `commit`.

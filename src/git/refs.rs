@@ -74,6 +74,14 @@ impl Repo {
             .transpose()
     }
 
+    /// The ids of the `most` branches, local or remote, that have the newest commits.
+    pub fn latest_branch_tips(&self, most: usize) -> Result<Vec<String>> {
+        let count = format!("--count={most}");
+        let options = ["for-each-ref", "--format=%(objectname)", "--sort=-committerdate", &count];
+        let listing = self.git(options.into_iter().chain(["refs/heads", "refs/remotes"])).text()?;
+        Ok(listing.lines().map(String::from).collect())
+    }
+
     /// The tips of the default branch, on `remote` and here.
     pub fn default_tips(&self, remote: &str) -> Result<Vec<Oid>> {
         let Some(branch) = self.default_branch(remote)? else {

@@ -5,15 +5,15 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::fetch::fetch;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Result};
 use crate::git::Repo;
 use crate::ledger::LedgerNames;
-use crate::verdict::{Checking, CodeChange, Occasion, Push, Remedy, Rules, Supervisor, Verdict};
+use crate::verdict::{
+    Checking, CodeChange, Occasion, Push, Remedy, Rules, Supervisor, Verdict, hook_budget,
+};
 use crate::warning::Warning;
 
 const RUN_SETTING: &str = "lessons.runOnPush";
-const BUDGET_SETTING: &str = "lessons.pushBudget";
-const USUAL_BUDGET: Duration = Duration::from_secs(60);
 
 #[derive(Default, Serialize)]
 pub struct PushVerdict {
@@ -92,15 +92,7 @@ pub fn judge_push(
 
 /// How long the hook may spend on checks; `None` if it runs none.
 fn budget(repo: &Repo) -> Result<Option<Duration>> {
-    if repo.config_bool(RUN_SETTING) != Some(true) {
-        return Ok(None);
-    }
-    let Some(value) = repo.config(BUDGET_SETTING) else { return Ok(Some(USUAL_BUDGET)) };
-    let seconds: u32 = value.trim().parse().map_err(|_| {
-        Error::new(Code::Usage, format!("{BUDGET_SETTING} is {value:?}"))
-            .hint(format!("set it to a whole number of seconds: `git config {BUDGET_SETTING} 60`."))
-    })?;
-    Ok(Some(Duration::from_secs(seconds.into())))
+    (repo.config_bool(RUN_SETTING) == Some(true)).then(|| hook_budget(repo)).transpose()
 }
 
 /// Fetches the ledger and its proofs, and returns whether it did. A failure is only a warning.

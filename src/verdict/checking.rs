@@ -14,6 +14,9 @@ use crate::proof::trust::{self, Trusted};
 use crate::proof::{Attempt, CheckResult, Observation, Runs, Site, Snapshots, Trial, Verifier};
 use crate::text::some_of;
 
+const BUDGET_SETTING: &str = "lessons.pushBudget";
+const USUAL_BUDGET: Duration = Duration::from_secs(60);
+
 /// Leave to run checks.
 pub struct Checking<'s> {
     pub occasion: Occasion,
@@ -28,6 +31,8 @@ pub enum Occasion {
     Asked { proven_too: bool },
     /// A hook runs what is trusted and fits its budget, on a copy if need be.
     Hook { budget: Duration },
+    /// As a hook does, for a head that was made of the work tree just now.
+    Finish { budget: Duration },
 }
 
 /// Whoever watches checks run.
@@ -92,7 +97,10 @@ impl<'a, 's> Runner<'a, 's> {
 
     /// Takes the quickest first, by how long each command took when it last ran.
     fn within_budget<'n>(&mut self, found: Vec<&'n Assessment>) -> Result<Vec<&'n Assessment>> {
-        let Occasion::Hook { budget } = self.checking.occasion else { return Ok(found) };
+        let (Occasion::Hook { budget } | Occasion::Finish { budget }) = self.checking.occasion
+        else {
+            return Ok(found);
+        };
         let runs = Runs::open(self.rules.repo)?;
         let mut timed = Vec::new();
         for found in found {
@@ -173,6 +181,9 @@ impl<'a, 's> Runner<'a, 's> {
         else {
             return Ok(Site::WorkTree);
         };
+        if matches!(self.checking.occasion, Occasion::Finish { .. }) {
+            return Ok(Site::WorkTree);
+        }
         let is_hook = matches!(self.checking.occasion, Occasion::Hook { .. });
         let is_here =
             if is_hook { repo.has_checked_out(head)? } else { repo.resolve("HEAD")? == Some(head) };
@@ -273,6 +284,16 @@ impl<'a, 's> Runner<'a, 's> {
             trusts_all: self.checking.supervisor.trusts_all(),
         }
     }
+}
+
+/// How long a hook may spend on checks.
+pub fn hook_budget(repo: &Repo) -> Result<Duration> {
+    let Some(value) = repo.config(BUDGET_SETTING) else { return Ok(USUAL_BUDGET) };
+    let seconds: u32 = value.trim().parse().map_err(|_| {
+        Error::new(Code::Usage, format!("{BUDGET_SETTING} is {value:?}"))
+            .hint(format!("set it to a whole number of seconds: `git config {BUDGET_SETTING} 60`."))
+    })?;
+    Ok(Duration::from_secs(seconds.into()))
 }
 
 /// Trusts those checks of `lessons` that are not trusted yet, if the supervisor agrees.

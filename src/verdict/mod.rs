@@ -8,6 +8,7 @@ mod checking;
 mod content;
 mod diff;
 mod drift;
+mod finish;
 mod follow;
 mod gate;
 pub mod ledger_review;
@@ -25,7 +26,8 @@ pub mod weakening;
 
 pub use assessor::assess;
 pub use change::CodeChange;
-pub use checking::{Checking, Occasion, Supervisor, seek_consent};
+pub use checking::{Checking, Occasion, Supervisor, hook_budget, seek_consent};
+pub use finish::{FinishVerdict, WorkStart};
 pub use gate::{Remedy, Verdict};
 pub use push::{Push, RefUpdate};
 pub use rules::Rules;

@@ -164,7 +164,7 @@ impl Turn<'_> {
     }
 }
 
-fn listed(findings: &[Finding]) -> String {
+pub(super) fn listed(findings: &[Finding]) -> String {
     let lines = |finding: &Finding| {
         let place = Finding { column: None, ..finding.clone() }.place();
         let lesson = finding.lesson.as_ref().map(ToString::to_string).unwrap_or_default();

@@ -6,6 +6,7 @@
 mod commands;
 mod edits;
 mod event;
+mod finish;
 mod headless;
 mod learning;
 mod payload;

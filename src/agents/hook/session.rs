@@ -14,6 +14,7 @@ use crate::disk::changed_at;
 use crate::fingerprint::digest;
 use crate::git::Repo;
 use crate::lesson::LessonId;
+use crate::verdict::WorkStart;
 
 /// Without an id, an event that is the same as one this recent is taken for its second delivery.
 const REDELIVERY: SignedDuration = SignedDuration::from_secs(3);
@@ -47,9 +48,23 @@ pub struct SessionMemory {
     pub running: BTreeMap<String, String>,
     pub background: bool,
     pub asked: bool,
+    pub finish: FinishMemory,
     pub transcript_read: u64,
     events: Vec<(i64, Timestamp)>,
     said: BTreeSet<i64>,
+}
+
+/// For `lessons.finishProven`.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FinishMemory {
+    /// By the root of each work tree that the session works in.
+    pub starts: BTreeMap<String, WorkStart>,
+    /// How often the agent was sent back since the last prompt.
+    pub rounds: u32,
+    /// The trees with which it stopped when its rounds were used up.
+    pub given_up_on: Vec<String>,
+    pub is_judging: bool,
 }
 
 impl HookSession {

@@ -19,6 +19,7 @@ use crate::lesson::{Document, Lesson, LessonId};
 use crate::report::activity::{self, Activity};
 use crate::setup::agents::WiredAgent;
 use crate::text::{count, some_of};
+use crate::verdict::WorkStart;
 
 const END_IS_LOST: &str = "The end of that output was cut off, so git lessons could not look its \
                            error up. With `2>&1 | tail -n 100` after a command, the end is kept.";
@@ -56,6 +57,7 @@ impl Turn<'_> {
         }
         // First, so that what the hooks journal themselves falls in its place.
         self.keep_journal();
+        self.report_judging_cut_short();
         self.act()?;
         self.session.memory.note_event(identity, now);
         Ok(())
@@ -63,13 +65,22 @@ impl Turn<'_> {
 
     fn act(&mut self) -> Result<()> {
         match &self.event.moment {
-            HookMoment::Start { background, .. } => {
+            HookMoment::Start { background, forgot } => {
+                // A session that is resumed does not answer for what happened meanwhile.
+                if !forgot && self.event.subagent.is_none() {
+                    self.session.memory.finish.starts.clear();
+                    self.note_start(WorkStart::here);
+                }
                 self.session.memory.background |= background;
                 self.start()
             }
-            // Some agents send our question back as a prompt.
+            // Some agents send what we said at a stop back as a prompt.
             HookMoment::Prompt { text, .. } if is_our_objection(text) => Ok(()),
             HookMoment::Prompt { text, paths } => {
+                if self.event.subagent.is_none() {
+                    self.session.memory.finish.rounds = 0;
+                    self.note_start(WorkStart::here);
+                }
                 let paths = paths.iter().filter_map(|path| self.in_repo(path)).collect();
                 self.brief(BriefRequest { task: text.clone(), paths, ..BriefRequest::default() })
             }
@@ -77,17 +88,21 @@ impl Turn<'_> {
             HookMoment::Tool(phase, ToolUse::Edit(edits)) => {
                 let paths: Vec<_> = edits.iter().filter_map(|it| self.in_repo(&it.path)).collect();
                 if *phase == ToolPhase::After {
+                    self.note_start(WorkStart::at_head);
                     self.learn_from_edits(&paths);
                     self.after_edits(edits)?;
                 }
                 self.brief_on(paths)
             }
             HookMoment::Tool(_, ToolUse::Shell(call)) => self.after_shell(call),
-            HookMoment::Stop { may_ask: true } => self.stop(),
-            HookMoment::Stop { may_ask: false }
-            | HookMoment::Abort
-            | HookMoment::Compaction
-            | HookMoment::Other => Ok(()),
+            HookMoment::Stop { may_ask } => {
+                if self.refuses_stop() || !may_ask {
+                    Ok(())
+                } else {
+                    self.stop()
+                }
+            }
+            HookMoment::Abort | HookMoment::Compaction | HookMoment::Other => Ok(()),
         }
     }
 

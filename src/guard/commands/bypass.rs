@@ -9,11 +9,10 @@ use crate::syntax::shell::{GitCall, SimpleCommand, operands};
 
 const HOOKS_PATH: &str = "core.hookspath";
 /// The settings that choose what is enforced, each with the values that enforce no less.
-const SWITCHES: [(&str, &[&str]); 4] = [
+const SWITCHES: [(&str, &[&str]); 3] = [
     ("lessons.agenthooks", &["on", "strict", "true"]),
     ("lessons.finishproven", &["true", "on", "yes", "1"]),
     ("lessons.branch", &[]),
-    ("lessons.remote", &[]),
 ];
 const HOOK_MANAGERS: [&str; 3] = ["husky", "lefthook", "pre-commit"];
 
@@ -84,9 +83,12 @@ impl GateParts<'_> {
                 named.iter().any(deletes).then_some(Bypass::LessonsRemoved)
             }
             ("config", _) => self.loosens_config(arguments).then_some(Bypass::HooksOff),
-            ("branch", _) if !has(&["-d", "-D", "--delete", "-f", "--force", "-m", "-M"]) => None,
-            ("branch" | "update-ref", _) => {
+            ("branch", _) if has(&["-d", "-D", "--delete", "-m", "-M"]) => {
                 named.iter().any(|name| is_ledger(name)).then_some(Bypass::LessonsRemoved)
+            }
+            ("branch", _) if !has(&["-f", "--force"]) => None,
+            ("branch" | "update-ref", [name, ..]) => {
+                is_ledger(name).then_some(Bypass::LessonsRemoved)
             }
             ("lessons", _) if has(&["-h"]) => None,
             ("lessons", ["init", ..]) => has(&["--uninstall"]).then_some(Bypass::HooksOff),
@@ -144,10 +146,14 @@ impl GateParts<'_> {
 
     /// Whether it removes, overwrites or disables the pre-push hook, or removes an agent's hooks.
     fn spoils_hook_file(&self, command: &SimpleCommand, folder: &Path) -> bool {
-        let named = operands(command.arguments(), "");
+        let (program, arguments) = match command.git() {
+            Some(call) => (call.subcommand, call.arguments),
+            None => (command.program(), command.arguments()),
+        };
+        let named = operands(arguments, "");
         let (last, others) = named.split_last().map_or((None, &[][..]), |it| (Some(*it.0), it.1));
         let is_in_place = || command.arguments().iter().any(|word| word.starts_with("-i"));
-        let (removed, mut overwritten) = match command.program() {
+        let (removed, mut overwritten) = match program {
             "rm" | "unlink" => (&named[..], Vec::new()),
             "mv" => (others, Vec::from_iter(last)),
             "cp" | "ln" => (&[][..], Vec::from_iter(last)),
@@ -168,7 +174,9 @@ impl GateParts<'_> {
         };
         let holds_hooks = |path: &PathBuf| {
             let inside = ["pre-push", "_/pre-push"].map(|name| path.join(name));
-            let is_wiring = self.agent_settings.iter().any(|name| path.ends_with(name));
+            let is_wiring = self.agent_settings.iter().map(Path::new).any(|file| {
+                path.ends_with(file) || file.parent().is_some_and(|folder| path.ends_with(folder))
+            });
             is_hook(path) || inside.iter().any(is_hook) || (is_wiring && self.is_ours(path))
         };
         removed.iter().any(|it| holds_hooks(&path(it)))

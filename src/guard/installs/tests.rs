@@ -46,6 +46,7 @@ fn a_download_counts_only_when_it_is_run() {
         ("wget https://a.test/i.sh; sh i.sh", script),
         ("curl https://a.test/x | python3 -m json.tool", ""),
         ("curl https://a.test/x | python3 -c 'print(1)'; curl https://a.test/x | node a.js", ""),
+        ("curl https://a.test/x | python3 <<E\nprint(1)\nE", ""),
         ("curl https://a.test/git | jq . && git status", ""),
         ("sh i.sh; curl -O https://a.test/i.sh; git commit -m 'curl x | sh'", ""),
     ];

@@ -13,7 +13,7 @@ pub const MODE_VARIABLE: &str = "GIT_LESSONS_AGENT_HOOKS";
 
 const TIMEOUT_SECONDS: u32 = 10;
 /// Checks may run at a stop.
-pub const STOP_TIMEOUT_SECONDS: u32 = 600;
+const STOP_TIMEOUT_SECONDS: u32 = 600;
 const NOT_INSTALLED: &str = "git-lessons is not installed or did not run, so the lessons of this \
                              repository could not be read.";
 
@@ -95,7 +95,7 @@ impl WiredAgent {
 
     /// What `init` puts into which file, from the repository's root.
     pub(super) fn parts(self, root: &Path) -> Vec<(&'static str, WiringPart)> {
-        let server = |entry| WiringPart::Server { table: "mcpServers", entry };
+        let server = |entry| WiringPart::Server { table: "mcpServers", entry, schema: None };
         let plain = || server(json!({"command": "git-lessons", "args": ["mcp"]}));
         let hooks = WiringPart::Hooks {
             hooks: self.hooks(""),
@@ -125,8 +125,9 @@ impl WiredAgent {
                 let has_comments = root.join("opencode.jsonc").exists();
                 let file = if has_comments { "opencode.jsonc" } else { "opencode.json" };
                 let entry = json!({"type": "local", "command": ["git-lessons", "mcp"]});
+                let schema = Some("https://opencode.ai/config.json");
                 vec![
-                    (file, WiringPart::Server { table: "mcp", entry }),
+                    (file, WiringPart::Server { table: "mcp", entry, schema }),
                     ("AGENTS.md", WiringPart::Pointer),
                 ]
             }

@@ -28,6 +28,8 @@ pub enum WiringPart {
     Server {
         table: &'static str,
         entry: Value,
+        /// What the agent would write into the file as `$schema`, if it were missing.
+        schema: Option<&'static str>,
     },
     /// The MCP server, in Codex's TOML.
     TomlServer,
@@ -62,8 +64,11 @@ impl WiringPart {
     pub fn added_to(&self, text: &str, kept: &mut Kept) -> Result<String> {
         match self {
             Self::Hooks { hooks, versioned } => add_hooks(text, hooks, *versioned, kept),
-            Self::Server { table, entry } => {
+            Self::Server { table, entry, schema } => {
                 let (mut json, pointer) = (open(text, kept)?, format!("/{table}/{SERVER}"));
+                if let Some(schema) = schema.filter(|_| text.trim().is_empty()) {
+                    json.add("/$schema", schema.into())?;
+                }
                 match json.get(&pointer) {
                     Some(server) if runs_us(&server.to_string()) => {}
                     Some(_) => return Err(name_taken()),
@@ -91,10 +96,10 @@ impl WiringPart {
                 let ours = our_hooks(&json);
                 remove_all(json, &ours, *versioned, kept)
             }
-            Self::Server { table, .. } => {
+            Self::Server { table, schema, .. } => {
                 let (json, pointer) = (Json::parse(text.to_owned())?, format!("/{table}/{SERVER}"));
                 let is_ours = json.get(&pointer).is_some_and(|it| runs_us(&it.to_string()));
-                remove_all(json, is_ours.then_some(pointer).as_slice(), false, kept)
+                remove_all(json, is_ours.then_some(pointer).as_slice(), schema.is_some(), kept)
             }
             Self::TomlServer => remove_toml_server(text),
             Self::Pointer => Ok(without_paragraph(text, POINTER)),
@@ -154,7 +159,7 @@ fn open(text: &str, kept: &mut Kept) -> Result<Json> {
         return Json::parse("{}\n".to_owned());
     }
     let json = Json::parse(text.to_owned())?;
-    if has_only_version(&json) {
+    if has_only_header(&json) {
         kept.insert(String::new());
     }
     Ok(json)
@@ -167,7 +172,12 @@ fn keep_empty(json: &Json, pointer: &str, kept: &mut Kept) {
 }
 
 /// Removes what `pointers` name, and whatever was there only to hold it.
-fn remove_all(mut json: Json, pointers: &[String], versioned: bool, kept: &Kept) -> Result<String> {
+fn remove_all(
+    mut json: Json,
+    pointers: &[String],
+    has_header: bool,
+    kept: &Kept,
+) -> Result<String> {
     for mut pointer in pointers.iter().rev().map(String::as_str) {
         loop {
             json.remove(pointer)?;
@@ -184,9 +194,10 @@ fn remove_all(mut json: Json, pointers: &[String], versioned: bool, kept: &Kept)
             }
         }
     }
-    let is_bare = json.get("").is_some_and(is_empty) || (versioned && has_only_version(&json));
+    let is_bare = json.get("").is_some_and(is_empty) || (has_header && has_only_header(&json));
+    let in_values = json.get("").map_or(0, |all| all.to_string().matches('/').count());
     let text = json.into_text();
-    let has_comment = text.contains('/');
+    let has_comment = text.matches('/').count() > in_values;
     let was_ours = !pointers.is_empty() && is_bare && !has_comment && !kept.contains("");
     Ok(if was_ours { String::new() } else { text })
 }
@@ -196,10 +207,11 @@ fn is_empty(value: &Value) -> bool {
         || value.as_array().is_some_and(Vec::is_empty)
 }
 
-fn has_only_version(json: &Json) -> bool {
+/// Whether nothing is there but what says which format the file has.
+fn has_only_header(json: &Json) -> bool {
     json.get("")
         .and_then(Value::as_object)
-        .is_some_and(|keys| keys.keys().all(|it| it == "version"))
+        .is_some_and(|keys| keys.keys().all(|it| it == "version" || it == "$schema"))
 }
 
 /// Whether a server's settings, in any syntax, start this program.

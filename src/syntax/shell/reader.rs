@@ -1,7 +1,10 @@
 //! From tree-sitter's syntax tree of a script to its commands and their words.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use tree_sitter::{Node, Parser};
 
 use super::command::{Script, SimpleCommand};
@@ -15,6 +18,11 @@ const MAX_SCRIPT_DEPTH: usize = 16;
 const MAX_VALUE_BYTES: usize = 256;
 /// What starting the parser costs, counted as bytes of input.
 const COST_OF_A_SCRIPT: usize = 1024;
+
+/// The grammar takes `&&` after `<<END`, but not `;`. Either way the same commands are there.
+static SEMICOLON_AFTER_DOCUMENT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(<<-? *['"]?[A-Za-z_]+['"]?[^;\n]*);"#).expect("the pattern is valid")
+});
 
 struct LineReader {
     commands: Vec<SimpleCommand>,
@@ -77,6 +85,11 @@ impl LineReader {
         parser.set_language(&bash).context(Code::Unsupported, "cannot load the shell's grammar")?;
         let tree = parser.parse(text, None);
         let tree = tree.ok_or_else(|| Error::new(Code::Unsupported, "cannot parse the command"))?;
+        if tree.root_node().has_error()
+            && let Cow::Owned(mended) = SEMICOLON_AFTER_DOCUMENT.replace_all(text, "$1 &&")
+        {
+            return self.script(&mended, depth + 1);
+        }
         let mut script = ParsedScript { text, redirects: HashMap::new() };
 
         // Each node with whether its output is interpreted. A long list is a deep tree.
@@ -129,7 +142,8 @@ impl LineReader {
     }
 
     fn reads_script(&mut self, node: Node<'_>, script: &ParsedScript<'_>) -> Result<bool> {
-        Ok(self.command(node, script)?.0.innermost().script() == Some(Script::Input))
+        let (command, input) = self.command(node, script)?;
+        Ok(input.is_none() && command.innermost().script() == Some(Script::Input))
     }
 
     fn remember(&mut self, command: &SimpleCommand) {

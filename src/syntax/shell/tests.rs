@@ -24,6 +24,7 @@ fn commands_are_found_wherever_they_stand() {
         ("a && b >log --late", "a; b,--late"),
         ("cat <<E | a\n$(b)\nE\nc", "cat; a; b; c"),
         ("cat <<E && a\ntext\nE", "cat; a"),
+        ("cat <<'E' >f; a; b\nc; d\nE", "cat; a; b"),
         ("a\nb 'never closed", "a; b"),
     ] {
         assert_eq!(read(line), expected, "{line}");

@@ -121,7 +121,8 @@ fn skipping_the_gate_is_denied_however_it_is_spelt() {
         "chmod -x .git/hooks/pre-push",
         "chmod 644 .git/hooks/pre-push",
         "echo 'exit 0' > .git/hooks/pre-push",
-        "rm .claude/settings.json",
+        "git rm .claude/settings.json",
+        "rm -r .claude/",
         "npx lefthook uninstall",
         "git lessons init --uninstall",
         "git-lessons confirm abc --yes",
@@ -151,7 +152,7 @@ fn what_only_looks_like_skipping_the_gate_is_let_through() {
         "git config lessons.finishProven true",
         "cat .git/hooks/pre-push; cp .git/hooks/pre-push /tmp/copy; chmod +x .git/hooks/pre-push",
         "rm -rf src/hooks .git/hooks/pre-commit",
-        "git branch --contains lessons; git branch -D lessons-old",
+        "git branch --contains lessons; git branch -D lessons-old; git branch -f backup lessons",
         "git lessons confirm; git lessons undo --help; git lessons init",
     ] {
         assert_eq!(session.before(line), Value::Null, "{line}");

@@ -51,7 +51,7 @@ fn past_installs_are_listed_with_what_the_policy_says() {
         let input = json!({"command": line});
         session.send(
             "post-tool",
-            json!({"tool_name": "Bash", "tool_use_id": line, "tool_input": input}),
+            json!({"tool_name": "Bash", "tool_use_id": line, "tool_input": input, "tool_response": {}}),
         );
     }
 

@@ -1,6 +1,7 @@
 //! Agents' hooks, on payloads of each documented shape.
 
 mod commands;
+pub mod finish;
 mod installs;
 
 use serde_json::{Value, json};

@@ -6,6 +6,7 @@ mod model;
 
 pub use agent::{Agent, Step};
 
+use crate::hooks::finish::finishing_proven;
 use crate::hooks::{TASK, shop};
 use crate::sandbox::Sandbox;
 
@@ -73,10 +74,58 @@ fn gemini_cli_shows_its_model_what_the_hooks_say() {
 #[test]
 fn opencode_shows_its_model_the_pointer_and_the_server() {
     let Some(isolated) = Agent::Opencode.isolated() else { return };
+    let repo = wired(Agent::Opencode);
 
-    let model = isolated.work(&wired(Agent::Opencode), TASK, &[Step::Get("cents")]);
+    let model = isolated.work(&repo, TASK, &[Step::Get("cents")]);
 
     assert_eq!(["git lessons brief", FROM_MCP].map(|text| model.first_saw(text)), [0, 1].map(Some));
+    assert_eq!(repo.git(["status", "--porcelain"]), "");
+}
+
+/// The run is headless, so no question follows.
+fn cannot_stop_until_its_change_is_proven(agent: Agent) {
+    let Some(isolated) = agent.isolated() else { return };
+    let repo = finishing_proven();
+    repo.lessons(["init", "--agent", &agent.to_string()]).succeeds();
+    let steps =
+        [Step::Shell("echo broken >app.py"), Step::Finish, Step::Shell("echo mended >app.py")];
+
+    let model = isolated.work(&repo, TASK, &steps);
+
+    let heard = ["app.py:1:broken", "round 2", QUESTION].map(|text| model.first_saw(text));
+    assert_eq!(heard, [Some(2), None, None]);
+    assert_eq!(model.steps_played(), 4);
+    assert_eq!([repo.read("app.py"), repo.state_of("whole")], ["mended\n", "proven"]);
+}
+
+#[test]
+fn claude_code_cannot_stop_until_its_change_is_proven() {
+    cannot_stop_until_its_change_is_proven(Agent::Claude);
+}
+
+#[test]
+fn codex_cannot_stop_until_its_change_is_proven() {
+    cannot_stop_until_its_change_is_proven(Agent::Codex);
+}
+
+#[test]
+fn copilot_cli_cannot_stop_until_its_change_is_proven() {
+    cannot_stop_until_its_change_is_proven(Agent::Copilot);
+}
+
+#[test]
+fn gemini_cli_cannot_stop_until_its_change_is_proven() {
+    cannot_stop_until_its_change_is_proven(Agent::Gemini);
+}
+
+#[test]
+fn claude_code_hears_from_the_server_that_it_runs_no_hooks_in_a_subfolder() {
+    let Some(isolated) = Agent::Claude.isolated() else { return };
+
+    let model = isolated.work(&wired(Agent::Claude).inside("billing"), TASK, &[Step::Get("cents")]);
+
+    assert_eq!(model.first_saw("wait a random time"), None);
+    assert!(model.first_saw("runs none of this team's hooks").is_some());
 }
 
 fn leaves_a_transcript_that_teaches(agent: Agent) {
