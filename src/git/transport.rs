@@ -75,6 +75,17 @@ impl Repo {
         Ok(rows.filter_map(|(id, name)| Some((name.to_owned(), id.parse().ok()?))).collect())
     }
 
+    /// Notes the remote's HEAD, as a clone does, unless that is `except` or has not been fetched.
+    pub fn learn_default_branch(&self, remote: &str, except: &str) -> Result<()> {
+        let set_head = |how| self.git(["remote", "set-head", how, "--", remote]).output();
+        if set_head("--auto")?.status.success()
+            && self.default_branch(remote)?.as_deref() == Some(except)
+        {
+            set_head("--delete")?;
+        }
+        Ok(())
+    }
+
     /// In a shallow clone, fetches the rest of the history of these refs alone.
     pub fn deepen(&self, remote: &str, refspecs: &[String]) -> Result<()> {
         self.fetching(remote, &[WHOLE_HISTORY], refspecs).over_network("fetch from", remote)

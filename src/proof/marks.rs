@@ -16,12 +16,17 @@ const MOST_FILES_READ: usize = 64;
 const MAX_FILE_BYTES: usize = 4 << 20;
 
 /// Short hashes of a few lines that a branch changed. They give no code away.
+///
+/// Nothing tells which of the branch's hunks is the fix, so each has its marks.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Marks {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     adds: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     drops: Vec<String>,
+    /// How the code stood where a hunk drops no line of its own, as one that only adds does not.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    splits: Vec<String>,
     /// The files that those lines are in.
     #[serde(rename = "in", default, skip_serializing_if = "Vec::is_empty")]
     paths: Vec<String>,
@@ -31,18 +36,28 @@ pub struct Marks {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Presence {
     Absent,
-    /// It has some of the new lines, or has rewritten the lines that they replaced.
+    /// There are signs of it, which other work could have left too.
     Likely,
+    /// The lines that it replaced are gone, and nothing that it changed is as it was.
+    Rewritten,
     Certain,
 }
 
 /// A file, in pieces that grow coarser. Finer ones survive more of other people's edits.
 #[derive(Default)]
 struct Pieces {
+    /// Between two empty ones, which stand for the file's ends.
     lines: Vec<String>,
-    /// Two lines in a row, which tell a line that was only moved or repeated.
+    /// Each line with the next, which tell of a line that was only moved, repeated or removed.
     pairs: Vec<String>,
-    whole: Vec<String>,
+    whole: Option<String>,
+}
+
+/// A piece that one side of a change has, and the other lacks.
+struct Sign<'a> {
+    path: &'a String,
+    piece: &'a String,
+    is_line: bool,
 }
 
 impl Marks {
@@ -52,27 +67,20 @@ impl Marks {
         after: &Snapshots<'r>,
         paths: &BTreeSet<String>,
     ) -> Result<Self> {
-        let mut files = Vec::new();
-        for path in paths.iter().take(MOST_FILES_READ) {
-            let [old, new] = [before, after].map(|code| Pieces::of(code, path));
-            files.push((path, old?.unwrap_or_default(), new?.unwrap_or_default()));
+        let read = |code: &Snapshots<'r>| -> Result<Vec<_>> {
+            let paths = paths.iter().take(MOST_FILES_READ);
+            paths.map(|path| Ok((path, Pieces::of(code, path)?.unwrap_or_default()))).collect()
+        };
+        let (before, after) = (read(before)?, read(after)?);
+        let (mut new, mut old) = (hunk_signs(&after, &before), hunk_signs(&before, &after));
+        if new.is_empty() && old.is_empty() {
+            (new, old) = (file_signs(&after, &before), file_signs(&before, &after));
         }
-        let grains: [fn(&Pieces) -> &[String]; 3] =
-            [|it| &it.lines, |it| &it.pairs, |it| &it.whole];
-        for grain in grains {
-            let old = || files.iter().map(|(path, old, _)| (*path, grain(old)));
-            let new = || files.iter().map(|(path, _, new)| (*path, grain(new)));
-            let (adds, drops) = (distinctive(new(), old()), distinctive(old(), new()));
-            let paths: BTreeSet<&String> = adds.iter().chain(&drops).map(|it| it.0).collect();
-            if !paths.is_empty() {
-                return Ok(Self {
-                    paths: paths.into_iter().cloned().collect(),
-                    adds: adds.iter().map(|(_, piece)| mark(piece)).collect(),
-                    drops: drops.iter().map(|(_, piece)| mark(piece)).collect(),
-                });
-            }
-        }
-        Ok(Self::default())
+        let paths: BTreeSet<&String> = new.iter().chain(&old).map(|sign| sign.path).collect();
+        let (drops, splits) = old.into_iter().partition(|sign| sign.is_line);
+        let [adds, drops, splits] =
+            [new, drops, splits].map(|signs| signs.iter().map(|sign| mark(sign.piece)).collect());
+        Ok(Self { adds, drops, splits, paths: paths.into_iter().cloned().collect() })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -84,15 +92,21 @@ impl Marks {
         for path in self.paths.iter().take(2 * MOST_MARKS) {
             files.extend(Pieces::of(code, path)?);
         }
+        // Code that never had these files has not dropped their lines.
+        if files.is_empty() {
+            return Ok(Presence::Absent);
+        }
         let pieces = files.iter().flat_map(|it| it.lines.iter().chain(&it.pairs).chain(&it.whole));
         let found: HashSet<String> = pieces.map(|piece| mark(piece)).collect();
         let kept = |marks: &[String]| marks.iter().filter(|mark| found.contains(*mark)).count();
-        let (adds, drops) = (kept(&self.adds), kept(&self.drops));
-        // Code that never had these files has not dropped their lines.
-        let has_dropped = !files.is_empty() && 2 * drops < self.drops.len();
-        Ok(if 2 * adds > self.adds.len() || (self.adds.is_empty() && has_dropped) {
+        let (new, old) = (self.adds.len(), self.drops.len() + self.splits.len());
+        let (come, gone) = (kept(&self.adds), old - kept(&self.drops) - kept(&self.splits));
+        let (has_come, has_gone) = (2 * come > new, 2 * gone > old);
+        Ok(if (has_come || new == 0) && (has_gone || old == 0) {
             Presence::Certain
-        } else if has_dropped || (adds > 0 && 2 * adds == self.adds.len()) {
+        } else if gone == old && !self.drops.is_empty() {
+            Presence::Rewritten
+        } else if has_come || has_gone || (come > 0 && (gone > 0 || old == 0)) {
             Presence::Likely
         } else {
             Presence::Absent
@@ -105,23 +119,49 @@ impl Pieces {
         let Some((id, content)) = code.file(path, MAX_FILE_BYTES)? else { return Ok(None) };
         let text = content.filter(|content| !content.contains(&0)).unwrap_or_default();
         let lines = text.lines().map(|line| crate::text::one_line(&line.to_str_lossy()));
-        let lines: Vec<String> = lines.filter(|line| !line.is_empty()).collect();
+        let mut lines: Vec<String> = lines.filter(|line| !line.is_empty()).collect();
+        if !lines.is_empty() {
+            lines.insert(0, String::new());
+            lines.push(String::new());
+        }
         let pairs = lines.windows(2).map(|pair| pair.join("\n")).collect();
-        Ok(Some(Self { lines, pairs, whole: vec![id.to_string()] }))
+        Ok(Some(Self { lines, pairs, whole: Some(id.to_string()) }))
     }
 }
 
-/// The longest of `ours` that none of `theirs` has, each with its file.
-fn distinctive<'a>(
-    ours: impl Iterator<Item = (&'a String, &'a [String])>,
-    theirs: impl Iterator<Item = (&'a String, &'a [String])>,
-) -> Vec<(&'a String, &'a String)> {
-    let mut seen: HashSet<&String> = theirs.flat_map(|(_, pieces)| pieces).collect();
-    let ours = ours.flat_map(|(path, pieces)| pieces.iter().map(move |piece| (path, piece)));
-    let mut own: Vec<_> = ours.filter(|(_, piece)| seen.insert(piece)).collect();
-    own.sort_by_key(|(_, piece)| Reverse(piece.len()));
-    own.truncate(MOST_MARKS);
-    own
+/// The longest sign of each hunk of `ours`, then the next longest of each, and so on. A hunk is a
+/// run of pairs that `theirs` lack. Its signs are its own lines, or with none, those pairs.
+fn hunk_signs<'a>(ours: &'a [(&String, Pieces)], theirs: &[(&String, Pieces)]) -> Vec<Sign<'a>> {
+    let shared: HashSet<&String> =
+        theirs.iter().flat_map(|(_, file)| file.lines.iter().chain(&file.pairs)).collect();
+    let is_own = |piece: &&String| !piece.is_empty() && !shared.contains(*piece);
+    let mut ranked = Vec::new();
+    for (path, file) in ours {
+        let pairs: Vec<_> = file.pairs.iter().zip(&file.lines).collect();
+        for run in pairs.chunk_by(|one, next| is_own(&one.0) && is_own(&next.0)) {
+            let mut pieces: Vec<_> = run.iter().map(|(_, line)| *line).filter(is_own).collect();
+            let is_line = !pieces.is_empty();
+            if !is_line {
+                pieces.extend(run.iter().map(|(pair, _)| *pair).filter(is_own));
+            }
+            pieces.sort_by_key(|piece| Reverse(piece.len()));
+            ranked
+                .extend(pieces.into_iter().map(|piece| Sign { path, piece, is_line }).enumerate());
+        }
+    }
+    ranked.sort_by_key(|(rank, sign)| (*rank, !sign.is_line, Reverse(sign.piece.len())));
+    let mut seen = HashSet::new();
+    let signs = ranked.into_iter().map(|(_, sign)| sign);
+    signs.filter(|sign| seen.insert(sign.piece)).take(MOST_MARKS).collect()
+}
+
+/// The ids of the files that differ, for a change that no line shows.
+fn file_signs<'a>(ours: &'a [(&String, Pieces)], theirs: &[(&String, Pieces)]) -> Vec<Sign<'a>> {
+    let changed = ours.iter().zip(theirs).filter(|(ours, theirs)| ours.1.whole != theirs.1.whole);
+    let signs = changed.filter_map(|((path, file), _)| {
+        Some(Sign { path, piece: file.whole.as_ref()?, is_line: false })
+    });
+    signs.take(MOST_MARKS).collect()
 }
 
 fn mark(piece: &str) -> String {

@@ -40,7 +40,7 @@ impl Fetched {
     }
 }
 
-/// Fetches the ledger, its proofs and this clone's open proposal, and nothing else.
+/// Fetches the ledger, its proofs and this clone's open proposal, and no code.
 pub fn fetch(repo: &Repo) -> Result<Fetched> {
     let names = LedgerNames::of(repo);
     if !repo.has_remote(&names.remote) {
@@ -65,6 +65,9 @@ pub fn fetch(repo: &Repo) -> Result<Fetched> {
     refs.push((LedgerNames::NOTES.to_owned(), names.tracking_notes()));
     complete(repo, &names, &refs)?;
     mark_asked_for_proofs(repo)?;
+    if repo.default_branch(&names.remote)?.is_none() {
+        repo.learn_default_branch(&names.remote, &names.branch)?;
+    }
 
     let has_ledger = is_there(&names.branch);
     if !has_ledger {

@@ -14,6 +14,8 @@ pub(super) struct Arrival<'a, 'r> {
     version: &'a Lesson,
     /// Each with the snapshot that it tested, newest first.
     passes: Vec<&'a (Oid, Run)>,
+    /// The snapshots on which its check has failed, and never passed.
+    refuted: HashSet<Oid>,
     /// Whether another version of the lesson has passed.
     has_rival: bool,
 }
@@ -24,7 +26,10 @@ impl<'a, 'r> Arrival<'a, 'r> {
         let written = Located::as_written(version);
         let passes = runs.iter().filter(|(_, run)| run.passed());
         let (passes, rivals): (Vec<_>, Vec<_>) = passes.partition(|(_, run)| run.is_of(&written));
-        Self { lineage, version, passes, has_rival: !rivals.is_empty() }
+        let of_version = runs.iter().filter(|(_, run)| run.is_of(&written));
+        let mut refuted: HashSet<Oid> = of_version.map(|(tested, _)| *tested).collect();
+        passes.iter().for_each(|(tested, _)| _ = refuted.remove(tested));
+        Self { lineage, version, passes, refuted, has_rival: !rivals.is_empty() }
     }
 
     pub fn last_pass(&self) -> Option<&Run> {
@@ -61,12 +66,12 @@ impl<'a, 'r> Arrival<'a, 'r> {
     pub fn is_brought(&self) -> Result<bool> {
         let mut has_grown = self.covers(&self.lineage.here)?;
         for base in self.lineage.bases()? {
-            if self.presence_in(base)? > Presence::Absent {
+            if self.presence_in(base)? > Presence::Likely {
                 return Ok(false);
             }
             has_grown &= !self.covers(base)?;
         }
-        Ok(has_grown || self.presence_here()? > Presence::Absent)
+        Ok(has_grown || self.presence_here()? > Presence::Likely)
     }
 
     /// What a pass on the subject would have to say, so that it binds the right code.
@@ -79,18 +84,24 @@ impl<'a, 'r> Arrival<'a, 'r> {
         let (branch, fork) = (&lineage.subject.branch, lineage.fork()?);
         let changed = fork.map(|fork| self.changed_since(fork)).transpose()?.unwrap_or_default();
         let is_at_fork = fork.is_some_and(|fork| fork.commit == here.commit);
-        let is_default = match branch {
-            Some(branch) => lineage.default()?.is_none_or(|default| default.name == *branch),
-            None => lineage.default()?.is_none() || (is_at_fork && changed.is_empty()),
+        let is_default = match (lineage.default()?, branch) {
+            (Some(default), Some(branch)) => default.name == *branch,
+            (Some(_), None) => is_at_fork && changed.is_empty(),
+            // Any branch may be the default one, which is enough to bind, but not to release.
+            (None, _) => !self.has_rival,
         };
+        let in_fork = fork.map_or(Ok(Presence::Absent), |fork| self.presence_in(fork))?;
         if let Some(fork) = fork.filter(|_| !self.is_settled()) {
             // A new check may be laxer than the old, so passing on the same files is not enough.
             let is_same = changed.is_empty() && !self.has_rival && !is_default;
-            if is_same || self.presence_in(fork)? == Presence::Certain {
+            if is_same || in_fork == Presence::Certain {
                 return Ok(Origin { since: hex(fork), ..Origin::default() });
             }
         }
-        let marks = fork.map(|fork| self.marks(fork, changed)).transpose()?.unwrap_or_default();
+        // What is done on top of the work is not that work.
+        let before_work = fork.filter(|_| in_fork == Presence::Absent);
+        let marks =
+            before_work.map_or_else(|| Ok(Marks::default()), |it| self.marks(it, changed))?;
         if is_default {
             return Ok(Origin { since: hex(here), marks, ..Origin::default() });
         }
@@ -155,6 +166,10 @@ impl<'a, 'r> Arrival<'a, 'r> {
             }
         }
         let snapshot = self.lineage.locate(self.version, code, &[])?.1.id(repo)?;
+        // Where content cannot tell, the check has.
+        if best == Presence::Likely && self.refuted.contains(&snapshot) {
+            best = Presence::Absent;
+        }
         for (tested, Run { origin, .. }) in &self.passes {
             let commit = origin.commit.as_ref().and_then(|hex| hex.parse().ok());
             let is_merged = match commit.filter(|commit| repo.has_object(*commit)).zip(code.commit)
@@ -167,7 +182,7 @@ impl<'a, 'r> Arrival<'a, 'r> {
                 return Ok(Presence::Certain);
             }
             if *tested == snapshot {
-                best = Presence::Likely;
+                best = best.max(Presence::Likely);
             }
         }
         Ok(best)

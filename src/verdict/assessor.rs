@@ -126,7 +126,7 @@ impl<'r> Assessor<'r> {
             let presence =
                 if arrival.is_established()? { Presence::Certain } else { arrival.presence()? };
             if presence >= needed {
-                (in_force, needed) = (Some(version), presence);
+                (in_force, needed) = (Some(version), Presence::Certain);
             }
         }
         Ok(in_force.or(is_unproven.then_some(lesson)).cloned())

@@ -114,7 +114,7 @@ impl Rules<'_> {
         let mut agenda = Agenda::default();
         for lesson in lessons {
             let found = assessor.assess(lesson, Against::ProofsAndBases)?;
-            let bases = assessor.lineage.bases()?.iter().take(1);
+            let bases = assessor.lineage.bases_of_push()?.iter();
             let bases = bases
                 .map(|base| assessor.in_other_code(&found, base))
                 .collect::<Result<Vec<_>>>()?;

@@ -148,14 +148,25 @@ impl<'r> Lineage<'r> {
         self.bases.get_or_try_init(find).map(Vec::as_slice)
     }
 
+    /// The bases, but for the commit that is there only because the work tree is on it.
+    pub fn bases_of_push(&self) -> Result<&[Revision<'r>]> {
+        Ok(match self.bases()? {
+            [forks @ .., last] if !forks.is_empty() && last.commit == self.subject.head => forks,
+            all => all,
+        })
+    }
+
     fn implied_bases(&self) -> Result<Vec<Oid>> {
         let names = LedgerNames::of(self.repo);
         let upstream = self.subject.branch.as_ref().map(|branch| names.tracking_of(branch));
         let upstream = upstream.map(|name| self.repo.resolve(&name)).transpose()?.flatten();
         let forks = [self.shared_with(upstream)?, self.fork()?.and_then(|fork| fork.commit)];
-        let under_edits = self.subject.head.filter(|_| self.subject.source == Source::WorkTree);
-        let mut seen = HashSet::new();
-        Ok(forks.into_iter().chain([under_edits]).flatten().filter(|it| seen.insert(*it)).collect())
+        let mut bases: Vec<Oid> = forks.into_iter().flatten().collect();
+        bases.dedup();
+        bases = self.repo.independent(bases)?;
+        bases.extend(self.subject.head.filter(|_| self.subject.source == Source::WorkTree));
+        bases.dedup();
+        Ok(bases)
     }
 
     fn shared_with(&self, other: Option<Oid>) -> Result<Option<Oid>> {
