@@ -20,6 +20,7 @@ mod forbid;
 #[cfg(feature = "symbols")]
 mod from_commit;
 mod hardening;
+mod histories;
 mod hook_checks;
 mod hook_managers;
 mod hooks;
