@@ -7,7 +7,7 @@ use super::reading::{self, LedgerArg};
 use super::ui::{BAD, BOLD, DIM, GOOD, Outcome, PLAIN, Report, Text, Ui, state_style};
 use crate::error::Result;
 use crate::git::Repo;
-use crate::lesson::{Lesson, LessonId};
+use crate::lesson::{Lesson, LessonId, yaml_item};
 use crate::proof::{Run, Runs, seen_to_fail};
 use crate::text::{one_line, some_of};
 use crate::verdict::{Assessment, Subject, assess};
@@ -138,6 +138,10 @@ impl ShownLesson {
 fn plain(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
+        // A guard's items nest, and are read best as its file has them.
+        Value::Array(items) if items.iter().any(Value::is_object) => {
+            items.iter().map(yaml_item).collect()
+        }
         Value::Array(items) => {
             let items: Vec<String> = items.iter().map(plain).collect();
             items.join(if items.iter().any(|item| item.contains(' ')) { "\n" } else { ", " })

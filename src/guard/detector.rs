@@ -1,6 +1,7 @@
 //! The guards that need a file whole, and running several of them on one file.
 
 use std::cell::OnceCell;
+use std::hash::Hash;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -12,7 +13,7 @@ use super::forbid::{self, Ban};
 use super::needs::Needs;
 use crate::error::{Code, Error, Result};
 use crate::finding::{Finding, FindingKind};
-use crate::lesson::{BugHunk, Forbid, Lesson, UnreadGuard};
+use crate::lesson::{BugHunk, Forbid, Lesson, Severity, UnreadGuard};
 use crate::syntax::{Dialect, Language, TokenStream};
 use crate::text::one_line;
 
@@ -77,6 +78,11 @@ impl<'l> Detector<'l> {
         needs.map_err(|error| error.about(format_args!("`{}`, item {}", self.key(), self.number)))
     }
 
+    /// What tells it from every other, whichever lessons are loaded.
+    pub fn name(&self) -> impl Hash {
+        (&self.lesson.id, self.key(), self.number)
+    }
+
     fn key(&self) -> &'static str {
         match self.item {
             GuardItem::Bug(_) => "bug",
@@ -125,7 +131,11 @@ impl<'l> Detector<'l> {
                 Finding::new(FindingKind::Recurrence, message)
             }
             GuardItem::Forbid(_) => {
-                Finding::new(FindingKind::Forbidden, format!("this is forbidden: {instead}"))
+                let verdict = match *self.lesson.severity {
+                    Severity::Block => "forbidden",
+                    Severity::Warn => "discouraged",
+                };
+                Finding::new(FindingKind::Forbidden, format!("this is {verdict}: {instead}"))
             }
         }
     }

@@ -29,11 +29,11 @@ pub struct HitIdentity {
 }
 
 impl HitIdentity {
-    /// Of the hit of the guard numbered `term` whose own text is `text`.
-    pub(super) fn of(term: usize, text: &[u8]) -> Self {
+    /// Of the hit of `guard` whose own text is `text`.
+    pub(super) fn of(guard: impl Hash, text: &[u8]) -> Self {
         let digest = |text: &[u8]| {
             let mut hasher = DefaultHasher::new();
-            hasher.write_usize(term);
+            guard.hash(&mut hasher);
             // A formatter changes these too.
             let kept =
                 text.iter().filter(|byte| !byte.is_ascii_whitespace() && !b",;'\"".contains(byte));

@@ -16,6 +16,7 @@ mod needs;
 mod obligation;
 mod quote;
 mod scanner;
+mod shortlist;
 mod sieve;
 mod vetted;
 mod walk;
@@ -27,6 +28,7 @@ pub use forbid::ast_grep_keys;
 pub use hit::Hit;
 pub use obligation::{may_oblige, obligations};
 pub use scanner::Scanner;
+pub use shortlist::shortlist;
 
 use crate::error::Result;
 use crate::finding::Finding;

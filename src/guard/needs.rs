@@ -82,6 +82,18 @@ impl Needs {
         Self(Vec::from_iter(best.collect::<Option<Vec<_>>>().map(|choices| choices.concat())))
     }
 
+    pub fn are_met(&self, has: impl Fn(&Needle) -> bool) -> bool {
+        self.0.iter().all(|choice| choice.iter().any(&has))
+    }
+
+    /// The most telling word that there is no alternative to.
+    pub fn best_word(&self) -> Option<&str> {
+        self.0.iter().find_map(|choice| match &choice[..] {
+            [Needle::Word(word)] => Some(word.as_str()),
+            _ => None,
+        })
+    }
+
     pub fn into_choices(self) -> Vec<Vec<Needle>> {
         self.0
     }
@@ -105,7 +117,7 @@ impl Needle {
 }
 
 /// As much of each word as the sieve compares.
-fn words_of(text: &str) -> impl Iterator<Item = &str> {
+pub fn words_of(text: &str) -> impl Iterator<Item = &str> {
     let words = sieve::words(text).into_iter();
     words.map(|word| &text[word.start..word.start + word.len])
 }

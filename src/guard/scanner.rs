@@ -275,9 +275,8 @@ impl<'l> Scanner<'l> {
                 replacement: found.replacement,
                 ..detector.finding().of_guard(detector.lesson)
             };
-            let number = self.terms.len() + candidates[found.detector];
             let told_by = detector.telling_text(found.place, lines);
-            hits.push(at.hit(finding, HitIdentity::of(number, &text[told_by])));
+            hits.push(at.hit(finding, HitIdentity::of(detector.name(), &text[told_by])));
         }
         Ok(hits)
     }

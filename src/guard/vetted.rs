@@ -1,9 +1,7 @@
 //! A memo of the guards that have proven themselves, so that no hook compiles them all again.
 
-use std::collections::HashMap;
-
 use rayon::prelude::*;
-use rusqlite::{Row, params};
+use rusqlite::{OptionalExtension, params};
 
 use super::detector::Detector;
 use super::needs::Needs;
@@ -29,20 +27,22 @@ pub fn prove_each(repo: &Repo, detectors: &[Detector<'_>]) -> Result<Vec<Result<
         let forget = |db: &rusqlite::Connection| Ok(db.execute_batch("DELETE FROM vetted")?);
         Cache::open(repo, &PART, env!("CARGO_PKG_VERSION"), forget)
     };
-    let entry = |row: &Row<'_>| -> Result<_> { Ok((row.get(0)?, from_json(row, 1)?)) };
-    let known: HashMap<i64, Needs> = open()?
+    let known: Vec<Option<Needs>> = open()?
         .read(|db| {
-            db.prepare("SELECT guard, needs FROM vetted")?.query_and_then([], entry)?.collect()
+            let mut query = db.prepare("SELECT needs FROM vetted WHERE guard = ?")?;
+            let look_up =
+                |key| query.query_row([key], |row| Ok(from_json(row, 0))).optional()?.transpose();
+            keys.iter().map(look_up).collect()
         })
-        .unwrap_or_default();
-    if keys.iter().all(|key| known.contains_key(key)) {
-        return Ok(keys.iter().map(|key| Ok(known[key].clone())).collect());
+        .unwrap_or_else(|_| vec![None; keys.len()]);
+    if known.iter().all(Option::is_some) {
+        return Ok(known.into_iter().flatten().map(Ok).collect());
     }
 
-    let prove = |(detector, key): (&Detector<'_>, &i64)| {
-        known.get(key).cloned().map_or_else(|| detector.prove(), Ok)
+    let prove = |(detector, known): (&Detector<'_>, Option<Needs>)| {
+        known.map_or_else(|| detector.prove(), Ok)
     };
-    let proofs: Vec<Result<Needs>> = detectors.par_iter().zip(&keys).map(prove).collect();
+    let proofs: Vec<Result<Needs>> = detectors.par_iter().zip(known).map(prove).collect();
     // If the memo cannot be written, the next command only takes longer.
     let _ = open()?.write(|db| {
         let mut insert = db.prepare("INSERT OR IGNORE INTO vetted VALUES (?, ?)")?;

@@ -243,8 +243,13 @@ fn items<T: DeserializeOwned>(
     let read = |(index, item): (usize, &Value)| {
         let broken = |fault: String| UnreadGuard::Broken(format!("item {}: {fault}", index + 1));
         let keys = item.as_object().ok_or_else(|| broken(format!("expected {expected}")))?;
-        let keys = keys.iter().map(|(key, value)| (key.to_ascii_lowercase(), value.clone()));
-        serde_json::from_value(keys.collect()).map_err(|fault| broken(fault.to_string()))
+        let read = if keys.keys().any(|key| key.contains(char::is_uppercase)) {
+            let keys = keys.iter().map(|(key, value)| (key.to_ascii_lowercase(), value.clone()));
+            T::deserialize(keys.collect::<Value>())
+        } else {
+            T::deserialize(item)
+        };
+        read.map_err(|fault| broken(fault.to_string()))
     };
     items.iter().enumerate().filter(|(_, item)| !item.is_null()).map(read).collect()
 }

@@ -19,7 +19,7 @@ pub use guards::{BugHunk, Forbid, GuardKey, Severity, Together, UnreadGuard};
 pub use hazards::hazards;
 pub use id::LessonId;
 pub use pattern::{Pattern, Patterns, file_of, split_symbol};
-pub use yaml::to_yaml;
+pub use yaml::{item as yaml_item, to_yaml};
 
 /// The front matter's keys, in the order in which they are written.
 pub const KEYS: [&str; 28] = [

@@ -14,10 +14,10 @@ use crate::cache::Catalog;
 use crate::error::Result;
 use crate::finding::{Finding, any_blocks};
 use crate::git::Source;
-use crate::guard::{Hit, Scanner, may_oblige, obligations};
+use crate::guard::{Hit, Scanner, may_oblige, obligations, shortlist};
 use crate::lesson::Lesson;
 use crate::report::activity::{self, Activity};
-use crate::text::some_of;
+use crate::text::{decode, some_of};
 
 /// The gate reads larger files; a hook has no time to.
 const MAX_FILE_BYTES: u64 = 4 << 20;
@@ -61,24 +61,26 @@ impl Turn<'_> {
         if by_path.is_empty() || !self.event.reaches_model() {
             return Ok(());
         }
-        let (catalog, branch) = (Catalog::open(self.ledger)?, self.repo.head_name()?);
-        let (mut lessons, mut obliging) =
-            (catalog.with_text_guards()?, catalog.with_obligations()?);
-        drop(catalog);
-        lessons.retain(|lesson| !lesson.skips(&branch));
+        let branch = self.repo.head_name()?;
+        let mut obliging = Catalog::open(self.ledger)?.with_obligations()?;
         obliging.retain(|lesson| {
             !lesson.skips(&branch) && by_path.keys().any(|path| may_oblige(lesson, path.as_bytes()))
         });
         self.remind(&obliging)?;
 
-        let scanner = Scanner::new(self.repo, &lessons)?;
-        if scanner.is_empty() {
-            return Ok(());
-        }
         let mut findings = Vec::new();
         for (path, edits) in by_path {
-            findings
-                .extend(self.brought_in(&scanner, &path, &edits)?.into_iter().map(|it| it.finding));
+            let file = read_edited(&edits);
+            let added =
+                || edits.iter().flat_map(|it| it.added.as_deref()).collect::<Vec<_>>().join("\n");
+            let text = file.as_deref().map_or_else(|| added().into(), decode);
+            let lessons = shortlist(self.ledger, &text)?;
+            let scanner = Scanner::new(self.repo, lessons.iter().filter(|it| !it.skips(&branch)))?;
+            let hits = match &file {
+                Some(file) => self.brought_in(&scanner, &path, file, &edits)?,
+                None => in_fragments(&scanner, &path, &edits)?,
+            };
+            findings.extend(hits.into_iter().map(|hit| hit.finding));
         }
         // The gate is the place to say that a file is unchecked.
         findings.retain(Finding::is_hit);
@@ -108,12 +110,10 @@ impl Turn<'_> {
         &mut self,
         scanner: &Scanner<'_>,
         path: &str,
+        file: &[u8],
         edits: &[&FileEdit],
     ) -> Result<Vec<Hit>> {
-        let Some(file) = read_edited(edits) else {
-            return in_fragments(scanner, path, edits);
-        };
-        let all = scanner.text(path, &file)?;
+        let all = scanner.text(path, file)?;
         if all.is_empty() {
             self.session.memory.told.remove(path);
             return Ok(all);
@@ -126,7 +126,7 @@ impl Turn<'_> {
         let mark = |hit: &Hit| hit.identity.map(|identity| identity.whole);
         let told =
             self.session.memory.told.insert(path.into(), hits.iter().filter_map(mark).collect());
-        match undone(&file, edits).filter(|_| !hits.is_empty()) {
+        match undone(file, edits).filter(|_| !hits.is_empty()) {
             Some(before) => {
                 let fresh = scanner.not_in(all, path, Some(&before))?;
                 let fresh: HashSet<_> = fresh.iter().map(mark).collect();
