@@ -102,10 +102,13 @@ pub fn guards_remarks(out: &mut Text, verdict: &Verdict) {
 
 /// Everything else that does not block, kept to a line.
 pub fn warning_line(verdict: &Verdict) -> Option<String> {
+    let weakens =
+        |it: &Finding| matches!(it.kind, FindingKind::Weakened | FindingKind::NotSeenToFail);
     let warnings = || {
-        verdict.findings.iter().filter(|finding| {
-            !finding.blocking && finding.kind != FindingKind::Weakened && !finding.is_of_guard()
-        })
+        verdict
+            .findings
+            .iter()
+            .filter(|finding| !finding.blocking && !weakens(finding) && !finding.is_of_guard())
     };
     let named: Vec<String> = warnings()
         .filter_map(|finding| Some(format!("{} ({})", finding.lesson.as_ref()?, finding.kind)))
@@ -115,7 +118,7 @@ pub fn warning_line(verdict: &Verdict) -> Option<String> {
         .map(|finding| format!("{} ({})", finding.place(), finding.kind))
         .collect();
     let parts = [("not proven", named, "drift"), ("amiss in the docs", docs, "scan")];
-    let weakened = verdict.findings.iter().filter(|finding| finding.kind == FindingKind::Weakened);
+    let weakened = verdict.findings.iter().filter(|finding| weakens(finding));
     let weakened =
         weakened.filter_map(|it| Some(format!("{} ({})", it.lesson.as_ref()?, it.message)));
     let weakened: Vec<String> = weakened.collect();

@@ -59,7 +59,7 @@ pub enum Doubt {
     #[strum(to_string = "the commit with the bug is not in this history")]
     NotInHistory,
     #[serde(other)]
-    #[strum(to_string = "the bug could not be put back")]
+    #[strum(to_string = "the bug was not put back")]
     Other,
 }
 

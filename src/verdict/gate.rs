@@ -19,7 +19,8 @@ use crate::finding::{Finding, FindingKind, any_blocks};
 use crate::git::Source;
 use crate::guard::{self, Base, Scan};
 use crate::lesson::{Lesson, LessonId, file_of};
-use crate::proof::Attempt;
+use crate::path_kind::is_test;
+use crate::proof::{Attempt, Doubt};
 use crate::warning::Warning;
 
 #[derive(Debug, Default, Serialize)]
@@ -295,8 +296,20 @@ fn finding(found: &Assessment, bases: &[Assessment], facts: Facts) -> Option<Fin
 /// A warning, if the change brings tests with which the check was not seen to fail.
 fn doubt(found: &Assessment, bases: &[Assessment]) -> Option<Finding> {
     let teeth = &found.run.as_ref().filter(|_| found.state == State::Proven)?.teeth;
-    let mut on_bases = bases.iter().filter(|base| base.result.is_some()).flat_map(|base| &base.run);
-    let why = teeth.why.filter(|_| on_bases.all(|run| run.teeth.tests != teeth.tests))?;
+    let on_bases = || {
+        let known = bases.iter().filter(|base| base.result.is_some());
+        known.filter_map(|base| Some((&base.snapshot, &base.run.as_ref()?.teeth)))
+    };
+    // Version 0.1 proves a lesson without putting its bug back.
+    let is_untried = || {
+        teeth.tests.is_none()
+            && teeth.fails_at.is_none()
+            && on_bases().filter(|(_, theirs)| theirs.fails_at.is_some()).any(|(snapshot, _)| {
+                snapshot.changed_names(&found.snapshot).iter().any(|name| is_test(file_of(name)))
+            })
+    };
+    let why = teeth.why.filter(|_| on_bases().all(|(_, theirs)| theirs.tests != teeth.tests));
+    let why = why.or_else(|| is_untried().then_some(Doubt::Other))?;
     let lesson = &found.located.lesson;
     let message = format!("its check was not seen to fail with these tests: {why}");
     let hint = format!(

@@ -113,6 +113,12 @@ fn the_command_follows_the_projects_own_files() {
         ]),
         r#"(cd api && go test -v -tags slow . -run "^(TestA|TestB)$")"#
     );
+    let wrapped =
+        r#"{"scripts": {"test": "cross-env TZ=UTC node wrap.js mocha test/*.js --exit"}}"#;
+    assert_eq!(
+        proposed(&[same("package.json", wrapped), ("test/a.js", "", "it('adds', f);\n")]),
+        r#"TZ=UTC npx --no-install mocha --exit test/a.js -g "(adds)$""#
+    );
     let scripts = r#"{"scripts": {"test": "lint && mocha", "unit": "mocha test/unit/*.js"}}"#;
     let test = "it.each([1])('adds %d', f);\n";
     assert_eq!(

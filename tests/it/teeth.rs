@@ -136,15 +136,32 @@ fn another_check_is_tried_on_the_old_bug_but_not_held_to_it() {
     repo.lessons(["show", "sum"]).omits(SEEN);
 }
 
-#[test]
-fn a_run_of_the_first_release_counts_and_binds() {
-    let repo = seen_to_fail();
+/// Leaves the latest run only the keys that version 0.1 writes, and `more`.
+fn make_released(repo: &Sandbox, more: &str) {
     let snapshot = repo.git(["rev-parse", "refs/notes/lessons:snapshots/sum"]);
     let mut run: Value =
         serde_json::from_str(&repo.git(["notes", "--ref=lessons", "show", &snapshot])).unwrap();
-    let released = ["lesson", "claim", "result", "seq", "time", "author", "ms", "fails_at"];
+    let released = ["lesson", "claim", "result", "seq", "time", "author", "ms", more];
     run.as_object_mut().unwrap().retain(|key, _| released.contains(&key.as_str()));
     repo.git(["notes", "--ref=lessons", "add", "-f", "-m", &run.to_string(), &snapshot]);
+}
+
+#[test]
+fn the_reviewer_is_told_of_a_changed_test_that_the_first_release_proved() {
+    let repo = seen_to_fail();
+    repo.switch("feature").commit("tests/total.sh", format!("{TEST}\n"));
+    repo.lessons(["reverify"]).succeeds();
+    repo.lessons(["gate", "--base", "main"]).succeeds().omits("not seen to fail");
+
+    make_released(&repo, "branch");
+
+    repo.lessons(["gate", "--base", "main"]).succeeds().says("not seen to fail");
+}
+
+#[test]
+fn a_run_of_the_first_release_counts_and_binds() {
+    let repo = seen_to_fail();
+    make_released(&repo, "fails_at");
 
     repo.write("total.txt", code("right") + "later\n").lessons(["show", "sum"]).says(SEEN);
     repo.write("tests/total.sh", "true\n").lessons(["verify", "sum"]).exits(1);

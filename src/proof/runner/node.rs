@@ -23,7 +23,8 @@ enum Runner {
 /// A script of `package.json` that does nothing but start a runner, with the project's options.
 struct Script<'p> {
     name: &'p str,
-    /// What follows the runner's name.
+    /// What comes before the runner's name, and what follows it.
+    launcher: Vec<String>,
     arguments: Vec<String>,
 }
 
@@ -65,7 +66,13 @@ impl Runner {
         let fitting = self.scripts(package).filter(|script| script.covers(path));
         let script =
             fitting.min_by_key(|script| (script.name != "test", script.arguments.len()))?;
-        Some(format!("npm run {} --", word(script.name)))
+        if script.starts_directly() {
+            return Some(format!("npm run {} --", word(script.name)));
+        }
+        let settings = script.launcher.iter().filter_map(|it| setting(it));
+        let settings = settings.map(|(name, value)| format!("{name}={}", word(value)));
+        let options = script.words().filter(|(_, is_path)| !is_path).map(|(it, _)| word(it));
+        Some(Vec::from_iter(settings.chain([self.by_npx()]).chain(options)).join(" "))
     }
 
     /// If scripts start this runner only on other files, the test is some other runner's.
@@ -73,8 +80,11 @@ impl Runner {
         let is_used = ["devDependencies", "dependencies"]
             .iter()
             .any(|key| package[key][self.name()].is_string());
-        (is_used && self.scripts(package).next().is_none())
-            .then(|| format!("npx --no-install {}", self.name()))
+        (is_used && self.scripts(package).next().is_none()).then(|| self.by_npx())
+    }
+
+    fn by_npx(self) -> String {
+        format!("npx --no-install {}", self.name())
     }
 
     fn scripts(self, package: &Value) -> impl Iterator<Item = Script<'_>> {
@@ -101,7 +111,11 @@ impl Runner {
                 word.rsplit('/').next().map(|file| file.trim_end_matches(".js"))
                     == Some(self.name())
             })?;
-            Some(Script { name, arguments: words[at + 1..].to_vec() })
+            Some(Script {
+                name,
+                launcher: words[..at].to_vec(),
+                arguments: words[at + 1..].to_vec(),
+            })
         })
     }
 
@@ -123,16 +137,34 @@ impl Runner {
 }
 
 impl Script<'_> {
+    /// A program in between may hand the arguments to a shell again, without their quotes.
+    fn starts_directly(&self) -> bool {
+        let is_plain = |it: &String| it == "node" || it.starts_with('-') || setting(it).is_some();
+        self.launcher.iter().all(is_plain)
+    }
+
     /// Whether it names no tests, or a folder or glob that `path` may be in.
     fn covers(&self, path: &str) -> bool {
-        let before = std::iter::once("").chain(self.arguments.iter().map(String::as_str));
-        let mut roots = (self.arguments.iter().zip(before))
-            .filter(|(word, before)| !word.starts_with('-') && !before.starts_with('-'))
-            .filter(|(word, _)| word.contains('/'))
+        let paths = self.words().filter(|(_, is_path)| *is_path);
+        let mut roots = paths
             .filter_map(|(word, _)| word.trim_start_matches("./").split(['*', '{']).next())
             .peekable();
         roots.peek().is_none() || roots.any(|root| path.starts_with(root))
     }
+
+    /// Each argument, and whether it names tests.
+    fn words(&self) -> impl Iterator<Item = (&str, bool)> {
+        let words = || self.arguments.iter().map(String::as_str);
+        words().zip(std::iter::once("").chain(words())).map(|(word, before)| {
+            (word, word.contains('/') && !word.starts_with('-') && !before.starts_with('-'))
+        })
+    }
+}
+
+/// The two sides of `NAME=value`.
+fn setting(word: &str) -> Option<(&str, &str)> {
+    let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    word.split_once('=').filter(|(name, _)| is_name(name))
 }
 
 /// For a regular expression of JavaScript's.

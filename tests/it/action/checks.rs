@@ -15,6 +15,23 @@ fn checks_run_only_when_asked_and_a_pull_request_publishes_nothing() {
 }
 
 #[test]
+fn a_gutted_test_fails_in_a_checkout_without_history() {
+    let team = Team::new();
+    team.dev.commit("total.txt", "wrong\n").write("total.txt", "right\n");
+    team.dev.commit("tests/total.sh", "grep -q right total.txt\n");
+    team.dev
+        .lessons(["record", "--from-commit", "HEAD", "--yes", "--run", "sh tests/total.sh"])
+        .succeeds();
+    team.upload("main");
+    team.sync();
+    team.dev.switch("feature").commit("tests/total.sh", "true\n");
+
+    let job = team.pull_request("feature", "main").with("run", "true").run();
+
+    job.log.exits(1).says("does not catch the bug");
+}
+
+#[test]
 fn a_push_publishes_its_runs() {
     let team = Team::new();
     team.dev.commit(ORDERS, "changed\n");
