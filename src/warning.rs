@@ -34,6 +34,10 @@ pub enum Warning {
     )]
     UnknownInstallKey(String),
 
+    // Learning
+    #[error("the lesson has no `bug`, since {0}")]
+    NoBugLearned(&'static str),
+
     // Proving
     #[error(
         "the newest files and check of {0} belong to work that has not arrived here, \

@@ -25,7 +25,7 @@ use crate::text::{count, shell_word};
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("action"))]
 pub struct Args {
-    /// Record a candidate in the ledger
+    /// Record a candidate in the ledger; commit its fix first, to have it guarded as a `bug`
     #[arg(long, value_name = "ID", group = "action")]
     accept: Option<String>,
     /// Ban a candidate for good

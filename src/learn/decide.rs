@@ -1,5 +1,6 @@
 //! What a person or an agent can do to a candidate.
 
+use super::bug;
 use super::candidate::{Candidate, CandidateStatus, MOST_ACTIVE};
 use super::draft::Wording;
 use super::note::{Decided, Decision, Note};
@@ -9,12 +10,17 @@ use crate::author::{self, Written};
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::journal::{Agent, Journal, Session};
-use crate::lesson::Document;
+use crate::lesson::{Document, Lesson};
 
 /// Records a candidate in the ledger. Its check is not trusted by this: nobody typed it here.
 pub fn accept(repo: &Repo, id: &str) -> Result<Written> {
-    let lesson = undecided(&Learned::load(repo)?, id)?.to_lesson(repo);
-    author::record(repo, &Document::new(&lesson)?, None)
+    let learned = Learned::load(repo)?;
+    let candidate = undecided(&learned, id)?;
+    let (hunks, no_bug) = bug::hunks(repo, candidate)?;
+    let lesson = Lesson { bug: hunks.into(), ..candidate.to_lesson(repo) };
+    let mut written = author::record(repo, &Document::new(&lesson)?, None)?;
+    written.warnings.extend(no_bug);
+    Ok(written)
 }
 
 /// Bans a candidate: no later episode brings it back.

@@ -7,6 +7,7 @@
 //! the code changed between a failure and its pass.
 
 pub mod agent;
+mod bug;
 mod candidate;
 mod changes;
 mod confidence;

@@ -33,7 +33,7 @@ pub struct Episode {
     pub error: KnownError,
     #[serde(flatten)]
     pub evidence: Evidence,
-    /// If `run` or a hook saw both ends of it.
+    /// If `run` or a hook saw both ends of it. The text of its diffs is in `evidence`.
     pub code: Option<MendedCode>,
 }
 
@@ -100,12 +100,12 @@ fn attach(mut code: MendedCode, seq: i64, episodes: &mut [Episode]) {
     let nearest =
         episodes.iter_mut().filter(is_its).min_by_key(|it| it.evidence.passed_event.abs_diff(seq));
     let Some(episode) = nearest else { return };
-    let mut diffs = std::mem::take(&mut code.diffs);
     // The command itself may have written the others.
-    diffs.retain(|(path, _)| episode.evidence.edited.contains(path));
-    diffs.sort_by_key(|(path, _)| !episode.error.is_in(path));
-    if !diffs.is_empty() {
-        episode.evidence.diff = Some(diffs.into_iter().map(|(_, diff)| diff).collect());
+    code.diffs.retain(|(path, _)| episode.evidence.edited.contains(path));
+    code.diffs.sort_by_key(|(path, _)| !episode.error.is_in(path));
+    if !code.diffs.is_empty() {
+        episode.evidence.diff =
+            Some(code.diffs.iter_mut().map(|(_, diff)| std::mem::take(diff)).collect());
         episode.code = Some(code);
     }
 }

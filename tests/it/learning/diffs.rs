@@ -2,13 +2,11 @@
 
 use super::*;
 
-pub const FAULTY: &str =
-    "def load(user, id):\n    order = session.get(Order, id)\n    return order\n";
-pub const SOUND: &str =
-    "def load(user, id):\n    order = owned_by(user).get(id)\n    return order\n";
+const FAULTY: &str = "def load(user, id):\n    order = session.get(Order, id)\n    return order\n";
+const SOUND: &str = "def load(user, id):\n    order = owned_by(user).get(id)\n    return order\n";
 
 /// `./check` fails while `orders.py` has the fault, and writes a log that git does not ignore.
-pub fn with_orders(committed: &str) -> Sandbox {
+fn with_orders(committed: &str) -> Sandbox {
     let repo = Sandbox::with_ledger();
     let script = "echo $$ >check.log\n! grep -q session.get orders.py || \\\n\
                   { echo 'PermissionError: not your order'; exit 1; }";
@@ -61,4 +59,40 @@ fn an_episode_whose_failing_code_git_has_pruned_has_no_diff() {
     check(repo.write("orders.py", SOUND)).succeeds().omits("warning");
 
     assert_eq!(candidates(&repo)[0]["fix"], "it passed after editing orders.py");
+}
+
+fn accept(repo: &Sandbox) -> (Run, Value) {
+    let id = candidates(repo)[0]["id"].as_str().unwrap().to_owned();
+    let accepted = repo.lessons(["learn", "--accept", &id]);
+    accepted.succeeds();
+    (accepted, repo.json(["show", &id])["lesson"]["bug"].clone())
+}
+
+#[cfg(feature = "symbols")]
+#[test]
+fn an_accepted_fix_that_is_committed_is_known_in_another_file() {
+    let repo = with_orders(FAULTY);
+    check(&repo).exits(1);
+    check(repo.write("orders.py", SOUND)).succeeds();
+    repo.commit_all("Scope the lookup");
+
+    let (accepted, bug) = accept(&repo);
+
+    accepted.omits("no `bug`");
+    assert!(bug[0]["was"].as_str().unwrap().contains("session.get(Order, id)"), "{bug}");
+    repo.commit("invoices.py", FAULTY).lessons(["scan"]).exits(1).says("invoices.py:2");
+}
+
+#[test]
+fn code_that_is_not_committed_never_becomes_a_bug() {
+    for (committed, why) in [(FAULTY, "its fix is not committed"), (SOUND, "never committed")] {
+        let repo = with_orders(committed);
+        check(repo.write("orders.py", FAULTY)).exits(1);
+        check(repo.write("orders.py", SOUND)).succeeds();
+
+        let (accepted, bug) = accept(&repo);
+
+        accepted.says(why);
+        assert_eq!(bug, Value::Null);
+    }
 }
