@@ -26,6 +26,11 @@ pub enum Warning {
          run `git lessons sync`"
     )]
     Rewritten,
+    #[error(
+        "the remote's ledger was rewritten, so code is held to both versions and a push publishes \
+         neither; run `git lessons sync`"
+    )]
+    HeldToBoth,
     #[error("this clone has not fetched the team's proofs; run `git lessons sync`")]
     ProofsUnfetched,
     #[error(
@@ -105,6 +110,16 @@ pub enum Warning {
     ProposalEnded { branch: String, kept: Box<Self> },
     #[error("your unpublished commits were squashed: one held a secret or an invisible character")]
     Squashed,
+    #[error(
+        "the lessons are not published yet, or a forge would make theirs the default branch of \
+         {0}; the next push or `git lessons sync` publishes them"
+    )]
+    HeldBack(String),
+    #[error(
+        "the ledger is the first branch on {0}, so a forge may make it the default one; \
+         change that in its settings once the code is pushed"
+    )]
+    FirstBranch(String),
     #[error("{pack} has no lesson with `scope: org` under {folder}")]
     EmptyPack { pack: String, folder: String },
     #[error("{0} keeps this repository's `files` or `check`, which differ from the pack's")]
@@ -128,6 +143,26 @@ pub enum Warning {
     // Setting up
     #[error("{0}; run `git lessons sync` when it can be reached")]
     Unreachable(Error),
+    #[error(
+        "upstream has a ledger too, but this clone follows origin's; if upstream's is the team's, \
+         run `git config lessons.remote upstream` and `git lessons init`, or else set that to origin"
+    )]
+    UpstreamHasLedger,
+    #[error(
+        "`jj git push` runs no git hook, so it skips the gate; run `git lessons gate` before it, \
+         or rely on CI"
+    )]
+    JujutsuSkipsGate,
+    #[error(
+        "other repositories may use {0}, so the gate stays in it; to be rid of it everywhere, \
+         delete the lines from `>>> git lessons` to `<<< git lessons`"
+    )]
+    SharedHookStays(PathBuf),
+    #[error(
+        "simple-git-hooks will drop the gate unless {config} has `preserveUnused: ['pre-push']`, \
+         or a `pre-push` command that starts with `{prefix}`; then run `git lessons init` again"
+    )]
+    SimpleGitHooksLacks { config: PathBuf, prefix: &'static str },
     #[error("there are no starter lessons for {name}, only for {}", .packs.join(", "))]
     NoStarters { name: String, packs: Vec<String> },
     #[error("{0} links out of the repository; left alone")]

@@ -10,6 +10,7 @@ use tempfile::TempDir;
 const GIT_CONFIG: &str = "\
 [user]\nname = Bench\nemail = bench@example.com\n\
 [init]\ndefaultBranch = main\n\
+[lessons]\nrunOnPush = false\n\
 [gc]\nauto = 0\n\
 [maintenance]\nauto = false\n";
 

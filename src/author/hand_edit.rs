@@ -47,6 +47,9 @@ fn save(repo: &Repo, file: &File, draft: &Path) -> Result<Written> {
     let text =
         fs::read(draft).context(Code::Io, format_args!("cannot read {}", draft.display()))?;
     let mut after = Document::parse(id.clone(), &text).map_err(|error| error.at(&file.path))?;
+    if let Some(slip) = after.slip() {
+        return Err(slip.fault_in(&after).at(&file.path));
+    }
     let mut edit = LedgerEdit::begin(repo)?;
     let now = edit.ledger().require(&id)?.clone();
     let before = edit.ledger().read(&now)?.document;

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::error::{Code, Context, Error, Result};
-use crate::lesson::{Document, LessonId};
+use crate::lesson::{Document, LessonId, NearKey};
 
 /// What `show --json` and `list --json` add to a file's keys.
 const DERIVED_KEYS: [&str; 4] = ["state", "changed", "path", "runs"];
@@ -31,6 +31,10 @@ pub fn from_input(text: &str, id: Option<LessonId>) -> Result<Document> {
         Document::parse(LessonId::default(), text.as_bytes())
             .map_err(|error| error.at("<stdin>"))?
     };
+
+    if let Some(slip) = document.slip().filter(NearKey::disarms) {
+        return Err(slip.fault_in(&document).into());
+    }
 
     let mut keys = document.keys();
     let own =

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::finding::{Finding, FindingKind};
 use crate::guard;
 use crate::ledger::{Ledger, SETTINGS_FILE};
-use crate::lesson::{Document, Forbid, KEYS, Kind, Lesson, LessonId, ParseError, UnreadGuard};
+use crate::lesson::{Document, Forbid, Kind, Lesson, LessonId, NearKey, ParseError, UnreadGuard};
 use crate::secrets::{Hazard, NOT_A_SECRET};
 use crate::text::nearest;
 
@@ -36,16 +36,12 @@ pub fn lint(ledger: &Ledger) -> Result<Vec<Finding>> {
             let found = hazards(&file.path, &text)?.into_iter();
             findings.extend(found.map(|finding| Finding { lesson: id.clone(), ..finding }));
         }
-        let reading = ledger.read(file)?;
-        match (reading.problem, reading.document) {
-            (Some(problem), _) => {
-                findings.push(Finding { lesson: id, ..invalid(problem, &file.path) })
-            }
-            (None, Some(document)) => {
+        match ledger.parse(file, file.blob)? {
+            Err(problem) => findings.push(Finding { lesson: id, ..invalid(problem, &file.path) }),
+            Ok(document) => {
                 findings.extend(broken_guards(&document, &file.path));
                 findings.extend(linter.lesson(&document, &file.path));
             }
-            (None, None) => {}
         }
     }
     Ok(findings)
@@ -149,31 +145,16 @@ impl<'l> Linter<'l> {
 
 /// Unknown keys are welcome, but one that is nearly ours was probably meant to do something.
 fn misspelt_keys(document: &Document) -> Vec<(String, Finding)> {
-    let fault = |key: String| {
-        let meant = match key.as_str() {
-            "run" | "expect" => "check",
-            _ => KEYS
-                .into_iter()
-                .find(|known| strsim::damerau_levenshtein(&key.to_lowercase(), known) == 1)?,
-        };
-        let finding =
-            Finding::new(FindingKind::UnknownKey, format!("the key `{key}` has no effect"))
-                .hint(format!("did you mean `{meant}`?"));
-        // With one of these misspelt, the lesson guards less than it seems to.
-        let lesson = document.lesson();
-        let blocking = (meant == "files" && lesson.files.is_empty())
-            || (meant == "check" && lesson.check.is_none())
-            || (meant == "forbid" && lesson.forbid.is_empty())
-            || (meant == "together" && lesson.together.is_empty());
-        Some((key, Finding { blocking, ..finding }))
+    let (lesson, mut near) = (document.lesson(), document.near_keys());
+    // These have lost their indent.
+    let strays = ["run", "expect"].into_iter().filter(|key| document.keys().contains_key(*key));
+    near.extend(strays.map(|key| NearKey { key: key.into(), meant: "check", is_slip: false }));
+    let fault = |near: NearKey| {
+        let ParseError { message, hint, .. } = near.fault_in(document);
+        let blocking = near.is_slip || (near.meant == "check" && lesson.check.is_none());
+        (near.key, Finding { blocking, hint, ..Finding::new(FindingKind::UnknownKey, message) })
     };
-    document
-        .keys()
-        .into_iter()
-        .map(|(key, _)| key)
-        .filter(|key| !KEYS.contains(&key.as_str()))
-        .filter_map(fault)
-        .collect()
+    near.into_iter().map(fault).collect()
 }
 
 /// What stands under a guard's key and does nothing.

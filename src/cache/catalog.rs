@@ -11,7 +11,7 @@ use crate::lesson::{Lesson, LessonId, ParseError};
 use crate::warning::Warning;
 
 const PART: CachePart = CachePart {
-    name: "lessons-4",
+    name: "lessons-5",
     schema: "
         CREATE TABLE files (
             path TEXT PRIMARY KEY, blob BLOB NOT NULL, key TEXT, id TEXT,
@@ -44,6 +44,8 @@ pub struct BrokenLesson {
     pub problem: ParseError,
     /// Whether an earlier version stands in for it.
     pub has_stand_in: bool,
+    /// Whether any version is read, if only one with a misspelt key.
+    is_read: bool,
 }
 
 /// A lesson of this repository that takes the place of one of a pack's.
@@ -125,11 +127,8 @@ impl Catalog {
                  files WHERE problem IS NOT NULL ORDER BY path",
             )?;
             let broken = |row: &Row<'_>| {
-                Ok(BrokenLesson {
-                    path: row.get(0)?,
-                    problem: from_json(row, 1)?,
-                    has_stand_in: row.get(2)?,
-                })
+                let (problem, has_stand_in) = from_json(row, 1)?;
+                Ok(BrokenLesson { path: row.get(0)?, problem, has_stand_in, is_read: row.get(2)? })
             };
             query.query_and_then([], broken)?.collect()
         })
@@ -152,7 +151,11 @@ impl BrokenLesson {
     /// The line that every reader prints about it.
     pub fn warning(&self) -> Warning {
         let error = self.problem.clone().at(&self.path);
-        if self.has_stand_in { Warning::StandsIn(error) } else { Warning::LeftOut(error) }
+        match (self.has_stand_in, self.is_read) {
+            (true, _) => Warning::StandsIn(error),
+            (false, true) => Warning::Skipped(error),
+            (false, false) => Warning::LeftOut(error),
+        }
     }
 }
 
@@ -195,7 +198,7 @@ fn store(db: &Connection, file: &File, reading: &Reading) -> Result<()> {
         live.is_some_and(Lesson::has_obligations),
         live.is_some_and(|lesson| !lesson.commands.is_empty()),
         live.is_some_and(|lesson| deviations_of(lesson).next().is_some()),
-        reading.problem.as_ref().map(to_json).transpose()?,
+        reading.problem.as_ref().map(|it| to_json(&(it, reading.has_stand_in))).transpose()?,
         lesson.map(to_json).transpose()?,
         lesson.map(|lesson| &lesson.body),
     ])?;

@@ -7,7 +7,7 @@ use super::ui::{DIM, GOOD, Outcome, PLAIN, Report, Text, Ui};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::setup::agents::{self, WiredAgent};
-use crate::setup::{Steps, init, seed};
+use crate::setup::{Steps, init, remote, seed};
 
 /// Set this clone up: the ledger, its proofs, the pre-push hook and coding agents
 ///
@@ -72,7 +72,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         }
         init::warn_of_tracked(repo, &mut steps)?;
     } else {
-        let repo = &init::choose_remote(repo, &mut steps)?;
+        let repo = &remote::choose(repo, &mut steps)?;
         let seed = seed::SeedRequest {
             seed: (args.seed || args.no_seed).then_some(args.seed),
             interests: args.interests,

@@ -68,6 +68,32 @@ pub(super) fn check(repo: &Repo, run_hook: bool) -> Result<Diagnosis> {
     })
 }
 
+/// What other tools do to the gate, and what the hook's being there does to them.
+pub(super) fn neighbours(repo: &Repo) -> Result<Vec<Diagnosis>> {
+    if !repo.has_work_tree() {
+        return Ok(Vec::new());
+    }
+    let mut missing = Steps::new(true);
+    hook_managers::install(repo, &mut missing)?;
+    let warnings = missing.warnings.into_iter().chain(hook_managers::bypass(repo));
+    let in_ci = "`git lessons init --ci` adds a gate that nothing here can skip.";
+    let mut found: Vec<_> = warnings.map(|it| Topic::Gate.warning(it.to_string(), in_ci)).collect();
+
+    let hook = repo.hooks_dir()?.join("pre-push");
+    if let Some(step) = missing.steps.first().filter(|_| pre_push::opens_with_gate(&hook)) {
+        let message = format!("the hook's set-up is not complete: init would {}", step.action);
+        found.push(Topic::Gate.warning(message, "run `git lessons init`."));
+    }
+    if repo.uses_lfs() && hook.exists() && !hook_managers::calls_lfs(repo)? {
+        found.push(Topic::Gate.warning(
+            format!("{} does not call Git LFS, so a push leaves its files behind", hook.display()),
+            "run `git lessons init`; in a hook of your own, add `git lfs pre-push \"$@\"`. \
+             Then run `git lfs push --all REMOTE`.",
+        ));
+    }
+    Ok(found)
+}
+
 fn probe(repo: &Repo, hook: &Path) -> Result<Diagnosis> {
     let output = run(repo, hook)?;
     let says = |text| output.stdout.contains_str(text) || output.stderr.contains_str(text);

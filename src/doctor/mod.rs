@@ -69,6 +69,7 @@ pub fn examine(repo: &Repo, options: &DoctorOptions) -> Vec<Diagnosis> {
         (Topic::Ledger, lessons::files(&ledger)),
         (Topic::Drift, lessons::states(repo)),
         (Topic::Gate, gate::check(repo, options.run_hook).map(|found| vec![found])),
+        (Topic::Gate, gate::neighbours(repo)),
         (Topic::Sharing, sharing::check(&ledger, options.offline)),
         (Topic::Agents, Ok(agents::check(repo))),
         (Topic::Duplicates, lessons::wording(&ledger)),

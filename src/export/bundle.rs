@@ -64,7 +64,12 @@ impl Bundle {
             match (reading.document, reading.problem) {
                 (None, Some(problem)) => return Err(file.broken(problem)),
                 (document, problem) => {
-                    warnings.extend(problem.map(|it| Warning::LastGoodExported(it.at(&file.path))));
+                    let warning = if reading.has_stand_in {
+                        Warning::LastGoodExported
+                    } else {
+                        Warning::Skipped
+                    };
+                    warnings.extend(problem.map(|it| warning(it.at(&file.path))));
                     let area = path.rsplit_once('/').map(|(area, _)| area.to_owned());
                     lessons.extend(document.map(|document| BundleEntry { document, area }));
                 }

@@ -61,6 +61,11 @@ impl Repo {
         git
     }
 
+    /// A key's value in this clone's own config.
+    pub fn local_config(&self, key: &str) -> Result<Option<String>> {
+        self.git(["config", "--local", "--get", key]).answer()
+    }
+
     /// Sets a key of this clone's own config.
     pub fn set_config(&self, key: &str, value: &str) -> Result<()> {
         self.git(["config", "--local", key, value]).run().map(drop)
@@ -73,7 +78,7 @@ impl Repo {
 
     /// Removes a key from this clone's own config, if it is there.
     pub fn unset_config(&self, key: &str) -> Result<()> {
-        if self.git(["config", "--local", "--get", key]).answer()?.is_some() {
+        if self.local_config(key)?.is_some() {
             self.git(["config", "--local", "--unset-all", key]).run()?;
         }
         Ok(())

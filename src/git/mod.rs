@@ -12,6 +12,7 @@ mod moving;
 mod notes;
 mod objects;
 mod refs;
+mod refspec;
 mod scratch;
 mod shallow;
 mod transport;
@@ -28,6 +29,7 @@ pub use files::{Files, Source};
 pub use gix::ObjectId as Oid;
 pub use lines::merge_lines;
 pub use lock::WriteLock;
+pub use refspec::Refspec;
 pub use transport::{PushAnswer, host_and_path};
 pub use tree::{Entry, ListedPath, Mode, PathChange};
 pub use worktree::cannot_read;
@@ -167,6 +169,11 @@ impl Repo {
     pub fn shallow_state(&self) -> String {
         let cut = std::fs::read(self.common_dir.join("shallow")).ok();
         cut.and_then(|cut| self.hash_blob(&cut).ok()).map(|id| id.to_string()).unwrap_or_default()
+    }
+
+    /// Whether Git LFS has been at work in this clone.
+    pub fn uses_lfs(&self) -> bool {
+        self.common_dir.join("lfs").is_dir() || self.config("lfs.storage").is_some()
     }
 
     /// The folder in which git looks for hooks, `core.hooksPath` included.

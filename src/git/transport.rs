@@ -62,7 +62,23 @@ impl Repo {
 
     /// Where those of `names` that the remote has stand. Nothing is fetched.
     pub fn remote_refs(&self, remote: &str, names: &[&str]) -> Result<HashMap<String, Oid>> {
-        let output = self.git(["ls-remote", "--", remote].iter().chain(names)).output()?;
+        let listing = self.list_remote(remote, names)?;
+        let rows = listing.lines().filter_map(|line| line.split_once('\t'));
+        Ok(rows.filter_map(|(id, name)| Some((name.to_owned(), id.parse().ok()?))).collect())
+    }
+
+    /// The remote's default branch, if it has one.
+    pub fn remote_head(&self, remote: &str) -> Result<Option<String>> {
+        let listing = self.list_remote(remote, &["HEAD"])?;
+        let branch = |line: &str| {
+            Some(line.strip_prefix("ref: refs/heads/")?.strip_suffix("\tHEAD")?.to_owned())
+        };
+        Ok(listing.lines().find_map(branch))
+    }
+
+    fn list_remote(&self, remote: &str, names: &[&str]) -> Result<String> {
+        let output =
+            self.git(["ls-remote", "--symref", "--", remote].iter().chain(names)).output()?;
         if !output.status.success() {
             return Err(unreachable_remote(
                 "reach",
@@ -70,9 +86,7 @@ impl Repo {
                 &String::from_utf8_lossy(&output.stderr),
             ));
         }
-        let listing = String::from_utf8_lossy(&output.stdout);
-        let rows = listing.lines().filter_map(|line| line.split_once('\t'));
-        Ok(rows.filter_map(|(id, name)| Some((name.to_owned(), id.parse().ok()?))).collect())
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 
     /// Notes the remote's HEAD, as a clone does, unless that is `except` or has not been fetched.
@@ -127,7 +141,9 @@ impl Repo {
         let options = ["--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
         let refspec = format!("{commit}:{name}");
         let args = ["push"].into_iter().chain(options).chain(["--", remote, &refspec]);
-        let output = self.git(args).output()?;
+        // Git sends a mirror all refs or none.
+        let plain = self.with_config(vec![(format!("remote.{remote}.mirror"), "false".into())])?;
+        let output = plain.git(args).output()?;
         if output.status.success() {
             return Ok(PushAnswer::Accepted);
         }

@@ -4,10 +4,12 @@ mod drafts;
 mod dropped;
 mod edit;
 mod history;
+mod local_proofs;
 pub mod merge;
 mod names;
 mod settings;
 mod tips;
+mod undo;
 mod view;
 
 use std::cell::OnceCell;
@@ -19,13 +21,15 @@ use rayon::prelude::*;
 pub use drafts::{Drafts, Proposal};
 pub use dropped::DroppedDraft;
 pub use edit::LedgerEdit;
-pub use history::{Revision, undo};
+pub use history::Revision;
+pub use local_proofs::{fetched_proofs, local_proofs, move_local_proofs};
 pub use names::LedgerNames;
 pub use settings::{
     DocsSettings, InstallAction, InstallKind, InstallPolicy, Pack, SETTINGS_FILE, Settings,
     check_format,
 };
 pub use tips::{Tips, mark_seen, write_commit};
+pub use undo::undo;
 
 use crate::error::{Code, Error, Result};
 use crate::git::{Mode, Oid, Repo};
@@ -59,9 +63,12 @@ pub struct File {
 
 /// What became of reading a [`File`].
 pub struct Reading {
-    /// The file, or else its last version that parsed.
+    /// The file, or else its last good version. With none, a file whose only fault is a misspelt
+    /// key is read as it is written.
     pub document: Option<Document>,
     pub problem: Option<ParseError>,
+    /// Whether `document` is an earlier version.
+    pub has_stand_in: bool,
 }
 
 impl Ledger {
@@ -125,6 +132,12 @@ impl Ledger {
     /// Whether this is the present, and not a commit that was asked for.
     pub fn is_current(&self) -> bool {
         !matches!(self.view.kind, ViewKind::Past)
+    }
+
+    /// The remote's ledger, if it was rewritten, and so is no part of this one.
+    pub fn rewritten_as(&self) -> Option<Oid> {
+        let ViewKind::Rewritten { theirs, .. } = self.view.kind else { return None };
+        theirs
     }
 
     /// Whether a change made now would be a draft.
@@ -209,13 +222,12 @@ impl Ledger {
     /// The lesson `id`, or its last version that parsed.
     pub fn document(&self, id: &LessonId) -> Result<Document> {
         let file = self.require(id)?;
-        match self.parse(file, file.blob)? {
-            Ok(document) => Ok(document),
-            Err(problem) => self.stand_in(file)?.ok_or_else(|| file.broken(problem)),
-        }
+        let parsed = self.parse(file, file.blob)?;
+        let document = self.reading(file, parsed.clone())?.document;
+        document.map_or_else(|| parsed.map_err(|problem| file.broken(problem)), Ok)
     }
 
-    /// Parses a file. If that fails, its last version that parsed stands in, so that a typo
+    /// Parses a file. If it has a fault, its last good version stands in, so that a typo
     /// neither switches a rule off nor stops the team.
     pub fn read(&self, file: &File) -> Result<Reading> {
         self.reading(file, self.parse(file, file.blob)?)
@@ -230,10 +242,20 @@ impl Ledger {
     }
 
     fn reading(&self, file: &File, parsed: Result<Document, ParseError>) -> Result<Reading> {
-        Ok(match parsed {
-            Ok(document) => Reading { document: Some(document), problem: None },
-            Err(problem) => Reading { document: self.stand_in(file)?, problem: Some(problem) },
-        })
+        let slip =
+            parsed.as_ref().ok().and_then(|it| it.slip().map(|slip| (slip.fault_in(it), slip)));
+        let (problem, is_harmless) = match (&parsed, slip) {
+            (Err(problem), _) => (problem.clone(), false),
+            (Ok(_), Some((problem, slip))) => (problem, !slip.disarms()),
+            (Ok(_), None) => {
+                return Ok(Reading { document: parsed.ok(), problem: None, has_stand_in: false });
+            }
+        };
+        let stand_in = self.stand_in(file)?;
+        let has_stand_in = stand_in.is_some();
+        // A problem with no stand-in stops every gate, which a misspelt `tags` is not worth.
+        let problem = (has_stand_in || !is_harmless).then_some(problem);
+        Ok(Reading { document: stand_in.or(parsed.ok()), problem, has_stand_in })
     }
 
     /// A file's bytes, whether or not they parse; `None` if it is a link, or too large.
@@ -245,10 +267,12 @@ impl Ledger {
     }
 
     fn stand_in(&self, file: &File) -> Result<Option<Document>> {
-        self.last_version_of_lesson(&file.path, |blob| Ok(self.parse(file, blob)?.ok()))
+        let good = |blob| Ok(self.parse(file, blob)?.ok().filter(|it| it.slip().is_none()));
+        self.last_version_of_lesson(&file.path, good)
     }
 
-    fn parse(&self, file: &File, blob: Oid) -> Result<Result<Document, ParseError>> {
+    /// One version of a file, as it is written.
+    pub fn parse(&self, file: &File, blob: Oid) -> Result<Result<Document, ParseError>> {
         self.unparsed(file, blob).map(parse_text)
     }
 

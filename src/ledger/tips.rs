@@ -59,7 +59,7 @@ impl Tips {
     }
 
     /// Whether the remote has lost what this clone took from it, or gave it.
-    pub(super) fn is_rewritten(&self, repo: &Repo) -> Result<bool> {
+    pub fn is_rewritten(&self, repo: &Repo) -> Result<bool> {
         let is_shared = repo.has_remote(&LedgerNames::of(repo).remote);
         Ok(is_shared && self.remote != self.local && self.dropped(repo)?.is_some())
     }

@@ -21,8 +21,12 @@ pub(super) enum ViewKind {
     Past,
     /// The remote's ledger under review, without this clone's drafts.
     Reviewed,
-    /// The branch. `remote` is left out if it was rewritten.
     Branch(Tips),
+    /// The local branch alone, as the remote's was rewritten or deleted.
+    Rewritten {
+        ours: Tips,
+        theirs: Option<Oid>,
+    },
     /// The remote's ledger under review, with this clone's drafts.
     Drafts(Box<Drafts>),
 }
@@ -53,28 +57,21 @@ impl View {
         }
     }
 
-    /// As [`Self::current`], without drafts. After a rewrite the local branch may lack rules that
-    /// bind the team, so no verdict rests on it.
+    /// As [`Self::current`], without drafts.
     pub fn in_force(repo: &Repo) -> Result<Self> {
         let tips = Tips::read(repo)?;
         match tips.under_review(repo)? {
             Some(remote) => Ok(Self { kind: ViewKind::Reviewed, ..Self::at(repo, remote)? }),
-            None if tips.is_rewritten(repo)? => Err(Error::new(
-                Code::Rewritten,
-                "the remote's ledger was rewritten or deleted, \
-                 so it is not known which lessons are in force",
-            )
-            .hint("run `git lessons sync`, which shows the ways on.")),
-            None => tips.view(repo),
+            None => Self::of_branch(repo, tips),
         }
     }
 
     fn of_branch(repo: &Repo, tips: Tips) -> Result<Self> {
         // A merge would bring back whatever the rewrite was meant to be rid of.
         if tips.is_rewritten(repo)? {
-            let mut view = Tips { remote: None, ..tips }.view(repo)?;
-            view.warnings.push(Warning::Rewritten);
-            return Ok(view);
+            let ours = Tips { remote: None, ..tips };
+            let kind = ViewKind::Rewritten { ours, theirs: tips.remote };
+            return Ok(Self { kind, warnings: vec![Warning::Rewritten], ..ours.view(repo)? });
         }
         tips.view(repo)
     }
@@ -82,7 +79,7 @@ impl View {
     /// Commits `tree` on top of this view.
     pub fn commit(&self, repo: &Repo, lock: &WriteLock, tree: Oid, message: &str) -> Result<Oid> {
         match &self.kind {
-            ViewKind::Branch(tips) => {
+            ViewKind::Branch(tips) | ViewKind::Rewritten { ours: tips, .. } => {
                 let commit = write_commit(repo, tree, &[self.joined(repo)?], message)?;
                 tips.advance(repo, lock, commit, message).map(|()| commit)
             }

@@ -85,19 +85,30 @@ impl Document {
     /// The front matter: the known keys in their plain form, then the others as YAML reads them.
     pub fn keys(&self) -> Map<String, Value> {
         let mut keys = keys_of(&self.lesson);
-        let all: Map<String, Value> =
-            yaml::parse(&normalized(&self.text[self.front.clone()])).unwrap_or_default();
-        keys.extend(all.into_iter().filter(|(key, _)| !KEYS.contains(&key.as_str())));
+        keys.extend(
+            self.written_keys().into_iter().filter(|(key, _)| !KEYS.contains(&key.as_str())),
+        );
         keys
     }
 
-    /// The line of the file on which `key` stands.
+    /// The front matter as YAML reads it.
+    pub(super) fn written_keys(&self) -> Map<String, Value> {
+        yaml::parse(&normalized(self.front_text())).unwrap_or_default()
+    }
+
+    pub(super) fn front_text(&self) -> &str {
+        &self.text[self.front.clone()]
+    }
+
+    /// The line of the file on which `key` stands: at the top level, or else below another.
     pub fn line_of(&self, key: &str) -> Option<usize> {
-        let is_it = |line: &str| {
-            line.split_once(':')
-                .is_some_and(|(found, _)| found.trim_end().eq_ignore_ascii_case(key))
+        let find = |indent: &[char]| {
+            self.text[..self.front.end].lines().position(|line| {
+                let found = line.trim_start_matches(indent).split_once(':');
+                found.is_some_and(|(found, _)| found.trim_end().eq_ignore_ascii_case(key))
+            })
         };
-        self.text[..self.front.end].lines().position(is_it).map(|at| at + 1)
+        find(&[]).or_else(|| find(&[' '])).map(|at| at + 1)
     }
 
     /// This file, changed only in the lines that it takes to say `lesson`.
@@ -123,7 +134,7 @@ impl Document {
             (&self.text[..self.front.start], &self.text[self.front.end..self.body_start]);
         let newline = if opening.ends_with("\r\n") { "\r\n" } else { "\n" };
 
-        let before = &self.text[self.front.clone()];
+        let before = self.front_text();
         let front = front_matter::patch(&before.replace("\r\n", "\n"), old, new);
         let front = with_line_ends_of(before, &front, newline);
         let rest = if wanted.lesson.body == self.lesson.body {

@@ -8,6 +8,7 @@ mod hazards;
 mod id;
 mod lenient;
 mod pattern;
+mod slips;
 mod yaml;
 
 use serde::{Deserialize, Serialize};
@@ -19,6 +20,7 @@ pub use guards::{BugHunk, Forbid, GuardKey, Severity, Together, UnreadGuard};
 pub use hazards::hazards;
 pub use id::LessonId;
 pub use pattern::{Pattern, Patterns, file_of, split_symbol};
+pub use slips::NearKey;
 pub use yaml::{item as yaml_item, to_yaml};
 
 /// The front matter's keys, in the order in which they are written.

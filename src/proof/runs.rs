@@ -11,7 +11,7 @@ use super::{Move, Run, Snapshot, asked};
 use crate::cache::{Cache, CachePart};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{Mode, Oid, Repo, WriteLock};
-use crate::ledger::LedgerNames;
+use crate::ledger::{fetched_proofs, local_proofs, move_local_proofs};
 use crate::lesson::LessonId;
 
 /// Some 400,000 runs on one snapshot.
@@ -132,7 +132,7 @@ pub fn append_notes(
         .edit_notes(tree, &snapshots, |snapshot, note| union_of_lines([note, &lines[&snapshot]]))?;
     let links = links.into_iter().map(|(path, blob)| (path, Some((Mode::File, blob))));
     let commit = repo.write_commit(repo.edit_tree(tree, links)?, parent.as_slice(), message)?;
-    repo.move_ref(lock, LedgerNames::NOTES, local, commit, message)
+    move_local_proofs(repo, lock, commit, message)
 }
 
 /// The lines of the note on `object`, here and on the remote.
@@ -153,7 +153,7 @@ pub fn union_of_lines<'a>(notes: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> 
 }
 
 fn tips(repo: &Repo) -> Result<(Option<Oid>, Option<Oid>)> {
-    Ok((repo.resolve(LedgerNames::NOTES)?, repo.resolve(&LedgerNames::of(repo).tracking_notes())?))
+    Ok((local_proofs(repo)?, fetched_proofs(repo)?))
 }
 
 fn refresh(db: &Connection, repo: &Repo, trees: &[Oid]) -> Result<()> {

@@ -34,7 +34,7 @@ const STAGE: &str = "git init -q --bare ../remote.git && git init -q && git add 
     && git remote add origin ../remote.git && git push -qu origin main";
 
 /// What is said, what is typed, and the exit status that the story depends on.
-const STORY: [(&str, &str, i32); 15] = [
+const STORY: [(&str, &str, i32); 13] = [
     ("A shop starts to keep its lessons.", "git lessons init --no-seed --no-agents", 0),
     (
         "It has just fixed a bug. One command turns that fix into a lesson.",
@@ -73,15 +73,13 @@ const STORY: [(&str, &str, i32); 15] = [
         "echo 'grep \"^$2,\" orders.csv' > app/orders.sh && git commit -qam 'Simplify the lookup'",
         0,
     ),
-    ("", "git push -q", 1),
-    ("The check shows why.", "git lessons reverify", 1),
+    ("The push runs the check, which shows why.", "git push -q", 1),
     (
         "Mended, it passes.",
         "echo 'grep -m1 \"^$2,$1,\" orders.csv' > \
          app/orders.sh && git commit -qam 'Keep the filter'",
         0,
     ),
-    ("", "git lessons reverify", 0),
     ("The push goes through, and takes the lesson and its proof to the team.", "git push -q", 0),
 ];
 

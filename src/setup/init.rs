@@ -2,44 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use super::{Steps, hook_managers, scaffold, seed};
+use super::{Steps, hook_managers, remote, scaffold, seed};
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::ledger::{Ledger, LedgerEdit, LedgerNames};
 use crate::proof::{has_asked_for_proofs, mark_asked_for_proofs};
-use crate::sync;
+use crate::sync::{self, RUN_SETTING};
 use crate::warning::Warning;
 
 pub struct InitOptions {
     pub hook: bool,
     pub seed: seed::SeedRequest,
     pub scaffold: bool,
-}
-
-/// Settles which remote shares the ledger in a clone that has no `origin`, and returns a handle
-/// that knows. Left open, it would start a second ledger beside the team's.
-pub fn choose_remote(repo: &Repo, steps: &mut Steps) -> Result<Repo> {
-    let (key, remotes) = (LedgerNames::REMOTE_SETTING, repo.remotes());
-    if repo.config(key).is_some()
-        || repo.has_remote(LedgerNames::DEFAULT_REMOTE)
-        || remotes.is_empty()
-    {
-        return Ok(repo.clone());
-    }
-    let found = LedgerNames::of(repo).remote;
-    let remote = match remotes.as_slice() {
-        [only] => only.clone(),
-        _ if remotes.contains(&found) => found,
-        _ => {
-            let message =
-                format!("cannot tell which remote shares the lessons: {}", remotes.join(" or "));
-            return Err(Error::new(Code::Usage, message)
-                .hint(format!("name it with `git config {key} NAME`, then run this again.")));
-        }
-    };
-    let action = format!("share the lessons through {remote}, by setting {key}");
-    steps.take(action, None, || repo.set_config(key, &remote))?;
-    repo.with_config(vec![(key.into(), remote)])
 }
 
 pub fn install(repo: &Repo, options: &InitOptions, steps: &mut Steps) -> Result<()> {
@@ -49,17 +23,24 @@ pub fn install(repo: &Repo, options: &InitOptions, steps: &mut Steps) -> Result<
     if options.scaffold {
         scaffold::install(repo, steps)?;
     }
-    if repo.has_remote(&names.remote) && !fetches_proofs(repo, &names) {
-        let action = format!("have `git fetch` bring proofs from {}", names.remote);
-        steps.take(action, None, || repo.add_config(&fetch_key(&names), &names.notes_refspec()))?;
+    if repo.has_remote(&names.remote) {
+        remote::add_refspecs(repo, &names, steps)?;
+        // If the remote is out of reach, the next sync asks again.
+        if !steps.dry_run
+            && let Ok(Some(branch)) = sync::learn_default_branch(repo)
+        {
+            let action = format!("note that {branch} is the default branch of {}", names.remote);
+            steps.take(action, None, || Ok(()))?;
+        }
     }
-    if repo.has_remote(&names.remote) && !fetches_lessons(repo, &names) {
-        let action = format!("have `git fetch` bring lessons from {}", names.remote);
-        steps
-            .take(action, None, || repo.add_config(&fetch_key(&names), &names.branch_refspec()))?;
+    if repo.config(RUN_SETTING).is_none() && repo.config_bool(RUN_SETTING).is_none() {
+        let action =
+            format!("have a push run the trusted checks that it needs, by setting {RUN_SETTING}");
+        steps.take(action, None, || repo.set_config(RUN_SETTING, "true"))?;
     }
     if options.hook {
         hook_managers::install(repo, steps)?;
+        steps.warnings.extend(hook_managers::bypass(repo));
     }
     Ok(())
 }
@@ -70,14 +51,10 @@ pub fn uninstall(repo: &Repo, steps: &mut Steps) -> Result<()> {
     hook_managers::uninstall(repo, steps)?;
     super::semantic::turn_off(repo, steps)?;
     super::journal::turn_off(repo, steps)?;
-    for (what, refspec) in [("proofs", names.notes_refspec()), ("lessons", names.branch_refspec())]
-    {
-        if repo.config_all(&fetch_key(&names)).contains(&refspec) {
-            let action = format!("stop fetching {what} from {}", names.remote);
-            steps.take(action, None, || repo.remove_config(&fetch_key(&names), &refspec))?;
-        }
+    if repo.local_config(RUN_SETTING)?.as_deref() == Some("true") {
+        steps.take(format!("unset {RUN_SETTING}"), None, || repo.unset_config(RUN_SETTING))?;
     }
-    Ok(())
+    remote::remove_refspecs(repo, &names, steps)
 }
 
 /// Warns of the files that an uninstall changes for the whole team, once they are committed.
@@ -101,7 +78,9 @@ fn ledger(repo: &Repo, names: &LedgerNames, steps: &mut Steps) -> Result<bool> {
         Ok::<_, Error>(repo.resolve(&names.local())?.or(repo.resolve(&names.tracking())?).is_some())
     };
     let remote = &names.remote;
-    let must_ask = repo.has_remote(remote) && !(exists()? && has_asked_for_proofs(repo)?);
+    // A bare clone has the ledger as a branch of its own, which says nothing of the proofs.
+    let is_known = exists()? && has_asked_for_proofs(repo)? && remote::fetches_proofs(repo, names);
+    let must_ask = repo.has_remote(remote) && !is_known;
     if must_ask {
         let action = format!("look for the team's lessons and proofs on {remote}");
         if let Err(error) = steps.take(action, None, || sync::fetch(repo).map(drop)) {
@@ -126,24 +105,4 @@ fn ledger(repo: &Repo, names: &LedgerNames, steps: &mut Steps) -> Result<bool> {
         },
     )?;
     Ok(true)
-}
-
-/// Whether a plain `git fetch` brings the remote's proofs.
-pub fn fetches_proofs(repo: &Repo, names: &LedgerNames) -> bool {
-    repo.config_all(&fetch_key(names)).contains(&names.notes_refspec())
-}
-
-/// Whether it brings the ledger, which it does not in a single-branch clone.
-fn fetches_lessons(repo: &Repo, names: &LedgerNames) -> bool {
-    let covers = |refspec: &String| {
-        let source = refspec.trim_start_matches('+').split(':').next().unwrap_or_default();
-        source
-            .strip_suffix('*')
-            .map_or(source == names.local(), |stem| names.local().starts_with(stem))
-    };
-    repo.config_all(&fetch_key(names)).iter().any(covers)
-}
-
-fn fetch_key(names: &LedgerNames) -> String {
-    format!("remote.{}.fetch", names.remote)
 }

@@ -1,17 +1,19 @@
 //! Installing the pre-push hook beside whatever hook is already there.
 //!
 //! A shell script gets our block at its top, and so keeps its name and its folder, by which many
-//! hooks find their own files. Any other program is moved aside and called after the block.
+//! hooks find their job and their own files. Any other program, and a link, is called after the
+//! block from a twin of the hooks folder, in which it still has that name and those neighbours.
 
 use std::fs;
 use std::io;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Steps;
-use crate::disk;
+use crate::disk::{self, write_file};
 use crate::error::{Code, Context, Result};
 use crate::git::Repo;
+use crate::warning::Warning;
 
 const SCRIPT: &str = include_str!("../../hooks/pre-push");
 pub(super) const SHEBANG: &str = "#!/bin/sh\n";
@@ -19,78 +21,190 @@ const START: &str = "# >>> git lessons";
 const END: &str = "# <<< git lessons <<<\n";
 
 const ASIDE: &str = "before-lessons";
-const CALL_ASIDE: &str = "[ ! -x \"$0.before-lessons\" ] || exec \"$0.before-lessons\" \"$@\"\n";
+const CALL_ASIDE: &str = r#"earlier=$(CDPATH='' cd -P "$(dirname "$0")" && pwd).before-lessons/pre-push
+[ ! -x "$earlier" ] || exec "$earlier" "$@"
+"#;
+/// The first release kept the earlier hook in the same folder, under another name.
+const CALL_RENAMED: &str = "[ ! -x \"$0.before-lessons\" ] || exec \"$0.before-lessons\" \"$@\"\n";
+
+const CALL_LFS: &str = r#"# Git LFS installs its own hook only where there is none, so this one uploads its files too.
+if [ -d "$(git rev-parse --git-common-dir)/lfs" ] || git config lfs.storage >/dev/null; then
+	! command -v git-lfs >/dev/null 2>&1 || printf '%s\n' "$lessons_refs" | git lfs pre-push "$@" || exit
+fi
+"#;
+/// LFS knows a hook with just this line for an old one of its own, and brings it up to date.
+const LFS_OWN_CALL: &str = "git lfs pre-push \"$@\"\n";
 
 const CALL: &str = "printf '%s\\n' \"$lessons_refs\" |";
-/// In a hooks folder that other repositories use too, those without lessons are left alone.
-const ONLY_WHERE_USED: &str = "[ ! -d \"$(git rev-parse --git-common-dir)/lessons\" ] ||";
+/// In a hook that other repositories use too, those without lessons are left alone, and those
+/// that have uninstalled.
+const ONLY_WHERE_USED: &str = r#"lessons_dir=$(git rev-parse --git-common-dir)/lessons
+	[ ! -d "$lessons_dir" ] || [ -e "$lessons_dir/ungated" ] ||"#;
+const UNGATED: &str = "ungated";
 
 pub(super) fn install(repo: &Repo, path: &Path, steps: &mut Steps) -> Result<()> {
+    let ungated = repo.state_dir().join(UNGATED);
+    if ungated.exists() {
+        steps.take("have the shared pre-push hook gate this repository", None, || {
+            remove_file(&ungated)
+        })?;
+    }
+    if let Some(gated) = GatedScript::at(path) {
+        return gated.update(repo, steps);
+    }
     let block = block(repo, path);
-    let script = read_script(path);
     let mut write =
         |action, text: String| steps.take(action, Some(path), || write_executable(path, &text));
-
-    if let Some((mut text, ours)) =
-        script.clone().and_then(|text| find_block(&text).map(|ours| (text, ours)))
-    {
-        if text[ours.clone()] == block && is_executable(path) {
-            return Ok(());
-        }
-        text.replace_range(ours, &block);
-        return write("update the pre-push hook", text);
-    }
     if path.symlink_metadata().is_err() {
-        return write("install the pre-push hook", format!("{SHEBANG}{block}"));
+        return write("install the pre-push hook", format!("{SHEBANG}{block}{CALL_LFS}"));
     }
-    match script
-        .as_deref()
-        .filter(|_| is_executable(path) && !path.is_symlink())
-        .and_then(split_shell_script)
-    {
-        Some((shebang, rest)) => {
-            write("add the gate to the existing pre-push hook", format!("{shebang}\n{block}{rest}"))
-        }
-        None => steps.take(
-            format!(
-                "install the pre-push hook, keeping the existing one as {}.{ASIDE}",
-                path.file_name().unwrap_or_default().display()
-            ),
-            Some(path),
-            || {
-                move_file(path, &path.with_added_extension(ASIDE))?;
-                write_executable(path, &format!("{SHEBANG}{block}{CALL_ASIDE}"))
-            },
-        ),
+    let script = read_script(path).filter(|_| is_executable(path) && !path.is_symlink());
+    if let Some((shebang, rest)) = script.as_deref().and_then(split_shell_script) {
+        let text = format!("{shebang}\n{block}{rest}");
+        return write("add the gate to the existing pre-push hook", text);
     }
+    let action = "install the pre-push hook, which calls the existing one in its new place";
+    steps.take(action, Some(&aside(path)), || {
+        move_aside(path, path)?;
+        write_executable(path, &format!("{SHEBANG}{block}{CALL_ASIDE}"))
+    })
 }
 
-pub(super) fn uninstall(path: &Path, steps: &mut Steps) -> Result<()> {
-    let Some((mut text, ours)) =
-        read_script(path).and_then(|text| find_block(&text).map(|ours| (text, ours)))
-    else {
+/// Other repositories may depend on a shared hook, so that is only told to pass this one by.
+pub(super) fn uninstall(repo: &Repo, path: &Path, steps: &mut Steps) -> Result<()> {
+    let Some(gated) = GatedScript::at(path) else { return Ok(()) };
+    if is_own(repo, &gated.path) {
+        return gated.remove(repo, steps);
+    }
+    let ungated = repo.state_dir().join(UNGATED);
+    if ungated.exists() {
         return Ok(());
-    };
-    text.replace_range(ours, "");
-    steps.take("remove the gate from the pre-push hook", Some(path), || {
-        if text.replace(CALL_ASIDE, "") != SHEBANG {
-            return write_executable(path, &text);
-        }
-        fs::remove_file(path)
-            .context(Code::Io, format_args!("cannot remove {}", path.display()))?;
-        let aside = path.with_added_extension(ASIDE);
-        if aside.symlink_metadata().is_ok() { move_file(&aside, path) } else { Ok(()) }
+    }
+    steps.warnings.push(Warning::SharedHookStays(gated.path.clone()));
+    gated.update(repo, steps)?;
+    steps.take("have the shared pre-push hook pass this repository by", None, || {
+        write_file(&ungated, "")
     })
+}
+
+/// A hook that has our block.
+struct GatedScript {
+    /// Past any link, which is left as it is.
+    path: PathBuf,
+    text: String,
+    block: Range<usize>,
+}
+
+impl GatedScript {
+    fn at(path: &Path) -> Option<Self> {
+        let path = if path.is_symlink() { path.canonicalize().ok()? } else { path.to_owned() };
+        let text = read_script(&path)?;
+        Some(Self { block: find_block(&text)?, path, text })
+    }
+
+    /// Makes it what this release would have written.
+    fn update(&self, repo: &Repo, steps: &mut Steps) -> Result<()> {
+        let Self { path, text, block: ours } = self;
+        let rest = match (&text[..ours.start], &text[ours.end..]) {
+            (SHEBANG, "") => CALL_LFS.to_owned(),
+            (_, rest) => rest.replace(CALL_RENAMED, CALL_ASIDE),
+        };
+        let new = format!("{}{}{rest}", &text[..ours.start], block(repo, path));
+        let lacks_neighbours = new.contains(CALL_ASIDE) && !unlinked_neighbours(path).is_empty();
+        if new == *text && is_executable(path) && !lacks_neighbours {
+            return Ok(());
+        }
+        steps.take("update the pre-push hook", Some(path), || {
+            let renamed = path.with_added_extension(ASIDE);
+            if renamed.symlink_metadata().is_ok() {
+                move_aside(&renamed, path)?;
+            }
+            link_neighbours(path)?;
+            write_executable(path, &new)
+        })
+    }
+
+    fn remove(mut self, repo: &Repo, steps: &mut Steps) -> Result<()> {
+        let path = &self.path;
+        self.text.replace_range(self.block, "");
+        let text = self.text.replace(CALL_LFS, if repo.uses_lfs() { LFS_OWN_CALL } else { "" });
+        steps.take("remove the gate from the pre-push hook", Some(path), || {
+            let earlier = match text.strip_prefix(SHEBANG) {
+                Some("") => return remove_file(path),
+                Some(CALL_ASIDE) => aside(path),
+                Some(CALL_RENAMED) => path.with_added_extension(ASIDE),
+                _ => return write_executable(path, &text),
+            };
+            remove_file(path)?;
+            if earlier.symlink_metadata().is_ok() {
+                move_file(&earlier, path)?;
+            }
+            let twin = twin_folder(path);
+            let mut links = disk::children(&twin).into_iter().filter(|entry| entry.is_symlink());
+            links.try_for_each(|link| remove_file(&link))?;
+            // Whatever else has been put there stays.
+            let _ = fs::remove_dir(twin);
+            Ok(())
+        })
+    }
 }
 
 pub(super) fn block(repo: &Repo, hook: &Path) -> String {
     let block = SCRIPT.replace("\r\n", "\n").replacen(SHEBANG, "", 1);
+    if is_own(repo, hook) {
+        return block;
+    }
+    block.replace(CALL, &format!("{ONLY_WHERE_USED}\n\t\t{CALL}"))
+}
+
+/// Whether `hook` is in this repository, and so is run by no other.
+fn is_own(repo: &Repo, hook: &Path) -> bool {
     let state_dir = repo.state_dir();
-    let is_own = [state_dir.parent(), repo.root().ok()]
-        .into_iter()
-        .flatten()
-        .any(|folder| hook.starts_with(folder));
-    if is_own { block } else { block.replace(CALL, &format!("{ONLY_WHERE_USED}\n\t\t{CALL}")) }
+    [state_dir.parent(), repo.root().ok()].into_iter().flatten().any(|it| hook.starts_with(it))
+}
+
+/// It is as deep as the hooks folder, so that relative links and paths lead where they did.
+fn twin_folder(hook: &Path) -> PathBuf {
+    hook.parent().unwrap_or(hook).with_added_extension(ASIDE)
+}
+
+/// Where the hook is that was there before ours.
+pub fn aside(hook: &Path) -> PathBuf {
+    twin_folder(hook).join("pre-push")
+}
+
+fn move_aside(earlier: &Path, hook: &Path) -> Result<()> {
+    let twin = twin_folder(hook);
+    fs::create_dir_all(&twin).context(Code::Io, format_args!("cannot make {}", twin.display()))?;
+    move_file(earlier, &aside(hook))?;
+    link_neighbours(hook)
+}
+
+/// Each file beside `hook` that the twin folder lacks, and its place there.
+fn unlinked_neighbours(hook: &Path) -> Vec<(PathBuf, PathBuf)> {
+    let (folder, twin) = (hook.parent().unwrap_or(hook), twin_folder(hook));
+    let unlinked = |file: PathBuf| {
+        let link = twin.join(file.file_name()?);
+        let target = Path::new("..").join(folder.file_name()?).join(file.file_name()?);
+        let is_wanted = file != hook && file.extension().is_none_or(|it| it != "sample");
+        (is_wanted && link.symlink_metadata().is_err()).then_some((target, link))
+    };
+    let files = if cfg!(unix) && twin.is_dir() { disk::children(folder) } else { Vec::new() };
+    files.into_iter().filter_map(unlinked).collect()
+}
+
+#[cfg_attr(not(unix), expect(unused_variables))]
+fn link_neighbours(hook: &Path) -> Result<()> {
+    #[cfg(unix)]
+    for (target, link) in unlinked_neighbours(hook) {
+        std::os::unix::fs::symlink(target, &link)
+            .context(Code::Io, format_args!("cannot write {}", link.display()))?;
+    }
+    Ok(())
+}
+
+pub(super) fn remove_file(path: &Path) -> Result<()> {
+    fs::remove_file(path).context(Code::Io, format_args!("cannot remove {}", path.display()))
 }
 
 /// Whether nothing in `hook` runs before the gate, and so nothing at all if the gate refuses.

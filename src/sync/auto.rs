@@ -2,11 +2,12 @@
 
 use std::str::FromStr;
 
-use super::{Synced, fetch, lessons, proofs, screen};
+use super::{Synced, fetch, lessons, proofs, remote, screen};
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
-use crate::ledger::{LedgerNames, SETTINGS_FILE};
+use crate::ledger::{LedgerNames, SETTINGS_FILE, Tips};
 use crate::verdict::RefUpdate;
+use crate::warning::Warning;
 
 /// `lessons.autoSync`
 #[derive(Clone, Copy, PartialEq, Eq, strum::EnumString)]
@@ -54,16 +55,25 @@ impl AutoSync {
     }
 }
 
-/// Publishes what is unpublished of `parts`. If nothing is, no connection is made.
+/// Publishes what is unpublished of `parts`. If nothing is, no connection is made. Nothing is
+/// published while the remote's ledger is rewritten, nor ahead of a remote's first code.
 pub fn publish(repo: &Repo, parts: PublishedRefs) -> Result<Synced> {
     let mut synced = Synced { remote: LedgerNames::of(repo).remote, ..Synced::default() };
+    let is_rewritten = || Tips::read(repo)?.is_rewritten(repo);
+    if !(parts.lessons || parts.proofs) || is_rewritten()? {
+        return Ok(synced);
+    }
     if parts.lessons && lessons::are_unpublished(repo)? {
         // Unasked, a remote that was rewound would take its purged commits back without a word.
         synced.warnings.extend(fetch(repo)?.warning());
+        if remote::is_empty(repo)? {
+            synced.warnings.push(Warning::HeldBack(synced.remote.clone()));
+            return Ok(synced);
+        }
         let outcome = lessons::exchange(repo, None, &mut synced);
         synced.failures.extend(outcome.err());
     }
-    if parts.proofs && proofs::are_unpublished(repo)? {
+    if parts.proofs && !is_rewritten()? && proofs::are_unpublished(repo)? {
         let outcome = proofs::exchange(repo, &mut synced);
         synced.failures.extend(outcome.err());
     }

@@ -8,6 +8,7 @@ mod pre_push;
 mod proofs;
 mod propose;
 mod push;
+mod remote;
 mod screen;
 
 use serde::Serialize;
@@ -15,8 +16,9 @@ use serde::Serialize;
 pub use auto::{PublishedRefs, check_plain_push, publish};
 pub use fetch::{EndedProposal, fetch};
 pub use lessons::Recovery;
-pub use pre_push::{BranchVerdict, PushVerdict, judge_push};
+pub use pre_push::{BranchVerdict, PushVerdict, RUN_SETTING, judge_push};
 pub use propose::{Proposed, propose};
+pub use remote::{learn_default_branch, look_at_ledger, unchosen_upstream};
 
 use crate::error::{Error, Result};
 use crate::git::Repo;
@@ -50,8 +52,14 @@ pub fn sync(repo: &Repo, recovery: Option<Recovery>) -> Result<Synced> {
     let mut synced = Synced { remote: LedgerNames::of(repo).remote, ..Synced::default() };
     lessons::catch_up(repo)?;
     synced.ended_proposal = fetch(repo)?.ended_proposal;
+    // If this fails, the next sync asks again.
+    let _ = learn_default_branch(repo);
+    let was_empty = remote::is_empty(repo)?;
     let outcomes =
         [proofs::exchange(repo, &mut synced), lessons::exchange(repo, recovery, &mut synced)];
+    if was_empty && !synced.published.is_empty() {
+        synced.warnings.push(Warning::FirstBranch(synced.remote.clone()));
+    }
     synced.proposal = Proposal::branch(repo)?;
     synced.failures.extend(outcomes.into_iter().rev().filter_map(Result::err));
     Ok(synced)

@@ -13,7 +13,7 @@ use crate::verdict::{
 };
 use crate::warning::Warning;
 
-const RUN_SETTING: &str = "lessons.runOnPush";
+pub const RUN_SETTING: &str = "lessons.runOnPush";
 
 #[derive(Default, Serialize)]
 pub struct PushVerdict {
@@ -63,11 +63,7 @@ pub fn judge_push(
         Err(error) => {
             let may_be_mended = matches!(
                 error.code,
-                Code::NotSynced
-                    | Code::NoLedger
-                    | Code::Incomplete
-                    | Code::Rewritten
-                    | Code::InvalidLesson
+                Code::NotSynced | Code::NoLedger | Code::Incomplete | Code::InvalidLesson
             );
             (may_be_mended, false)
         }

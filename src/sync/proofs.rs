@@ -6,21 +6,21 @@ use super::Synced;
 use super::push::{Outgoing, push};
 use crate::error::Result;
 use crate::git::{Oid, Repo};
-use crate::ledger::LedgerNames;
+use crate::ledger::{LedgerNames, local_proofs, move_local_proofs};
 use crate::proof::union_of_lines;
 
 pub(super) fn exchange(repo: &Repo, synced: &mut Synced) -> Result<()> {
     let tracking = LedgerNames::of(repo).tracking_notes();
     let pushed = push(repo, LedgerNames::NOTES, &tracking, || {
         let lock = repo.lock()?;
-        let (local, remote) = (repo.resolve(LedgerNames::NOTES)?, repo.resolve(&tracking)?);
+        let (local, remote) = (local_proofs(repo)?, repo.resolve(&tracking)?);
         let joined = match (local, remote) {
             (None, None) => return Ok(None),
             (Some(only), None) | (None, Some(only)) => only,
             (Some(local), Some(remote)) => join(repo, local, remote)?,
         };
         if Some(joined) != local {
-            repo.move_ref(&lock, LedgerNames::NOTES, local, joined, "sync")?;
+            move_local_proofs(repo, &lock, joined, "sync")?;
             synced.proofs_received = true;
         }
         Ok((Some(joined) != remote).then_some(Outgoing { commit: joined, after: remote }))
@@ -31,10 +31,7 @@ pub(super) fn exchange(repo: &Repo, synced: &mut Synced) -> Result<()> {
 
 /// Whether this clone has proofs that the remote lacked when it was last asked.
 pub(super) fn are_unpublished(repo: &Repo) -> Result<bool> {
-    match (
-        repo.resolve(LedgerNames::NOTES)?,
-        repo.resolve(&LedgerNames::of(repo).tracking_notes())?,
-    ) {
+    match (local_proofs(repo)?, repo.resolve(&LedgerNames::of(repo).tracking_notes())?) {
         (Some(local), Some(remote)) => Ok(!repo.is_ancestor(local, remote)?),
         (local, _) => Ok(local.is_some()),
     }

@@ -42,7 +42,25 @@ impl<'r> Rules<'r> {
         Ok(rules)
     }
 
+    /// While the remote's ledger is rewritten, either version may be the one that binds the team,
+    /// so code is held to both.
     pub fn of(repo: &'r Repo, ledger: Ledger) -> Result<Self> {
+        let mut rules = Self::of_one(repo, ledger)?;
+        if let Some(tip) = rules.ledger.rewritten_as() {
+            let mut theirs = Self::of_one(repo, Ledger::at(repo, tip)?)?;
+            theirs
+                .lessons
+                .retain(|it| !rules.lessons.iter().any(|ours| differs_only_in_words(ours, it)));
+            rules.lessons.extend(theirs.lessons);
+            rules.lessons.sort_by_cached_key(|lesson| lesson.id.key());
+            rules.warnings.retain(|warning| !matches!(warning, Warning::Rewritten));
+            rules.warnings.push(Warning::HeldToBoth);
+            rules.unreadable = rules.unreadable.or(theirs.unreadable);
+        }
+        Ok(rules)
+    }
+
+    fn of_one(repo: &'r Repo, ledger: Ledger) -> Result<Self> {
         let catalog = Catalog::open(&ledger)?;
         let (broken, lessons) = (catalog.broken()?, catalog.enforced()?);
         let mut warnings = ledger.warnings();
@@ -104,4 +122,14 @@ impl<'r> Rules<'r> {
     pub(super) fn guards(&self, subject: &Subject) -> Result<Scan<'_>> {
         Scan::new(self.repo, self.holding(subject), &self.ledger.settings().docs)
     }
+}
+
+fn differs_only_in_words(one: &Lesson, other: &Lesson) -> bool {
+    let wordless = |lesson: &Lesson| Lesson {
+        title: String::new(),
+        symptom: None,
+        fix: None,
+        ..lesson.clone()
+    };
+    one.id == other.id && wordless(one) == wordless(other)
 }

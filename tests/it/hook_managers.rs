@@ -1,4 +1,4 @@
-//! The gate under the real husky, lefthook and pre-commit, on the pushes that each would skip.
+//! The gate under each real hook manager, on the pushes that each would skip.
 
 use crate::sandbox::{Run, Sandbox, tool};
 
@@ -143,4 +143,38 @@ fn the_shipped_pre_commit_hook_judges_the_push_that_it_is_told_of() {
 
     repo.git(["rm", "-q", ORDERS]);
     push(repo.commit_all("Only delete"), &["main"]).exits(1).says(REFUSED);
+}
+
+#[test]
+fn simple_git_hooks_is_told_to_leave_the_gate_alone() {
+    let Some(repo) = clone_for("simple-git-hooks") else { return };
+    repo.write("package.json", r#"{ "simple-git-hooks": { "pre-commit": "true" } }"#).init();
+
+    repo.run("simple-git-hooks", [""; 0]).succeeds();
+
+    assert_gated(&repo);
+    assert_uninstalls(&repo);
+}
+
+#[test]
+fn under_simple_git_hooks_the_gate_runs_before_its_command_and_shares_its_input() {
+    let Some(repo) = clone_for("simple-git-hooks") else { return };
+    let theirs = "{\r\n\t\"pre-push\": \"cat >>.git/pushed\"\r\n}\r\n";
+    repo.write("package.json", "{}").write(".simple-git-hooks.json", theirs).init();
+
+    repo.run("simple-git-hooks", [""; 0]).succeeds();
+
+    assert_gated(&repo);
+    assert!(repo.read(".git/pushed").contains("refs/heads/harmless"));
+    assert_uninstalls(&repo);
+    assert_eq!(repo.read(".simple-git-hooks.json"), theirs);
+}
+
+#[test]
+fn a_simple_git_hooks_config_that_is_a_program_gets_instructions() {
+    let repo = Sandbox::new();
+    repo.write(".simple-git-hooks.cjs", "module.exports = { 'pre-commit': 'true' }\n");
+
+    repo.lessons(["init"]).succeeds().says("preserveUnused: ['pre-push']");
+    repo.lessons(["doctor"]).says("simple-git-hooks will drop the gate");
 }

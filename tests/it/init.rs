@@ -1,6 +1,6 @@
 //! `init`, and the hook that it installs.
 
-use crate::sandbox::{Run, Sandbox};
+use crate::sandbox::{Run, Sandbox, tool};
 
 const HOOK: &str = ".git/hooks/pre-push";
 
@@ -147,4 +147,118 @@ fn when_it_cannot_check_the_hook_refuses_and_says_why() {
         .exits(1)
         .says("cannot check this push")
         .says("no lessons ledger");
+}
+
+#[test]
+fn a_linked_hook_keeps_its_name_its_target_and_its_neighbours() {
+    let repo = with_remote();
+    let dispatch = r#"cat "$(dirname "$(readlink -f "$0")")/greeting" "$(dirname "$0")/../../README.md"
+        for step in "$0".d/*; do "$step" || exit; done"#;
+    repo.write_script("ci/dispatch", dispatch).write("ci/greeting", "from the team\n");
+    repo.run("ln", ["-s", "../../ci/dispatch", HOOK]).succeeds();
+    repo.init().write_script(".git/hooks/pre-push.d/lint", "echo lint says no; exit 1");
+    repo.lessons(["doctor"]).says("init would update the pre-push hook");
+
+    push(repo.init().commit_all("More"))
+        .exits(1)
+        .says("from the team\n# Shop")
+        .says("lint says no");
+
+    repo.lessons(["init", "--uninstall"]).succeeds();
+    push(&repo).exits(1).says("lint says no");
+    assert!(!repo.dir.join(".git/hooks.before-lessons").exists());
+}
+
+#[test]
+fn a_hook_that_the_first_release_renamed_gets_its_name_back() {
+    let repo = with_remote();
+    let call = r#"[ ! -x "$0.before-lessons" ] || exec "$0.before-lessons" "$@""#;
+    repo.write_script(HOOK, &format!("# >>> git lessons >>>\n# <<< git lessons <<<\n{call}"));
+    repo.write_script(".git/hooks/pre-push.before-lessons", "echo \"I am ${0##*/}.\"");
+
+    push(repo.init().commit_all("More")).succeeds().says("I am pre-push.");
+}
+
+#[test]
+fn uninstalling_from_a_shared_hook_leaves_the_other_repositories_gated() {
+    for share in
+        ["git config --global core.hooksPath ~/hooks", "rm -r .git/hooks; ln -s ~/hooks .git/hooks"]
+    {
+        let repo = with_remote();
+        let other = repo.beside("remote.git").clone_as("other", &[]);
+        for clone in [&repo, &other] {
+            clone.run("sh", ["-c", &format!("mkdir -p ~/hooks; {share}")]).succeeds();
+            drift(clone.init().switch("side"));
+        }
+
+        repo.lessons(["init", "--uninstall"]).succeeds().says("other repositories may use");
+        repo.lessons(["init", "--uninstall"]).succeeds().says("Nothing is installed");
+
+        push(&other).exits(1).says("unverified");
+        push(&repo).succeeds();
+        push(repo.init().commit("README.md", "again")).exits(1).says("unverified");
+    }
+}
+
+#[test]
+fn a_link_to_a_gated_hook_stays_a_link() {
+    let repo = with_remote();
+    let theirs = repo.home().join("their-hook");
+    repo.write_script(&theirs, "# >>> git lessons >>>\n# <<< git lessons <<<\ntrue");
+    repo.run("ln", ["-s", theirs.to_str().unwrap(), HOOK]).succeeds();
+
+    push(drift(repo.init())).exits(1).says("unverified");
+    repo.lessons(["init", "--uninstall"]).succeeds();
+
+    assert!(repo.dir.join(HOOK).is_symlink() && repo.read(&theirs).contains("hook pre-push"));
+}
+
+#[test]
+fn files_of_git_lfs_are_uploaded_when_it_comes_after_init_and_after_uninstall() {
+    let Some(_) = tool("git-lfs") else { return };
+    let repo = with_remote();
+    repo.git(["lfs", "install", "--skip-repo"]);
+    repo.init().git(["lfs", "track", "*.psd"]);
+    let uploaded = || {
+        let objects = walkdir::WalkDir::new(repo.beside("remote.git").dir.join("lfs/objects"));
+        objects.into_iter().flatten().filter(|entry| entry.file_type().is_file()).count()
+    };
+
+    push(repo.commit("one.psd", "pixels")).succeeds();
+    assert_eq!(uploaded(), 1);
+    repo.lessons(["doctor"]).omits("LFS");
+
+    repo.commit("two.psd", "more pixels").lessons(["init", "--uninstall"]).succeeds();
+    push(&repo).succeeds();
+    assert_eq!(uploaded(), 2);
+    repo.git(["lfs", "install"]);
+
+    repo.write_script(HOOK, "true").init().lessons(["doctor"]).says("does not call Git LFS");
+}
+
+#[test]
+fn init_and_doctor_say_that_jujutsu_runs_no_hook() {
+    let repo = with_remote();
+    repo.write(".jj/.gitignore", "/*\n");
+
+    repo.lessons(["init"]).succeeds().says("`jj git push` runs no git hook");
+    repo.lessons(["doctor"]).succeeds().says("`jj git push` runs no git hook");
+}
+
+#[test]
+fn init_has_pushes_run_checks_unless_someone_has_chosen() {
+    let repo = with_remote();
+    let local = || repo.run("git", ["config", "--local", "lessons.runOnPush"]).stdout;
+    repo.init();
+    assert_eq!(local(), "", "the global config says false");
+
+    repo.git(["config", "--global", "--unset", "lessons.runOnPush"]);
+    repo.lessons(["init"]).succeeds().says("by setting lessons.runOnPush");
+    assert_eq!(local(), "true\n");
+    repo.lessons(["init", "--uninstall"]).succeeds();
+    assert_eq!(local(), "");
+
+    repo.git(["config", "lessons.runOnPush", "false"]);
+    repo.init().lessons(["init", "--uninstall"]).succeeds();
+    assert_eq!(local(), "false\n");
 }

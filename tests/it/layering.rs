@@ -175,8 +175,8 @@ fn the_files_of_a_module_do_not_use_each_other_in_a_ring() {
 fn no_public_type_has_the_name_of_another() {
     let definition = Regex::new(r"(?m)^\s*pub\S* (?:struct|enum|trait|type) (\w+)").unwrap();
     let mut homes = BTreeMap::<String, BTreeSet<String>>::new();
-    // `no_api.rs` is compiled in the place of `api.rs`.
-    for (_, file, code) in sources().into_iter().filter(|it| !it.1.ends_with("no_api.rs")) {
+    // A file such as `no_api.rs` is compiled in the place of `api.rs`.
+    for (_, file, code) in sources().into_iter().filter(|it| !it.1.contains("/no_")) {
         for found in definition.captures_iter(&code) {
             homes.entry(found[1].to_owned()).or_default().insert(file.clone());
         }

@@ -46,6 +46,7 @@ mod pushing;
 mod reading;
 #[cfg(feature = "mcp")]
 mod real_agents;
+mod remotes;
 mod repeats;
 mod report;
 mod repositories;

@@ -31,6 +31,7 @@ fn follow(page: &str) {
         )
         .commit_all("fix: a retried payment charged the card twice")
         .add_remote();
+    repo.git(["config", "--global", "--unset", "lessons.runOnPush"]);
     let commands = console_commands(page);
     assert!(commands.len() > 3);
 
@@ -66,7 +67,7 @@ fn the_demo_plays_to_its_end_and_touches_nothing() {
         .says("made up")
         .says("app/renewals.py:1")
         .says("filter by the customer too")
-        .says("stale  owner-scope")
+        .says("failing  owner-scope")
         .says("FAIL: customer-a");
     assert_eq!(listing(), before);
 }

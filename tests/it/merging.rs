@@ -146,3 +146,45 @@ fn ledgers_that_were_started_apart_merge() {
     assert!(ann.knows("his") && bob.knows("hers"));
     assert_eq!(ann.git(["rev-list", "--max-parents=0", "--count", "lessons"]), "2");
 }
+
+/// `undo` tells whose a change is by its author.
+fn two_people() -> (Sandbox, Sandbox) {
+    let Team { ann, bob, .. } = Team::new();
+    (ann, bob.with_env("GIT_AUTHOR_EMAIL", "bob@example.com"))
+}
+
+#[test]
+fn undo_after_a_merge_takes_back_our_change_and_keeps_theirs() {
+    let (ann, bob) = two_people();
+    ann.update("shared", "--symptom", "hers").sync();
+    bob.update("shared", "--fix", "his").sync();
+
+    bob.lessons(["undo"]).succeeds().says("Update shared: fix");
+
+    let lesson = bob.lesson("shared");
+    assert_eq!([&lesson["fix"], &lesson["symptom"]], ["old", "hers"]);
+}
+
+#[test]
+fn undo_follows_a_lesson_that_a_merge_numbered_and_leaves_its_namesake() {
+    let (ann, bob) = two_people();
+    ann.advise("retry", "hers").sync();
+    bob.advise("retry", "his").update("retry", "--tags", "net").sync();
+
+    bob.lessons(["undo"]).succeeds();
+    assert!(bob.lesson("retry-2")["tags"].is_null());
+    bob.lessons(["undo"]).succeeds();
+
+    assert!(!bob.knows("retry-2"));
+    assert_eq!(bob.lesson("retry")["fix"], "hers");
+}
+
+#[test]
+fn undo_refuses_where_a_merge_gave_the_value_to_someone_else() {
+    let (ann, bob) = two_people();
+    ann.update("shared", "--fix", "hers").sync();
+    bob.update("shared", "--fix", "his").sync();
+
+    bob.lessons(["undo"]).exits(2).says("has changed since");
+    assert_eq!(bob.lesson("shared")["fix"], "hers");
+}

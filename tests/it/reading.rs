@@ -202,3 +202,29 @@ fn brief_takes_paths_as_record_does() {
         repo.lessons(["brief", "--path", paths]).succeeds().says("scope");
     }
 }
+
+#[test]
+fn a_misspelt_key_fails_lint_and_the_last_good_version_stands_in() {
+    let repo = Sandbox::with_lesson("scope", "app.py");
+    let text = repo.git(["show", "lessons:lessons/scope.md"]).replace("files:", "file:");
+    repo.commit_to_ledger("lessons/scope.md", text + "\n").commit("app.py", "broken\n");
+
+    repo.lessons(["lint"]).exits(1).says("did you mean `files`?");
+    repo.lessons(["gate", "--base", "HEAD^"]).exits(1).says("last good version stands in");
+}
+
+#[test]
+fn a_lesson_that_was_always_misspelt_opens_and_stops_gates_only_if_it_guards_less() {
+    for (key, gate) in [("tag", 0), ("file", 2)] {
+        let repo = Sandbox::with_ledger();
+        let text = format!("---\ntype: rule\ntitle: Old\n{key}: app\n---\n");
+        repo.commit_to_ledger("lessons/old.md", &text).commit("app", "x");
+
+        repo.lessons(["show", "old"]).succeeds().says("Old");
+        repo.lessons(["list"]).succeeds().says("Old").omits("left out");
+        assert_eq!(repo.exported()["old"][key], "app");
+        repo.lessons(["lint"]).exits(1).says("has no effect");
+        repo.lessons(["gate", "--base", "HEAD^"]).exits(gate);
+        repo.lessons_with_input(["record", "--stdin", "--id", "new"], &text).exits(gate);
+    }
+}

@@ -103,6 +103,10 @@ impl Sandbox {
         self.git(["init", "-q", "--bare", &format, remote.path()]);
         self.git(["remote", "add", "origin", &remote.url()]);
         self.git(["push", "-q", "-u", "origin", "main"]);
+        if self.dir.join(".git/lessons").exists() {
+            // The hook publishes nothing ahead of a remote's first branch.
+            self.git(["push", "-q", "origin", "main"]);
+        }
         remote
     }
 

@@ -392,21 +392,43 @@ fn a_push_elsewhere_publishes_nothing_and_one_that_carries_the_ledger_goes_throu
 }
 
 #[test]
-fn no_gate_passes_on_the_local_branch_alone_after_a_rewrite_was_fetched() {
+fn after_a_rewrite_code_is_held_to_both_ledgers_and_nothing_is_published() {
     let Team { ann, bob, remote } = Team::new();
-    ann.govern("guard", "README.md").sync();
+    bob.commit("his.txt", "fine\n").govern("only-here", "his.txt").git([
+        "push",
+        "-q",
+        "--no-verify",
+    ]);
+    bob.lessons(["verify", "only-here"]).succeeds();
+    ann.govern("only-there", "README.md").sync();
     let purged = remote.git(["commit-tree", "-m", "Purge", "lessons^{tree}"]);
     remote.git(["update-ref", "refs/heads/lessons", &purged]);
-    bob.commit("README.md", "broken\n").git(["fetch", "-q"]);
+    bob.git(["fetch", "-q"]);
+    let published = || remote.git(["for-each-ref", "refs/heads/lessons", "refs/notes"]);
+    let before = published();
 
-    for gate in [&["gate", "--base", "origin/main"][..], &["drift", "--gate"], &["scan"]] {
-        bob.lessons(gate).exits(2).says("was rewritten").says("git lessons sync");
+    for (path, id) in [("README.md", "only-there"), ("his.txt", "only-here")] {
+        bob.commit(path, "broken\n").lessons(["gate", "--base", "origin/main"]).exits(1).says(id);
+        bob.run("git", ["push"]).exits(1).says(id).says("held to both");
+        bob.git(["reset", "-q", "--hard", "HEAD^"]);
     }
-    bob.run("git", ["push"]).exits(1).says("was rewritten");
-    bob.lessons(["brief", "--task", "about shared"]).succeeds();
+    bob.commit("notes.txt", "x").run("git", ["push"]).succeeds().says("was rewritten");
+    bob.commit("README.md", "fine\n").lessons(["reverify", "--yes"]).succeeds();
+    bob.run("git", ["push"]).succeeds();
 
-    bob.lessons(["sync", "--adopt"]).succeeds();
-    bob.lessons(["gate", "--base", "origin/main"]).exits(1).says("guard");
+    assert_eq!(published(), before);
+}
+
+#[test]
+fn after_the_ledger_was_deleted_a_push_is_held_to_this_clones() {
+    let Team { bob, remote, .. } = Team::new();
+    bob.govern("guard", "README.md").sync();
+    remote.git(["update-ref", "-d", "refs/heads/lessons"]);
+    bob.git(["fetch", "-q", "--prune"]);
+
+    bob.commit("notes.txt", "x").run("git", ["push"]).succeeds().says("rewritten or deleted");
+    bob.commit("README.md", "broken\n").run("git", ["push"]).exits(1).says("guard");
+    assert_eq!(remote.git(["branch", "--list", "lessons"]), "");
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! Wiring coding agents to the hooks and the MCP server, through their settings in the repository.
 
 mod agent;
-mod json;
 mod part;
 mod wiring;
 
@@ -171,8 +170,4 @@ fn read_settings(path: &Path) -> Result<(String, String)> {
 fn kept_in(repo: &Repo, name: &str) -> Kept {
     let pointer = |place: &String| Some(place.strip_prefix(name)?.strip_prefix('#')?.to_owned());
     repo.config_all(KEPT_SETTING).iter().filter_map(pointer).collect()
-}
-
-fn newline_of(text: &str) -> &'static str {
-    if text.contains("\r\n") { "\r\n" } else { "\n" }
 }

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item};
 
-use super::json::{Json, split};
-use super::newline_of;
 use crate::error::{Code, Context, Error, Result};
+use crate::setup::json::newline_of;
+use crate::setup::json::{Json, split};
 
 const SERVER: &str = "lessons";
 const TOML_SERVER: &str = "[mcp_servers.lessons]\ncommand = \"git-lessons\"\nargs = [\"mcp\"]";

@@ -6,10 +6,10 @@ use std::path::Path;
 use serde_json::Value;
 use strum::IntoEnumIterator;
 
-use super::json::Json;
 use super::part::{Kept, WiringPart, event_of, our_hooks};
 use super::{WiredAgent, read_settings};
 use crate::git::Repo;
+use crate::setup::json::Json;
 
 const PLUGIN: &str = "the git-lessons plugin";
 const CLAUDE_SETTINGS: &str = ".claude/settings.json";

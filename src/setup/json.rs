@@ -81,6 +81,11 @@ impl Json {
         })
     }
 
+    /// Changes a value that is there.
+    pub fn replace(&mut self, pointer: &str, value: &Value) -> Result<()> {
+        self.rewrite(&self.node(pointer)?, |parts| *parts = vec![value.to_string()])
+    }
+
     fn insert(&mut self, pointer: &str, key: Option<&str>, value: &Value) -> Result<()> {
         let list = self.node(pointer)?;
         let (children, last) = (list.children(), list.children_exclude_trivia_and_tokens().pop());
@@ -93,7 +98,7 @@ impl Json {
         let new = if last.is_some() && !ends_a_line {
             format!(" {key}{value}{comma}")
         } else {
-            let newline = super::newline_of(&self.root.to_string());
+            let newline = newline_of(&self.root.to_string());
             let step = self.root.single_indent_text().unwrap_or_else(|| "  ".into());
             let line_of = |node| {
                 let indent = with_ancestors(node).find_map(|it| it.indent_text());
@@ -131,6 +136,10 @@ impl Json {
         *self = Self::parse(text)?;
         Ok(())
     }
+}
+
+pub fn newline_of(text: &str) -> &'static str {
+    if text.contains("\r\n") { "\r\n" } else { "\n" }
 }
 
 /// A pointer's parent, and its last name.
