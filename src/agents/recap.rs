@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::journal::stats::{SplitRates, split_at};
 use crate::learn::holdout::{self, Comparison};
-use crate::ledger::{Ledger, Revision, name_at};
+use crate::ledger::{Ledger, LedgerRevision, name_at};
 use crate::lesson::LessonId;
 use crate::report::activity::{self, Activity, TimedActivity};
 use crate::report::{Repeated, repeats};
@@ -91,7 +91,7 @@ pub fn recap(repo: &Repo, ledger: &Ledger, catalog: &Catalog, since: Timestamp) 
 fn recorded(ledger: &Ledger, since: Timestamp) -> Result<Vec<LedgerWrite>> {
     let mut recorded = Vec::new();
     for revision in ledger.revisions()? {
-        let Revision { commit, changes } = revision?;
+        let LedgerRevision { commit, changes } = revision?;
         if commit.time < since {
             break;
         }

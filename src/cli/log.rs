@@ -8,7 +8,7 @@ use super::reading::LedgerArg;
 use super::ui::{DIM, Outcome, Report, Text, Ui, WARN};
 use crate::error::Result;
 use crate::git::{PathChange, Repo};
-use crate::ledger::{Ledger, Revision, name_at};
+use crate::ledger::{Ledger, LedgerRevision, name_at};
 use crate::lesson::{LessonId, MAX_LESSON_BYTES};
 use crate::text::unified_diff;
 
@@ -56,7 +56,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     };
     let mut commits = Vec::new();
     for revision in ledger.revisions()? {
-        let Revision { commit, mut changes } = revision?;
+        let LedgerRevision { commit, mut changes } = revision?;
         if args.limit == Some(commits.len()) {
             break;
         }

@@ -7,7 +7,7 @@ use super::event::{Agent, Body, Event, EventKey, Session, ShellCommand};
 use super::import::import_in;
 use super::readers::cursor_command_id;
 use super::recall::{self, day};
-use super::scope::{ImportScope, Origin};
+use super::scope::{ImportScope, TranscriptOrigin};
 use super::settings::{self, JournalSettings};
 use super::store::Journal;
 use crate::error::Result;
@@ -32,7 +32,7 @@ pub fn open_for(repo: &Repo, session: Option<&Session>) -> Result<Option<Journal
     }
     let settings = JournalSettings::of(repo);
     if let Some(session) = session.filter(|_| !settings.deny.is_empty()) {
-        let scope = ImportScope::new(repo, &settings, Origin::Given)?;
+        let scope = ImportScope::new(repo, &settings, TranscriptOrigin::Given)?;
         if session.cwd.iter().chain(&session.source).any(|path| scope.denies(path)) {
             return Ok(None);
         }
@@ -51,7 +51,7 @@ pub fn keep_current(
 ) -> Result<()> {
     let mut settings = JournalSettings::of(repo);
     settings.keep_raw &= moment == SessionMoment::Idle;
-    let scope = ImportScope::new(repo, &settings, Origin::Hooked)?;
+    let scope = ImportScope::new(repo, &settings, TranscriptOrigin::Hooked)?;
     import_in(scope, journal, &settings, &[transcript.to_owned()], &|_, _| {}).map(drop)
 }
 

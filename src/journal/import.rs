@@ -13,7 +13,7 @@ use super::discover::{self, TranscriptFile};
 use super::event::{Event, EventKey, Session};
 use super::readers::{self, Recognized, Transcript, TranscriptFormat};
 use super::redact::Redactor;
-use super::scope::{ImportScope, Origin};
+use super::scope::{ImportScope, TranscriptOrigin};
 use super::settings::JournalSettings;
 use super::store::{EventBatch, Journal, PreparedEvent, ReadMark};
 use crate::error::{Code, Error, Result};
@@ -56,7 +56,7 @@ pub fn import(
     paths: &[PathBuf],
     progress: &dyn Fn(u64, u64),
 ) -> Result<Imported> {
-    let origin = if paths.is_empty() { Origin::Found } else { Origin::Given };
+    let origin = if paths.is_empty() { TranscriptOrigin::Found } else { TranscriptOrigin::Given };
     import_in(ImportScope::new(repo, settings, origin)?, journal, settings, paths, progress)
 }
 

@@ -19,7 +19,7 @@ pub enum Admission {
 
 /// How the transcripts were come by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
+pub enum TranscriptOrigin {
     /// In the agents' folders, among those of other repositories.
     Found,
     /// Named by the user.
@@ -32,7 +32,7 @@ pub struct ImportScope {
     /// The work trees, innermost first.
     pub roots: Vec<String>,
     pub has_allowed: bool,
-    origin: Origin,
+    origin: TranscriptOrigin,
     allow: GlobSet,
     deny: GlobSet,
     /// Changes whenever a session might be judged differently.
@@ -40,7 +40,11 @@ pub struct ImportScope {
 }
 
 impl ImportScope {
-    pub fn new(repo: &Repo, settings: &JournalSettings, origin: Origin) -> Result<ImportScope> {
+    pub fn new(
+        repo: &Repo,
+        settings: &JournalSettings,
+        origin: TranscriptOrigin,
+    ) -> Result<ImportScope> {
         let mut roots: Vec<String> =
             repo.work_trees()?.iter().map(|root| slashed(&root.to_string_lossy())).collect();
         roots.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
@@ -62,11 +66,11 @@ impl ImportScope {
     pub fn admission(&self, cwd: Option<&str>) -> Admission {
         match cwd {
             Some(cwd) if self.denies(cwd) => Admission::Denied,
-            _ if self.origin == Origin::Given => Admission::Wanted,
+            _ if self.origin == TranscriptOrigin::Given => Admission::Wanted,
             Some(cwd) if self.allow.is_match(slashed(cwd)) || self.contains(cwd) => {
                 Admission::Wanted
             }
-            None if self.origin == Origin::Hooked => Admission::Wanted,
+            None if self.origin == TranscriptOrigin::Hooked => Admission::Wanted,
             Some(_) | None => Admission::Foreign,
         }
     }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::confidence::{Confidence, Counts};
 use super::draft::{self, Wording};
 use super::known_error::KnownError;
-use super::note::{Decision, HoldoutGroup, MendedCode};
+use super::note::{CandidateDecision, HoldoutGroup, MendedCode};
 use super::session::{DatedDecision, Episode, Evidence, HintTrial};
 use crate::error::Result;
 use crate::git::Repo;
@@ -222,11 +222,14 @@ impl Candidate {
 
     fn apply(&mut self, dated: &DatedDecision) {
         match &dated.decided.decision {
-            Decision::Worded(wording) => (self.wording, self.worded) = (wording.clone(), true),
-            Decision::Pinned | Decision::Unpinned if self.status == CandidateStatus::Rejected => {}
-            Decision::Rejected => self.status = CandidateStatus::Rejected,
-            Decision::Pinned => self.status = CandidateStatus::Pinned,
-            Decision::Unpinned => {
+            CandidateDecision::Worded(wording) => {
+                (self.wording, self.worded) = (wording.clone(), true)
+            }
+            CandidateDecision::Pinned | CandidateDecision::Unpinned
+                if self.status == CandidateStatus::Rejected => {}
+            CandidateDecision::Rejected => self.status = CandidateStatus::Rejected,
+            CandidateDecision::Pinned => self.status = CandidateStatus::Pinned,
+            CandidateDecision::Unpinned => {
                 self.status = CandidateStatus::Candidate;
                 self.last_used = self.last_used.max(dated.time);
             }
@@ -287,10 +290,15 @@ mod tests {
         (id_of(&episode.error), HintUse { counts: Counts { passed, failed }, last: None })
     }
 
-    fn status(passed: u32, failed: u32, decisions: &[Decision], on_day: i64) -> CandidateStatus {
+    fn status(
+        passed: u32,
+        failed: u32,
+        decisions: &[CandidateDecision],
+        on_day: i64,
+    ) -> CandidateStatus {
         let only = episode("KeyError: 'id'", 0);
         // The id is one that an earlier way of fingerprinting might have given.
-        let dated = |decision: &Decision| DatedDecision {
+        let dated = |decision: &CandidateDecision| DatedDecision {
             time: day(0),
             decided: Decided { id: "old".parse().unwrap(), failure: 0, decision: decision.clone() },
         };
@@ -309,13 +317,13 @@ mod tests {
 
     #[test]
     fn a_pin_outlasts_evidence_and_time_and_a_ban_outlasts_a_pin() {
-        assert_eq!(status(0, 7, &[Decision::Pinned], 400), CandidateStatus::Pinned);
+        assert_eq!(status(0, 7, &[CandidateDecision::Pinned], 400), CandidateStatus::Pinned);
         assert_eq!(
-            status(0, 7, &[Decision::Pinned, Decision::Unpinned], 1),
+            status(0, 7, &[CandidateDecision::Pinned, CandidateDecision::Unpinned], 1),
             CandidateStatus::Retired
         );
         assert_eq!(
-            status(9, 0, &[Decision::Rejected, Decision::Pinned], 1),
+            status(9, 0, &[CandidateDecision::Rejected, CandidateDecision::Pinned], 1),
             CandidateStatus::Rejected
         );
     }

@@ -3,7 +3,7 @@
 use super::bug;
 use super::candidate::{Candidate, CandidateStatus, MOST_ACTIVE};
 use super::draft::Wording;
-use super::note::{Decided, Decision, Note};
+use super::note::{CandidateDecision, Decided, Note};
 use super::standing::Learned;
 use super::store::DECISIONS;
 use crate::author::{self, Written};
@@ -28,7 +28,7 @@ pub fn reject(repo: &Repo, id: &str) -> Result<Candidate> {
     let learned = Learned::load(repo)?;
     match learned.candidate(id)? {
         banned if banned.status == CandidateStatus::Rejected => Ok(banned.clone()),
-        _ => decide(repo, undecided(&learned, id)?, Decision::Rejected),
+        _ => decide(repo, undecided(&learned, id)?, CandidateDecision::Rejected),
     }
 }
 
@@ -40,11 +40,11 @@ pub fn pin(repo: &Repo, id: &str) -> Result<Candidate> {
         return Err(Error::new(Code::TooLarge, format!("{MOST_ACTIVE} candidates are pinned"))
             .hint("accept or unpin one first."));
     }
-    decide(repo, candidate, Decision::Pinned)
+    decide(repo, candidate, CandidateDecision::Pinned)
 }
 
 pub fn unpin(repo: &Repo, id: &str) -> Result<Candidate> {
-    decide(repo, undecided(&Learned::load(repo)?, id)?, Decision::Unpinned)
+    decide(repo, undecided(&Learned::load(repo)?, id)?, CandidateDecision::Unpinned)
 }
 
 /// Gives a candidate better words. Its status and confidence stay as they were.
@@ -54,15 +54,15 @@ pub fn word(repo: &Repo, id: &str, wording: &Wording) -> Result<Candidate> {
     decide(repo, candidate, worded(candidate, wording)?)
 }
 
-pub(super) fn worded(candidate: &Candidate, wording: &Wording) -> Result<Decision> {
+pub(super) fn worded(candidate: &Candidate, wording: &Wording) -> Result<CandidateDecision> {
     let mut wording = wording.validated()?;
     if wording.symptom.is_empty() {
         wording.symptom.clone_from(&candidate.wording.symptom);
     }
-    Ok(Decision::Worded(wording))
+    Ok(CandidateDecision::Worded(wording))
 }
 
-pub(super) fn note(repo: &Repo, candidate: &Candidate, decision: Decision) -> Result<()> {
+pub(super) fn note(repo: &Repo, candidate: &Candidate, decision: CandidateDecision) -> Result<()> {
     let (id, failure) = (candidate.id.clone(), candidate.latest().failed_event);
     let session = Session::new(Agent::Lessons, DECISIONS);
     Note::Decided(Decided { id, failure, decision }).write(
@@ -73,7 +73,7 @@ pub(super) fn note(repo: &Repo, candidate: &Candidate, decision: Decision) -> Re
 }
 
 /// Notes a decision, and returns the candidate as it then stands.
-fn decide(repo: &Repo, candidate: &Candidate, decision: Decision) -> Result<Candidate> {
+fn decide(repo: &Repo, candidate: &Candidate, decision: CandidateDecision) -> Result<Candidate> {
     note(repo, candidate, decision)?;
     Learned::load(repo)?.candidate(candidate.id.as_str()).cloned()
 }

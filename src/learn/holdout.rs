@@ -25,12 +25,12 @@ pub struct Comparison {
     pub shown: Counts,
     pub withheld: Counts,
     /// `None` while there are too few.
-    pub difference: Option<Difference>,
+    pub difference: Option<RateDifference>,
 }
 
 /// The pass rate with hints less that without, and its 95% interval.
 #[derive(Debug, Serialize)]
-pub struct Difference {
+pub struct RateDifference {
     pub estimate: f64,
     pub low: f64,
     pub high: f64,
@@ -104,7 +104,7 @@ impl Comparison {
             withheld.passed,
             withheld.total()
         );
-        let Some(Difference { estimate, low, high }) = self.difference else {
+        let Some(RateDifference { estimate, low, high }) = self.difference else {
             return format!("{groups} That is too few to compare: each group needs {FEWEST}.");
         };
         let reading = if low <= 0.0 && 0.0 <= high { ", which may be chance" } else { "" };
@@ -117,7 +117,7 @@ impl Comparison {
 }
 
 /// Newcombe's square-and-add interval, from each group's Jeffreys interval.
-fn difference(one: Counts, other: Counts) -> Difference {
+fn difference(one: Counts, other: Counts) -> RateDifference {
     let [(rate, under, over), (other_rate, other_under, other_over)] = [one, other].map(|counts| {
         let (passed, failed) = (f64::from(counts.passed), f64::from(counts.failed));
         let (rate, (low, high)) =
@@ -125,7 +125,7 @@ fn difference(one: Counts, other: Counts) -> Difference {
         (rate, (rate - low).max(0.0), (high - rate).max(0.0))
     });
     let estimate = rate - other_rate;
-    Difference {
+    RateDifference {
         estimate,
         low: estimate - under.hypot(other_over),
         high: estimate + over.hypot(other_under),

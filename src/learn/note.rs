@@ -65,12 +65,12 @@ pub struct Decided {
     pub id: LessonId,
     /// One of its failures, which still finds it if a later version fingerprints them otherwise.
     pub failure: i64,
-    pub decision: Decision,
+    pub decision: CandidateDecision,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Decision {
+pub enum CandidateDecision {
     Rejected,
     Pinned,
     Unpinned,

@@ -9,20 +9,20 @@ use crate::error::Result;
 use crate::git::{Commit, Oid, PathChange};
 
 /// A commit, and what it changed.
-pub struct Revision {
+pub struct LedgerRevision {
     pub commit: Commit,
     pub changes: Vec<PathChange>,
 }
 
 impl Ledger {
     /// Every commit, newest first. A merge counts only for what differs from all its parents.
-    pub fn revisions(&self) -> Result<impl Iterator<Item = Result<Revision>>> {
+    pub fn revisions(&self) -> Result<impl Iterator<Item = Result<LedgerRevision>>> {
         // A ledger that is too large to list is too large to compare.
         self.files()?;
         Ok(self.repo.history(&self.view.tips)?.map(|commit| self.revision(commit?)))
     }
 
-    pub(super) fn revision(&self, commit: Commit) -> Result<Revision> {
+    pub(super) fn revision(&self, commit: Commit) -> Result<LedgerRevision> {
         let repo = &self.repo;
         // A shallow clone's oldest commit names parents that are not here.
         let mut parents = commit
@@ -42,7 +42,7 @@ impl Ledger {
                 .collect();
             changes.retain(|change| differing.contains(&change.path));
         }
-        Ok(Revision { commit, changes })
+        Ok(LedgerRevision { commit, changes })
     }
 
     /// The newest version of `path` that `accept` takes.

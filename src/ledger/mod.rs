@@ -21,7 +21,7 @@ use rayon::prelude::*;
 pub use drafts::{Drafts, Proposal};
 pub use dropped::DroppedDraft;
 pub use edit::LedgerEdit;
-pub use history::Revision;
+pub use history::LedgerRevision;
 pub use local_proofs::{fetched_proofs, local_proofs, move_local_proofs};
 pub use names::LedgerNames;
 pub use settings::{

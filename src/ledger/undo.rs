@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use bstr::{BString, ByteSlice};
 
 use super::merge::{OnRemoval, Sides, merge};
-use super::{File, Ledger, LedgerEdit, Revision, name_at};
+use super::{File, Ledger, LedgerEdit, LedgerRevision, name_at};
 use crate::error::{Code, Error, Result};
 use crate::git::{Commit, Oid, PathChange, Repo};
 use crate::text::some_of;
@@ -13,14 +13,14 @@ use crate::text::some_of;
 const UNDOES: &str = "Undoes: ";
 
 /// Takes back `commit`, or else the user's last change that still stands, with a new commit.
-pub fn undo(repo: &Repo, commit: Option<Oid>) -> Result<Revision> {
+pub fn undo(repo: &Repo, commit: Option<Oid>) -> Result<LedgerRevision> {
     let mut edit = LedgerEdit::begin(repo)?;
     let ledger = edit.ledger();
     let target = match commit {
         Some(commit) => named_change(ledger, commit)?,
         None => last_change_by(ledger, &repo.user_email()?)?,
     };
-    let Revision { commit, changes } = ledger.revision(target)?;
+    let LedgerRevision { commit, changes } = ledger.revision(target)?;
     let Some(tree) = without(ledger, &commit, &changes)? else {
         let paths: Vec<_> = changes.iter().map(|change| &change.path).collect();
         let (subject, paths) = (commit.subject(), some_of(&paths, 3));
@@ -40,7 +40,7 @@ pub fn undo(repo: &Repo, commit: Option<Oid>) -> Result<Revision> {
         }
     }
     edit.commit(&format!("Undo \"{}\"\n\n{UNDOES}{}", commit.subject(), commit.id))?;
-    Ok(Revision { commit, changes })
+    Ok(LedgerRevision { commit, changes })
 }
 
 /// The ledger's tree with `changes` taken back; `None` if that would cost a later change.

@@ -1,6 +1,6 @@
 //! Diagram sources that nobody has rendered.
 
-use super::site::{Site, is_image, split};
+use super::site::{DocsSite, is_image, split};
 use crate::error::Result;
 use crate::finding::{Finding, FindingKind};
 use crate::text::extension;
@@ -14,7 +14,7 @@ pub fn is_source(path: &str) -> bool {
 
 /// The image is `flow.svg` or `flow.mmd.svg`, anywhere under the folder above the source's own:
 /// teams keep `diagrams/src/flow.mmd` apart from `diagrams/img/flow.svg`.
-pub fn check(site: &Site<'_, '_>, source: &str) -> Result<Option<Finding>> {
+pub fn check(site: &DocsSite<'_, '_>, source: &str) -> Result<Option<Finding>> {
     let (folder, name) = split(source);
     let (near, bare_name) = (split(folder).0, without_extension(name));
     for image in site.namesakes(source).iter().filter(|path| is_image(path)) {

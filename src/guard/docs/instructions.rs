@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::DocsRemark;
-use super::site::{Site, resolve, split};
+use super::site::{DocsSite, resolve, split};
 use crate::error::Result;
 use crate::finding::{Finding, FindingKind};
 use crate::ledger::DocsSettings;
@@ -30,7 +30,7 @@ pub fn over_budget(settings: &DocsSettings, path: &str, text: &str) -> Option<Fi
 }
 
 pub fn missing_paths(
-    site: &Site<'_, '_>,
+    site: &DocsSite<'_, '_>,
     path: &str,
     text: &str,
     page: &Page,
@@ -77,7 +77,7 @@ fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
 }
 
 /// Errs towards no: `origin/main`, `text/html`, `Node.js` and `example.com/a.html` are not paths.
-fn names_a_path(site: &Site<'_, '_>, page: &str, word: &str, is_code: bool) -> Result<bool> {
+fn names_a_path(site: &DocsSite<'_, '_>, page: &str, word: &str, is_code: bool) -> Result<bool> {
     let is_file = EXTENSIONS.split(' ').any(|known| known == extension(word));
     let Some((first, _)) = word.split_once('/') else {
         let is_product = word.starts_with(char::is_uppercase) && word.ends_with(".js");
@@ -88,7 +88,7 @@ fn names_a_path(site: &Site<'_, '_>, page: &str, word: &str, is_code: bool) -> R
     Ok(!is_host && (is_file || is_folder))
 }
 
-fn exists_from(site: &Site<'_, '_>, page: &str, word: &str) -> Result<bool> {
+fn exists_from(site: &DocsSite<'_, '_>, page: &str, word: &str) -> Result<bool> {
     for place in [resolve("", word), resolve(page, word)].into_iter().flatten() {
         if site.exists(&place)? {
             return Ok(true);
@@ -99,7 +99,7 @@ fn exists_from(site: &Site<'_, '_>, page: &str, word: &str) -> Result<bool> {
 
 /// People write `main.rs` or `cli/` for `src/cli/main.rs` and its folder. What lies outside the
 /// repository cannot be judged.
-fn is_found(site: &Site<'_, '_>, page: &str, word: &str) -> Result<bool> {
+fn is_found(site: &DocsSite<'_, '_>, page: &str, word: &str) -> Result<bool> {
     if resolve(page, word).is_none() || exists_from(site, page, word)? {
         return Ok(true);
     }

@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 
 use super::DocsRemark;
-use super::site::{Site, resolve};
+use super::site::{DocsSite, resolve};
 use crate::error::Result;
 use crate::markdown::Page;
 use crate::text::nearest;
@@ -34,7 +34,7 @@ impl LinkTarget {
     }
 }
 
-pub fn broken(site: &Site<'_, '_>, path: &str, page: &Page) -> Result<Vec<DocsRemark>> {
+pub fn broken(site: &DocsSite<'_, '_>, path: &str, page: &Page) -> Result<Vec<DocsRemark>> {
     let mut remarks = Vec::new();
     for link in &page.links {
         if let Some(target) = LinkTarget::of(path, &link.text)
@@ -46,7 +46,10 @@ pub fn broken(site: &Site<'_, '_>, path: &str, page: &Page) -> Result<Vec<DocsRe
     Ok(remarks)
 }
 
-fn fault(site: &Site<'_, '_>, LinkTarget { path, anchor }: &LinkTarget) -> Result<Option<String>> {
+fn fault(
+    site: &DocsSite<'_, '_>,
+    LinkTarget { path, anchor }: &LinkTarget,
+) -> Result<Option<String>> {
     if !site.exists(path)? {
         return Ok(Some(format!("there is no {path}")));
     }

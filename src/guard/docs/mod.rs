@@ -18,7 +18,7 @@ use crate::git::{Entry, Files, Oid, Repo, Source};
 use crate::ledger::DocsSettings;
 use crate::markdown::is_page;
 use crate::text::lines_around;
-use site::Site;
+use site::DocsSite;
 
 /// `lessons:allow docs` exempts a line from all of these scanners.
 const ALLOW_ID: &str = "docs";
@@ -28,7 +28,7 @@ type DocsRemark = (usize, String);
 
 /// Every flaw in `files`.
 pub(super) fn all(repo: &Repo, files: &Files<'_>, settings: &DocsSettings) -> Result<Vec<Finding>> {
-    let site = Site::new(repo, files, settings);
+    let site = DocsSite::new(repo, files, settings);
     let mut flaws = Vec::new();
     if settings.is_on() {
         for path in site.paths().filter(|path| settings.covers(path)) {
@@ -56,7 +56,7 @@ pub(super) fn added(
         changed.iter().filter_map(|entry| entry.path.to_str().ok()).filter(is_judged).collect();
     let flaws_in = |tree| -> Result<Vec<Finding>> {
         let files = repo.files(Source::Tree(tree), &[""])?;
-        let site = Site::new(repo, &files, settings);
+        let site = DocsSite::new(repo, &files, settings);
         let flaws: Result<Vec<_>> = paths.iter().map(|path| in_file(&site, path)).collect();
         Ok(flaws?.into_iter().flatten().collect())
     };
@@ -71,7 +71,7 @@ pub(super) fn added(
     Ok(flaws)
 }
 
-fn in_file(site: &Site<'_, '_>, path: &str) -> Result<Vec<Finding>> {
+fn in_file(site: &DocsSite<'_, '_>, path: &str) -> Result<Vec<Finding>> {
     let settings = site.settings;
     let mut flaws = Vec::new();
     if settings.diagrams && diagrams::is_source(path) {

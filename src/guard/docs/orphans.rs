@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::instructions::is_instruction_file;
 use super::links::LinkTarget;
-use super::site::{Site, is_image, stem};
+use super::site::{DocsSite, is_image, stem};
 use crate::error::Result;
 use crate::finding::{Finding, FindingKind};
 use crate::markdown::is_page;
@@ -24,7 +24,7 @@ const WELL_KNOWN: [&str; 8] = [
     "SUPPORT",
 ];
 
-pub fn find(site: &Site<'_, '_>) -> Result<Vec<Finding>> {
+pub fn find(site: &DocsSite<'_, '_>) -> Result<Vec<Finding>> {
     let reached = reached(site)?;
     let message = if reached.is_empty() {
         "there is no README.md to link to it"
@@ -46,7 +46,7 @@ fn needs_a_link(path: &str) -> bool {
     (is_page(path) || is_image(path)) && !is_hidden && !is_well_known && !is_instruction_file(path)
 }
 
-fn reached(site: &Site<'_, '_>) -> Result<HashSet<String>> {
+fn reached(site: &DocsSite<'_, '_>) -> Result<HashSet<String>> {
     let [hidden, top, docs] = README_FOLDERS.map(|folder| site.readme_of(folder));
     let mut todo: Vec<String> = hidden.into_iter().chain(top.or(docs)).map(String::from).collect();
     let mut reached: HashSet<String> = todo.iter().cloned().collect();

@@ -15,7 +15,7 @@ use crate::text::extension;
 const MAX_PAGE_BYTES: usize = 16 << 20;
 const IMAGES: [&str; 7] = ["png", "svg", "jpg", "jpeg", "gif", "webp", "avif"];
 
-pub struct Site<'a, 'r> {
+pub struct DocsSite<'a, 'r> {
     pub repo: &'a Repo,
     pub settings: &'a DocsSettings,
     files: &'a Files<'r>,
@@ -24,7 +24,7 @@ pub struct Site<'a, 'r> {
     by_stem: OnceCell<HashMap<&'a str, Vec<&'a str>>>,
 }
 
-impl<'a, 'r> Site<'a, 'r> {
+impl<'a, 'r> DocsSite<'a, 'r> {
     pub fn new(repo: &'a Repo, files: &'a Files<'r>, settings: &'a DocsSettings) -> Self {
         Self { repo, settings, files, anchors: RefCell::default(), by_stem: OnceCell::new() }
     }
