@@ -86,9 +86,11 @@ impl Review {
                 (Some(old), None) => ("drops", format!("{key} = {old}")),
                 _ => continue,
             };
-            // Every switch turns a guard on. Of other values there is no telling.
+            // Every switch turns a guard on, and an install policy starts as `off`. Of other values there is no telling.
             let is_harmless = HARMLESS_SETTINGS.contains(&key.as_str())
-                || new.get(key).and_then(toml::Value::as_bool) == Some(true);
+                || new.get(key).and_then(toml::Value::as_bool) == Some(true)
+                || (key.starts_with("installs.")
+                    && (!old.contains_key(key) || new.get(key) == Some(&"block".into())));
             let list = if is_harmless { &mut self.others } else { &mut self.weakened };
             let values = vec![value];
             list.push(Remark { subject: SETTINGS_FILE.into(), title: None, what, values });

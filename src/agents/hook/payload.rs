@@ -108,12 +108,7 @@ fn moment(kind: EventName, payload: &Value, event: &HookEvent) -> HookMoment {
             HookMoment::Other
         }
         EventName::Compaction => HookMoment::Compaction,
-        // Claude Code reports the end of a job in the background as if a person had typed it.
-        EventName::Prompt
-            if payload["prompt"].str().trim_start().starts_with("<task-notification>") =>
-        {
-            HookMoment::Other
-        }
+        EventName::Prompt if is_notice(payload["prompt"].str()) => HookMoment::Other,
         EventName::Prompt => {
             let files = payload["attachments"].items().iter().filter(|it| it["type"] == "file");
             HookMoment::Prompt {
@@ -135,6 +130,13 @@ fn moment(kind: EventName, payload: &Value, event: &HookEvent) -> HookMoment {
         },
         EventName::Other => HookMoment::Other,
     }
+}
+
+/// Claude Code and Copilot CLI report the end of a job in the background as if a person had typed it.
+fn is_notice(prompt: &str) -> bool {
+    ["<task-notification>", "<system_notification>"]
+        .iter()
+        .any(|tag| prompt.trim_start().starts_with(tag))
 }
 
 #[cfg(test)]

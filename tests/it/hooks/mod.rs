@@ -271,8 +271,9 @@ fn claude_code_is_told_when_the_end_of_a_failure_was_cut_off() {
 #[test]
 fn the_notice_of_a_job_in_the_background_is_no_task() {
     let session = Session::claude(&shop());
-    let notice = format!("<task-notification>\n<summary>{TASK}</summary>\n</task-notification>");
-    assert_eq!(session.prompt(&notice), Value::Null);
+    for tag in ["task-notification", "system_notification"] {
+        assert_eq!(session.prompt(&format!("<{tag}>\n{TASK}\n</{tag}>")), Value::Null);
+    }
     assert!(context(&session.prompt(TASK)).contains("[jitter]"));
 }
 
