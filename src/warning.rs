@@ -94,6 +94,13 @@ pub enum Warning {
     #[error("{path}:{} has {hazard}; no lesson is published until that is taken out", .hazard.line)]
     Unpublishable { path: String, hazard: Hazard },
 
+    // Evaluating
+    #[error("left out {}, whose lessons this ledger does not have with a guard",
+        count(*.0, "starter case"))]
+    CasesLeftOut(usize),
+    #[error("{path} quotes {id}, so the arm without lessons can read it there")]
+    LessonInProject { path: String, id: LessonId },
+
     // Merging and sharing
     #[error("the remote has another lesson {old}; yours is now {new}")]
     Renumbered { old: LessonId, new: LessonId },

@@ -1,6 +1,5 @@
 //! The front door for coding agents: their hooks, the MCP server, and what came of both.
 
-mod frame;
 pub mod hook;
 #[cfg(feature = "mcp")]
 pub mod mcp;

@@ -4,6 +4,7 @@ mod anchor;
 mod bm25;
 mod briefing;
 mod evidence;
+pub mod frame;
 mod index;
 mod meaning;
 mod picks;
@@ -11,6 +12,7 @@ mod query;
 mod search;
 mod select;
 mod thresholds;
+pub mod witness;
 mod wording;
 
 pub use anchor::by_error;
@@ -83,5 +85,6 @@ pub fn brief(repo: &Repo, ledger: &Ledger, request: &BriefRequest) -> Result<Bri
         briefing.warnings.push(Warning::StatesUnknown(error));
     }
     briefing.fit(|text| request.budget.is_none_or(|budget| wording::tokens(text) <= budget));
+    witness::note(repo, &briefing);
     Ok(briefing)
 }

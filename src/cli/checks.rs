@@ -18,7 +18,7 @@ const OUTPUT_LINES: usize = 30;
 pub struct RunArgs {
     /// Run checks that this clone does not trust yet, without asking
     #[arg(long, short)]
-    yes: bool,
+    pub yes: bool,
     /// Stop a check after this long
     #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u64).range(1..))]
     timeout: u64,
@@ -28,6 +28,10 @@ impl RunArgs {
     /// For CI, where whoever asked for checks in the workflow has consented to them.
     pub fn unattended(timeout: u64) -> Self {
         Self { yes: true, timeout }
+    }
+
+    pub fn timeout(&self) -> Duration {
+        Duration::from_secs(self.timeout)
     }
 
     /// Gets consent to one trial, and shows progress while `work` runs it.
@@ -56,7 +60,7 @@ impl RunArgs {
     ) -> Result<T> {
         let occasion = Occasion::Asked { proven_too };
         let supervisor = &mut CheckWatcher { ui, is_hook: false, yes: self.yes, spinner: None };
-        work(&mut Checking { occasion, timeout: Duration::from_secs(self.timeout), supervisor })
+        work(&mut Checking { occasion, timeout: self.timeout(), supervisor })
     }
 }
 

@@ -13,9 +13,11 @@ mod demo;
 mod doctor;
 mod drift;
 mod edit;
+mod eval;
 mod export;
 mod fields;
 mod findings;
+mod fix;
 mod format;
 mod gate;
 mod guard_fields;
@@ -121,6 +123,8 @@ enum Command {
     Mcp(mcp::Args),
     Confirm(confirm::Args),
     Recap(recap::Args),
+    Fix(fix::Args),
+    Eval(eval::Args),
     // Learn
     Sessions(sessions::Args),
     Recall(recall::Args),
@@ -188,6 +192,8 @@ fn dispatch(command: Command, ui: &mut Ui) -> Result<Outcome> {
         Command::Mcp(args) => mcp::run(args),
         Command::Confirm(args) => confirm::run(args, &repo()?, ui),
         Command::Recap(args) => recap::run(args, &repo()?, ui),
+        Command::Fix(args) => fix::run(args, &repo()?, ui),
+        Command::Eval(args) => eval::run(args, &repo()?, ui),
         // Learn
         Command::Sessions(args) => sessions::run(args, &repo()?, ui),
         Command::Recall(args) => recall::run(args, &repo()?, ui),

@@ -74,6 +74,20 @@ pub fn write_instructions(
     }
 }
 
+/// An instruction file's text without what an export wrote: empty, if that was all of it.
+pub fn without_exports(text: &str) -> String {
+    if text.lines().any(|line| line == GENERATED) {
+        return String::new();
+    }
+    let mut is_inside = false;
+    let is_kept = |line: &&str| {
+        let is_exported = is_inside || line.trim().ends_with(BLOCK_START);
+        is_inside = is_exported && !line.contains(BLOCK_END);
+        !is_exported
+    };
+    text.split_inclusive('\n').filter(is_kept).collect()
+}
+
 impl RuleFiles {
     fn write(&self, root: &Path, lessons: &[&Lesson], scanner: &Scanner) -> Result<Exported> {
         let files = self.render(lessons);

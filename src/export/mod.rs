@@ -10,7 +10,9 @@ use std::path::Path;
 
 pub use ast_grep::AstGrepRules;
 pub use bundle::Bundle;
-pub use instructions::{BLOCK_END, BLOCK_START, GENERATED, InstructionFormat, write_instructions};
+pub use instructions::{
+    BLOCK_END, BLOCK_START, GENERATED, InstructionFormat, without_exports, write_instructions,
+};
 use serde::Serialize;
 
 use crate::error::{Code, Error, Result};

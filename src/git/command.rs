@@ -45,6 +45,9 @@ pub(super) struct Git {
 impl Repo {
     pub(super) fn git<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Git {
         let mut command = Command::new("git");
+        if self.is_scratch {
+            without_repository(&mut command);
+        }
         command.args(args).current_dir(&self.cwd).envs(self.config_variables());
         Git { command, input: Vec::new() }
     }

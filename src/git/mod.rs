@@ -1,5 +1,6 @@
 //! The only code that uses gix or starts git.
 
+mod apart;
 mod checkouts;
 mod command;
 mod commit;
@@ -15,6 +16,7 @@ mod refs;
 mod refspec;
 mod scratch;
 mod shallow;
+mod tracker;
 mod transport;
 mod tree;
 mod worktree;
@@ -30,6 +32,7 @@ pub use gix::ObjectId as Oid;
 pub use lines::merge_lines;
 pub use lock::WriteLock;
 pub use refspec::Refspec;
+pub use tracker::Tracker;
 pub use transport::{PushAnswer, host_and_path};
 pub use tree::{Entry, ListedPath, Mode, PathChange};
 pub use worktree::cannot_read;
@@ -50,6 +53,8 @@ pub struct Repo {
     settings: Vec<(String, String)>,
     /// The coding agent whose work the commits written through this handle are.
     agent: Option<String>,
+    /// A throwaway repository, which git's variables in our own environment do not speak of.
+    is_scratch: bool,
 }
 
 impl Repo {
@@ -82,6 +87,7 @@ impl Repo {
             reftable: storage.is_some_and(|storage| storage != "files"),
             settings: Vec::new(),
             agent: None,
+            is_scratch: false,
             gix,
         })
     }

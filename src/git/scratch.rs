@@ -37,7 +37,7 @@ impl Repo {
 
     /// Opens a scratch repository, whatever git's variables say.
     pub fn open_scratch(dir: &Path) -> Result<Self> {
-        Self::opened(gix::open(dir)?, dir.to_owned())
+        Ok(Self { is_scratch: true, ..Self::opened(gix::open(dir)?, dir.to_owned())? })
     }
 
     fn start_scratch(&self, dir: &Path, head: Option<Oid>) -> Result<()> {

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use crate::lesson::LessonId;
 
-const ALLOW: &str = "lessons:allow";
+pub const ALLOW: &str = "lessons:allow";
 const AST_GREP_IGNORE: &str = "ast-grep-ignore";
 
 /// A place in a text that only moves forward, so that many hits cost one pass.

@@ -9,13 +9,12 @@ use super::note::HoldoutGroup;
 use super::session::HintTrial;
 use super::store;
 use crate::error::{Code, Error, Result};
+use crate::estimate::{Estimate, FEWEST_TO_COMPARE};
 use crate::fingerprint::digest;
 use crate::git::Repo;
 use crate::journal::{Journal, Session};
 
 const SETTING: &str = "lessons.holdout";
-/// With fewer sessions in either group, an interval would only invite a guess.
-const FEWEST: u32 = 10;
 
 /// How reruns went with hints and without.
 #[derive(Debug, Serialize)]
@@ -24,16 +23,8 @@ pub struct Comparison {
     pub share: f64,
     pub shown: Counts,
     pub withheld: Counts,
-    /// `None` while there are too few.
-    pub difference: Option<RateDifference>,
-}
-
-/// The pass rate with hints less that without, and its 95% interval.
-#[derive(Debug, Serialize)]
-pub struct RateDifference {
-    pub estimate: f64,
-    pub low: f64,
-    pub high: f64,
+    /// The pass rate with hints less that without; `None` while there are too few.
+    pub difference: Option<Estimate>,
 }
 
 /// Reads `0.2` or `20%`.
@@ -89,7 +80,7 @@ impl Comparison {
         let firsts: Vec<&HintTrial> = drawn.filter(|trial| seen.insert(trial.session)).collect();
         let [shown, withheld]: [Counts; 2] = [HoldoutGroup::Shown, HoldoutGroup::Withheld]
             .map(|group| firsts.iter().filter(|it| it.group == group).map(|it| it.counts).sum());
-        let is_enough = shown.total().min(withheld.total()) >= FEWEST;
+        let is_enough = shown.total().min(withheld.total()) >= FEWEST_TO_COMPARE;
         Self { share, shown, withheld, difference: is_enough.then(|| difference(shown, withheld)) }
     }
 
@@ -104,32 +95,25 @@ impl Comparison {
             withheld.passed,
             withheld.total()
         );
-        let Some(RateDifference { estimate, low, high }) = self.difference else {
-            return format!("{groups} That is too few to compare: each group needs {FEWEST}.");
+        let Some(difference) = self.difference else {
+            return format!(
+                "{groups} That is too few to compare: each group needs {FEWEST_TO_COMPARE}."
+            );
         };
-        let reading = if low <= 0.0 && 0.0 <= high { ", which may be chance" } else { "" };
-        let [estimate, low, high] = [estimate, low, high].map(|share| 100.0 * share);
-        format!(
-            "{groups} The difference is {estimate:+.0} points (95% interval {low:+.0} to \
-             {high:+.0}){reading}."
-        )
+        let reading = if difference.may_be_zero() { ", which may be chance" } else { "" };
+        format!("{groups} The difference is {}{reading}.", difference.in_points())
     }
 }
 
-/// Newcombe's square-and-add interval, from each group's Jeffreys interval.
-fn difference(one: Counts, other: Counts) -> RateDifference {
-    let [(rate, under, over), (other_rate, other_under, other_over)] = [one, other].map(|counts| {
+/// From each group's Jeffreys interval.
+fn difference(one: Counts, other: Counts) -> Estimate {
+    let [one, other] = [one, other].map(|counts| {
         let (passed, failed) = (f64::from(counts.passed), f64::from(counts.failed));
-        let (rate, (low, high)) =
+        let (estimate, (low, high)) =
             (passed / (passed + failed), interval(passed + 0.5, failed + 0.5));
-        (rate, (rate - low).max(0.0), (high - rate).max(0.0))
+        Estimate { estimate, low: low.min(estimate), high: high.max(estimate) }
     });
-    let estimate = rate - other_rate;
-    RateDifference {
-        estimate,
-        low: estimate - under.hypot(other_over),
-        high: estimate + over.hypot(other_under),
-    }
+    one.minus(other)
 }
 
 #[cfg(test)]

@@ -50,7 +50,8 @@ impl WorkCopy {
         copy.finished()
     }
 
-    fn empty(repo: &Repo) -> Result<Self> {
+    /// A folder with nothing in it, not even a repository.
+    pub fn empty(repo: &Repo) -> Result<Self> {
         let failed = "cannot make a temporary folder";
         let temporary = TempDir::with_prefix("git-lessons-").context(Code::Io, failed)?;
         let name = repo.root().ok().and_then(Path::file_name).unwrap_or("work".as_ref());

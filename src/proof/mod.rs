@@ -23,12 +23,13 @@ mod verify;
 
 pub use asked::{has_asked_for_proofs, mark_asked_for_proofs};
 pub use bug_record::seen_to_fail;
-pub use execute::execute;
+pub use copy::WorkCopy;
+pub use execute::{Execution, Interrupts, execute, execute_with};
 pub use fails_at::{Bug, Demonstration};
 pub use located::{Located, Move};
 pub use marks::{Marks, Presence};
 pub use run::{Doubt, Origin, Run, RunResult};
-pub use runner::{TestCase, command_for, inline_tests};
+pub use runner::{TestCase, command_for, inline_tests, with_summary};
 pub use runs::{Runs, append_notes, note_on, union_of_lines};
 pub use snapshot::{Snapshot, Snapshots};
 pub use trial::{Attempt, CheckResult, Observation, Site, Trial};

@@ -17,6 +17,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+pub use scaffold::REVIEWER_FILE;
+
 use crate::error::Result;
 use crate::warning::Warning;
 

@@ -9,6 +9,8 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::warning::Warning;
 
+pub const REVIEWER_FILE: &str = ".claude/agents/lessons-reviewer.md";
+
 struct ScaffoldFile {
     what: &'static str,
     path: &'static str,
@@ -33,7 +35,7 @@ const TEMPLATES: [ScaffoldFile; 3] = [
     },
     ScaffoldFile {
         what: "a reviewing agent's prompt",
-        path: ".claude/agents/lessons-reviewer.md",
+        path: REVIEWER_FILE,
         text: include_str!("../../templates/scaffold/lessons-reviewer.md"),
         also_in: &[".claude/agents"],
     },

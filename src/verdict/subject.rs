@@ -45,7 +45,7 @@ impl Subject {
 
     /// Whether gates leave the lesson out. That goes by where the code is going, and never by
     /// where it comes from: anyone can give a branch a name that lessons skip.
-    pub(super) fn skips(&self, lesson: &Lesson) -> bool {
+    pub fn skips(&self, lesson: &Lesson) -> bool {
         !self.targets.is_empty() && self.targets.iter().all(|branch| lesson.skips(branch))
     }
 

@@ -13,8 +13,10 @@ mod compatibility;
 mod concurrency;
 mod convergence;
 mod doctor;
+mod eval;
 mod export;
 mod fails_at;
+mod fix;
 mod following;
 mod forbid;
 #[cfg(feature = "symbols")]

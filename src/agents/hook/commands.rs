@@ -1,8 +1,8 @@
 //! Denying a shell command before it runs, or warning of it.
 
 use super::turn::Turn;
-use crate::agents::frame;
 use crate::agents::requests::{AgentRequest, RequestedChange};
+use crate::brief::frame;
 use crate::cache::Catalog;
 use crate::error::Result;
 use crate::guard::commands::{GateParts, RuledOut, ruled_out};

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use super::event::FileEdit;
 use super::turn::Turn;
-use crate::agents::frame;
+use crate::brief::frame;
 use crate::cache::Catalog;
 use crate::error::Result;
 use crate::finding::{Finding, any_blocks};

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::edits::listed;
 use super::turn::Turn;
-use crate::agents::frame;
+use crate::brief::frame;
 use crate::error::Result;
 use crate::finding::Finding;
 use crate::git::Repo;

@@ -1,7 +1,7 @@
 //! Feeding the learning loop with what an agent does, and handing it the hints on a failure.
 
 use super::turn::Turn;
-use crate::agents::frame;
+use crate::brief::frame;
 use crate::journal::{self, Session, ShellCommand};
 use crate::learn::agent::{self, EndedCall};
 use crate::lesson::LessonId;

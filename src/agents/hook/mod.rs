@@ -26,7 +26,7 @@ pub use registries::{ASK_REGISTRIES, ask_registries};
 pub use reply::PrintedReply;
 pub use session::forget_session;
 
-use super::frame;
+use crate::brief::frame;
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::ledger::Ledger;

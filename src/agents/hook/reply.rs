@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::event::{HookEvent, HookMoment, ToolPhase};
-use crate::agents::frame::MAX_BYTES;
+use crate::brief::frame::MAX_BYTES;
 use crate::setup::agents::WiredAgent;
 use crate::text::{inert, one_line};
 

@@ -3,7 +3,7 @@
 use super::edits::written_at;
 use super::headless::is_headless;
 use super::turn::Turn;
-use crate::agents::frame;
+use crate::brief::frame;
 use crate::error::Result;
 use crate::git::Source;
 use crate::journal::objection::QUESTION;

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::agents::frame;
 use crate::agents::requests::Keys;
+use crate::brief::frame;
 use crate::brief::{self, Backlog, BriefRequest};
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;

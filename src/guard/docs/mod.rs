@@ -10,6 +10,8 @@ use std::collections::HashSet;
 
 use bstr::ByteSlice;
 
+pub use instructions::is_instruction_file;
+
 use super::Base;
 use super::lines::{Cursor, allowed_on};
 use crate::error::Result;

@@ -3,6 +3,7 @@
 //! A failure starts a session of the journal that lasts until that command passes. Episodes and
 //! evidence are then read from it exactly as from an agent's.
 
+mod elsewhere;
 mod memory;
 mod process;
 mod pump;
@@ -13,6 +14,7 @@ use std::path::Path;
 use same_file::Handle;
 use serde::Serialize;
 
+pub use elsewhere::{hints_for, observe};
 pub use process::{EndedProcess, Streams};
 pub use pump::Stream;
 
@@ -55,13 +57,13 @@ pub fn run(
         };
         // What the command itself wrote is no edit, so the next run starts from here.
         let after = WorkTreeChanges::now(&repo, &mut committed)?;
-        journal(&repo, &before, after, &command)
+        journal(&repo, &before, after, &command, true)
     });
     (ended, journaled)
 }
 
 /// As a shell would run it from the repository's root, so that it can serve as a check.
-fn command_line(repo: &Repo, program: &OsString, arguments: &[OsString]) -> Result<String> {
+pub fn command_line(repo: &Repo, program: &OsString, arguments: &[OsString]) -> Result<String> {
     let words = [program].into_iter().chain(arguments).map(|word| word.to_string_lossy());
     let line = shell_words::join(words);
     Ok(match repo.path_from_root(".")?.as_str() {
@@ -75,6 +77,7 @@ fn journal(
     before: &WorkTreeChanges,
     after: WorkTreeChanges,
     command: &ShellCommand,
+    wants_hints: bool,
 ) -> Result<Journaled> {
     let mut journal = Journal::create(repo)?;
     let earlier = RunMemory::update(repo, &command.command, command.outcome, after.clone())?;
@@ -100,7 +103,9 @@ fn journal(
             watch.failed(&stored)?;
             let failure =
                 FailedCommand { command: &stored, output: &command.output, leave_out: &[] };
-            hints = hints::on_failure(repo, &failure, Some(&mut journal), Some(&session))?;
+            if wants_hints {
+                hints = hints::on_failure(repo, &failure, Some(&mut journal), Some(&session))?;
+            }
         }
         (CommandOutcome::Passed, _) => {
             watch.passed(&command.command, |path| !is_our_output(&root.join(path)))?

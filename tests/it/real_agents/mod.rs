@@ -3,6 +3,7 @@
 
 mod agent;
 mod model;
+mod repair;
 
 pub use agent::{Agent, Step};
 

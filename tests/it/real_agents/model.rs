@@ -4,6 +4,9 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
+/// In an answer, this stands for the scratch copy that the agent says it is working in.
+pub const SCRATCH: &str = "/SCRATCH";
+
 /// One answer of the model.
 #[derive(Clone)]
 pub enum Answer {
@@ -37,8 +40,10 @@ impl Model {
             let steps = steps.into_iter().chain(std::iter::repeat(vec![done.clone()])).enumerate();
             let mut script =
                 steps.flat_map(|(step, all)| all.into_iter().map(move |it| (step, it)));
+            let scratch = regex::Regex::new(r"/[\w./-]+/git-lessons-\w+/repo").unwrap();
             for (number, mut request) in server.incoming_requests().enumerate() {
                 let body = std::io::read_to_string(request.as_reader()).unwrap();
+                let folder = scratch.find(&body).map_or(SCRATCH, |it| it.as_str()).to_owned();
                 // Agents also ask for titles and summaries, and offer no tools then.
                 let tools = serde_json::from_str(&body).map(|body: Value| body["tools"][0].clone());
                 let answer = if tools.is_ok_and(|tool| !tool.is_null()) {
@@ -50,6 +55,7 @@ impl Model {
                 };
                 let events = vendor.events(answer, &format!("call_{number}"));
                 let stream: String = events.iter().map(server_sent).collect();
+                let stream = stream.replace(SCRATCH, &folder);
                 let kind: tiny_http::Header = "Content-Type: text/event-stream".parse().unwrap();
                 // An agent that is ending does not wait for the answer to a side call.
                 let _ = request.respond(tiny_http::Response::from_string(stream).with_header(kind));
@@ -62,6 +68,12 @@ impl Model {
     pub fn first_saw(&self, text: &str) -> Option<usize> {
         let requests = self.requests.lock().unwrap();
         requests.iter().find(|(_, body)| body.contains(text)).map(|(step, _)| *step)
+    }
+
+    /// The same, for when it last saw `text`.
+    pub fn last_saw(&self, text: &str) -> Option<usize> {
+        let requests = self.requests.lock().unwrap();
+        requests.iter().rfind(|(_, body)| body.contains(text)).map(|(step, _)| *step)
     }
 
     pub fn steps_played(&self) -> usize {

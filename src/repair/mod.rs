@@ -1,0 +1,16 @@
+//! Running the user's own agent, headless, on a scratch copy: to mend a failing check (`fix`), and
+//! to measure what lessons change in its work (`eval`).
+//!
+//! Nothing that the agent says is believed. Its edits are read from its files, carried to a fresh
+//! copy that it never saw, and judged there.
+
+pub mod eval;
+pub mod fix;
+mod goal;
+mod launcher;
+mod own_tests;
+mod prompt;
+mod scratch;
+
+use goal::{Goal, GoalFailure};
+pub use launcher::Launcher;
