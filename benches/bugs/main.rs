@@ -90,6 +90,7 @@ impl Project {
                 "record",
                 "--from-commit",
                 &fix.commit,
+                "--whole-files",
                 "--id",
                 &id(fix),
             ]));

@@ -12,9 +12,6 @@ use bstr::ByteSlice;
 
 use super::dialect::{Dialect, Habit};
 
-/// An opener with no closer this near opens nothing, so a text full of them is still read quickly.
-const MAX_COMMENT_BYTES: usize = 32 << 10;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenKind {
     /// A bracket, a quote or a separator.
@@ -56,7 +53,15 @@ pub struct TokenStream<'t> {
 
 impl<'t> TokenStream<'t> {
     pub fn new(dialect: &Dialect, text: &'t [u8]) -> Self {
-        let mut lexer = Lexer { dialect, text, at: 0, line: 0, list: Vec::new(), triple: None };
+        let mut lexer = Lexer {
+            dialect,
+            text,
+            at: 0,
+            line: 0,
+            list: Vec::new(),
+            triple: None,
+            has_closer: true,
+        };
         lexer.run();
         let mut tokens = Self { text, list: lexer.list, variables: OnceCell::new() };
         if dialect.has_variables() {
@@ -196,6 +201,8 @@ struct Lexer<'a> {
     list: Vec<Token>,
     /// The triple quotes that are open.
     triple: Option<&'a [u8]>,
+    /// False once a comment's end was looked for in vain, so that it is not looked for again.
+    has_closer: bool,
 }
 
 impl Lexer<'_> {
@@ -223,7 +230,7 @@ impl Lexer<'_> {
         }
     }
 
-    fn comment_end(&self, line_end: usize) -> Option<usize> {
+    fn comment_end(&mut self, line_end: usize) -> Option<usize> {
         let rest = &self.text[self.at..];
         let previous = self.at.checked_sub(1).map_or(b'\n', |at| self.text[at]);
         let opens = |opener: &str| rest.starts_with(opener.as_bytes());
@@ -242,8 +249,9 @@ impl Lexer<'_> {
             _ if self.is_docstring() => (&rest[..3], &rest[..3]),
             _ => return None,
         };
-        let inside = &rest[opener.len()..rest.len().min(MAX_COMMENT_BYTES)];
-        Some(self.at + opener.len() + inside.find(closer)? + closer.len())
+        let len = self.has_closer.then(|| rest[opener.len()..].find(closer)).flatten();
+        self.has_closer = len.is_some();
+        Some(self.at + opener.len() + len? + closer.len())
     }
 
     fn is_docstring(&self) -> bool {

@@ -212,10 +212,17 @@ impl<'h> BugSignature<'h> {
             let index = index.clamp(self.essential.start, self.essential.end - 1);
             &code.list[found.start + index - self.essential.start].span
         };
-        Recurrence {
-            place: in_code(old.start).start..in_code(old.end - 1).end,
-            replacement: dedent(&self.renamed(new, code, &bindings)),
-        }
+        let place = in_code(old.start).start..in_code(old.end - 1).end;
+        // Whatever the code does with the value here, it would do with the fixed one too.
+        let keeps_target = new.start < self.essential.start && self.essential.start < new.end;
+        let (lead, new) = if keeps_target {
+            let line = lines_around(code.text, &place).start;
+            (code.text[line..place.start].trim_ascii_start(), self.essential.start..new.end)
+        } else {
+            (&[][..], new)
+        };
+        let replacement = [lead, &self.renamed(new, code, &bindings)].concat();
+        Recurrence { place, replacement: dedent(&replacement.to_str_lossy()) }
     }
 
     /// The whole lines of each side that differ. What was only added comes with its neighbours.
@@ -240,13 +247,20 @@ impl<'h> BugSignature<'h> {
     }
 
     /// The lines of `now` that have these tokens, as they would be written in `code`.
-    fn renamed(&self, tokens: Range<usize>, code: &TokenStream<'_>, bindings: &Bindings) -> String {
-        let (text, tokens) = (self.now.text, &self.now.list[tokens]);
+    fn renamed(
+        &self,
+        tokens: Range<usize>,
+        code: &TokenStream<'_>,
+        bindings: &Bindings,
+    ) -> Vec<u8> {
+        let (text, start) = (self.now.text, tokens.start);
+        let tokens = &self.now.list[tokens];
         let (Some(first), Some(last)) = (tokens.first(), tokens.last()) else {
-            return String::new();
+            return Vec::new();
         };
         let lines = lines_around(text, &(first.span.start..last.span.end));
-        let (mut renamed, mut copied) = (Vec::new(), lines.start);
+        let mut copied = if self.now.starts_line(start) { lines.start } else { first.span.start };
+        let mut renamed = Vec::new();
         let is_variable =
             |token: &&Token| matches!(token.kind, TokenKind::Variable | TokenKind::Receiver);
         for token in tokens.iter().filter(is_variable) {
@@ -256,7 +270,7 @@ impl<'h> BugSignature<'h> {
             }
         }
         renamed.extend(&text[copied..lines.end]);
-        renamed.to_str_lossy().into_owned()
+        renamed
     }
 }
 

@@ -83,6 +83,8 @@ fn the_fix_is_shown_with_the_names_that_the_new_code_has() {
     let recurrence = &found(&hunk, code)[0];
     assert_eq!(&code[recurrence.place.clone()], "db.get(Order, key)");
     assert_eq!(recurrence.replacement, "bill = owned_by(user).get(key)");
+    let returned = &found(&hunk, "    return db.get(Order, key)\n")[0];
+    assert_eq!(returned.replacement, "return owned_by(user).get(key)");
 }
 
 #[test]
