@@ -104,11 +104,15 @@ impl<'l> Detector<'l> {
     }
 
     /// Whether a match is a piece of code, and not just some characters of a line.
-    pub fn is_by_syntax(&self) -> bool {
+    fn is_by_syntax(&self) -> bool {
         match self.item {
             GuardItem::Bug(_) => true,
             GuardItem::Forbid(forbid) => forbid.regex.is_none(),
         }
+    }
+
+    pub fn is_ast_grep_rule(&self) -> bool {
+        matches!(self.item, GuardItem::Forbid(forbid) if forbid.regex.is_none())
     }
 
     /// What tells a match at `place`, on these `lines`, from the detector's other matches.

@@ -265,7 +265,7 @@ impl<'l> Scanner<'l> {
         for found in detected.matches {
             let detector = detectors[found.detector];
             let Some(lines) = at.go_to(text, &found.place, detector.lesson) else { continue };
-            if detector.is_by_syntax()
+            if detector.is_ast_grep_rule()
                 && is_ignored_by_ast_grep(text, lines.start, &detector.lesson.id)
             {
                 continue;
