@@ -8,7 +8,7 @@ use super::ui::{Outcome, Report, Text, Ui};
 use crate::error::{Error, Result};
 use crate::forge::ForgeFormat;
 use crate::forge::github::action::{self, CommentOutcome, Conclusion, EventVerdict, Job};
-use crate::forge::github::log::{self, AnnotationLevel};
+use crate::forge::workflow_log::{self, AnnotationLevel};
 use crate::git::Repo;
 use crate::proof::Attempt;
 
@@ -97,7 +97,7 @@ fn report(job: &Job, ui: &mut Ui) -> Result<Outcome> {
 fn annotate(level: AnnotationLevel, error: &Error, ui: &mut Ui) -> Result<()> {
     let hint = error.hint.as_ref().map(|hint| format!("\nhint: {hint}")).unwrap_or_default();
     let title = [("title", "git lessons".to_owned())];
-    ui.show_verbatim(&log::annotation(level, &title, &format!("{error}{hint}")))
+    ui.show_verbatim(&workflow_log::annotation(level, &title, &format!("{error}{hint}")))
 }
 
 impl Report for Ran {

@@ -10,7 +10,7 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
 use crate::error::{Code, Context, Error, Result};
-use crate::forge::github::log;
+use crate::forge::workflow_log;
 use crate::text::inert;
 use crate::verdict::State;
 use crate::warning::Warning;
@@ -191,10 +191,10 @@ impl Ui {
 
 /// In a GitHub workflow, the runner would obey some lines of a lesson or of a check's output.
 fn print(stream: impl Write, text: &str) -> Result<()> {
-    if !log::is_watched() {
+    if !workflow_log::is_watched() {
         return write(stream, text);
     }
-    write(stream, &log::without_commands(&anstream::adapter::strip_str(text).to_string()))
+    write(stream, &workflow_log::without_commands(&anstream::adapter::strip_str(text).to_string()))
 }
 
 /// A reader that has gone, as `head` does, is not an error.

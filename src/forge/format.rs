@@ -1,7 +1,7 @@
 //! Findings in the forms that forges show beside the code.
 
-use super::github::log::{self, AnnotationLevel};
 use super::wording::{description, rule};
+use super::workflow_log::{self, AnnotationLevel};
 use super::{gitlab, sarif};
 use crate::finding::Finding;
 
@@ -22,7 +22,7 @@ impl ForgeFormat {
             Self::Sarif => sarif::log(findings),
             Self::Gitlab => gitlab::report(findings),
         };
-        log::without_commands(&format!("{json:#}\n")).into_owned()
+        workflow_log::without_commands(&format!("{json:#}\n")).into_owned()
     }
 }
 
@@ -38,7 +38,7 @@ fn annotations(findings: &[Finding]) -> String {
             properties.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
         let level =
             if finding.blocking { AnnotationLevel::Error } else { AnnotationLevel::Warning };
-        log::annotation(level, &properties, &description(finding))
+        workflow_log::annotation(level, &properties, &description(finding))
     };
     findings.iter().map(annotate).collect()
 }

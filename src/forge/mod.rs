@@ -6,6 +6,7 @@ mod gitlab;
 mod place;
 mod sarif;
 mod wording;
+pub mod workflow_log;
 
 pub use format::ForgeFormat;
 pub use place::placed;

@@ -53,7 +53,7 @@ pub fn backtest(
             continue;
         }
         backtest.tried += 1;
-        let findings = judge(&scan, lessons, commit)?;
+        let findings = findings_of(&scan, lessons, commit)?;
         if !findings.is_empty() {
             let (time, subject) = (commit.time, commit.subject().to_owned());
             backtest.stopped.push(StoppedCommit {
@@ -67,7 +67,7 @@ pub fn backtest(
     Ok(backtest)
 }
 
-fn judge(scan: &Scan<'_>, lessons: &[Lesson], commit: &Commit) -> Result<Vec<Finding>> {
+fn findings_of(scan: &Scan<'_>, lessons: &[Lesson], commit: &Commit) -> Result<Vec<Finding>> {
     let tree = scan.repo.tree_or_empty(commit.parents.first().copied())?;
     let changes = scan.repo.diff_trees(tree, commit.tree)?;
     let mut findings = scan.added(commit.tree, &[Base { tree, changes: &changes }])?;

@@ -7,6 +7,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use crate::finding::Finding;
+use crate::text::dedent;
 
 /// So much of a match tells it from any other.
 const TELLING_BYTES: usize = 4096;
@@ -75,15 +76,13 @@ fn cancel<K: Hash + Eq>(
 pub(super) fn excerpt(text: &[u8], lines: &Range<usize>, start: usize) -> String {
     let from = if start - lines.start > EXCERPT_WIDTH { start } else { lines.start };
     let text = &text[from..lines.end.min(from + TELLING_BYTES)];
-    let indent = &text[..text.len() - text.trim_ascii_start().len()];
     let shown = |line: &[u8]| {
-        let line = line.strip_prefix(indent).unwrap_or(line).trim_ascii_end();
+        let line = line.trim_ascii_end();
         let mut characters = line.chars();
         let start: String = characters.by_ref().take(EXCERPT_WIDTH).collect();
         if characters.next().is_some() { start + "…" } else { start }
     };
     let mut lines = text.lines();
-    let mut shown: Vec<String> = lines.by_ref().take(EXCERPT_LINES).map(shown).collect();
-    shown.extend(lines.next().map(|_| "…".into()));
-    shown.join("\n")
+    let shown: Vec<String> = lines.by_ref().take(EXCERPT_LINES).map(shown).collect();
+    dedent(&shown.join("\n")) + lines.next().map_or("", |_| "\n…")
 }

@@ -53,7 +53,7 @@ impl WorkStart {
     }
 
     /// Judges the change from here to `tree`, which holds the work tree. Trusted checks run there.
-    pub fn judge(&self, repo: &Repo, tree: Oid) -> Result<FinishVerdict> {
+    pub fn verdict_on(&self, repo: &Repo, tree: Oid) -> Result<FinishVerdict> {
         let change = self.change_to(repo, tree)?;
         if change.base_trees(repo)?.contains(&tree) {
             return Ok(FinishVerdict::default());

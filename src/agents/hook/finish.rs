@@ -74,7 +74,7 @@ impl Turn<'_> {
             let tree = repo.work_tree_as_tree()?;
             trees.push(tree.to_string());
             if !finish.given_up_on.contains(&tree.to_string()) {
-                let FinishVerdict { broken, unsettled, runs } = start.judge(&repo, tree)?;
+                let FinishVerdict { broken, unsettled, runs } = start.verdict_on(&repo, tree)?;
                 all.broken.extend(broken);
                 all.unsettled.extend(unsettled);
                 all.runs.extend(runs);

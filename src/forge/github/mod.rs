@@ -6,7 +6,6 @@ mod api;
 mod comment;
 mod failure;
 mod host;
-pub mod log;
 mod markdown;
 mod pull_request;
 

@@ -7,7 +7,7 @@ use crate::error::{Code, Context, Error, Result};
 use crate::git::Oid;
 
 #[derive(Debug)]
-pub struct Event {
+pub struct WorkflowEvent {
     pub trigger: Trigger,
     /// A schedule's payload may not name it.
     pub default_branch: Option<String>,
@@ -47,7 +47,7 @@ pub enum Trigger {
 /// An event's JSON, in which a field that is missing is an error that names it.
 struct Payload(Value);
 
-impl Event {
+impl WorkflowEvent {
     pub fn from_env() -> Result<Self> {
         let path = required("GITHUB_EVENT_PATH")?;
         let unreadable = format!("cannot read the event in {path}");

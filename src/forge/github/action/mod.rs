@@ -21,7 +21,7 @@ use crate::error::{Code, Context, Error, Result};
 use crate::forge::ForgeFormat;
 use crate::git::{Repo, WithheldConfig};
 use crate::sync;
-use event::{Event, Trigger};
+use event::{Trigger, WorkflowEvent};
 
 /// GitHub refuses a step's summary above 1 MiB.
 const MAX_SUMMARY_BYTES: usize = 1_000_000;
@@ -36,7 +36,7 @@ const BOT: [(&str, &str); 2] = [
 pub struct Job {
     /// The checkout, with the settings of this run. None of them is written to its config.
     pub repo: Repo,
-    event: Event,
+    event: WorkflowEvent,
     /// The remote that has the base repository's code.
     remote: String,
     /// `owner/name` of the base repository.
@@ -46,7 +46,7 @@ pub struct Job {
 
 impl Job {
     pub fn from_env(checkout: &Repo) -> Result<Self> {
-        let event = Event::from_env()?;
+        let event = WorkflowEvent::from_env()?;
         let server = required("GITHUB_SERVER_URL")?.trim_end_matches('/').to_owned();
         let repository = required("GITHUB_REPOSITORY")?;
         let token = variable("LESSONS_TOKEN");
