@@ -36,13 +36,16 @@ impl HitIdentity {
             let mut hasher = DefaultHasher::new();
             guard.hash(&mut hasher);
             // A formatter changes these too.
-            let kept =
-                text.iter().filter(|byte| !byte.is_ascii_whitespace() && !b",;'\"".contains(byte));
-            kept.take(TELLING_BYTES).for_each(|byte| hasher.write_u8(*byte));
+            let kept = text.iter().filter(|it| !it.is_ascii_whitespace() && !b",;".contains(it));
+            let kept = kept.map(|byte| if *byte == b'\'' { b'"' } else { *byte });
+            kept.take(TELLING_BYTES).for_each(|byte| hasher.write_u8(byte));
             hasher.finish()
         };
         let start = &text[..text.len().min(TELLING_BYTES)];
-        Self { whole: digest(text), opening: digest(start.lines().next().unwrap_or_default()) }
+        let first = start.lines().next().unwrap_or_default().trim_ascii_end();
+        // All calls that are wrapped after their bracket open alike.
+        let is_wrapped = first.last().is_some_and(|byte| b"([,".contains(byte));
+        Self { whole: digest(text), opening: digest(if is_wrapped { text } else { first }) }
     }
 }
 

@@ -72,7 +72,7 @@ impl Repair<'_> {
     pub fn attempt(&self) -> Result<RepairOutcome> {
         let interrupts = Interrupts::defer();
         let lessons = self.lessons()?;
-        let failures = self.judge(&self.goals(&lessons, &[]), &[], &interrupts)?;
+        let failures = self.check_copy(&self.goals(&lessons, &[]), &[], &interrupts)?;
         let mut outcome = RepairOutcome { failures, ..RepairOutcome::default() };
         if let Some(failure) = outcome.failures.iter().find(|it| it.exit.is_none()) {
             let message = format!("`{}` reached no verdict: {}", failure.command, failure.reason);
@@ -117,7 +117,7 @@ impl Repair<'_> {
             let edits = scratch::edits(self.repo, &tracker)?;
             goals = self.goals(lessons, &edits);
             let (code, tests) =
-                OwnTests::of(&goals, &self.may_edit).split(&tracker.store, edits)?;
+                OwnTests::of(&goals, &self.may_edit).split(&tracker.store, tracker.start, edits)?;
             tracker.keep_only(&code)?;
             (background.edited, background.put_back) = (paths(&code), paths(&tests));
             outcome.put_back.extend(paths(&tests));
@@ -133,7 +133,7 @@ impl Repair<'_> {
             }
             outcome.failures = match patch.as_slice() {
                 [] => at_first.clone(),
-                patch => self.judge(&goals, patch, interrupts)?,
+                patch => self.check_copy(&goals, patch, interrupts)?,
             };
             outcome.patch = patch;
             if outcome.failures.is_empty() {
@@ -182,7 +182,7 @@ impl Repair<'_> {
 
     /// Runs the checks on a new copy with `patch`, so that nothing else can be why they pass: not
     /// an ignored file that the agent wrote, nor what an earlier run left.
-    fn judge(
+    fn check_copy(
         &self,
         goals: &[Goal],
         patch: &[u8],

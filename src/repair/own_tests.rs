@@ -40,33 +40,39 @@ impl<'a> OwnTests<'a> {
         Self { goals, may_edit }
     }
 
-    /// The edits to code, and those to the checks' own files. `store` has both sides of each.
+    /// The edits to code, and those to the checks' own files. `store` has both sides of each, and
+    /// the tree `start` from before them.
     pub fn split(
         &self,
         store: &Repo,
+        start: Oid,
         edits: Vec<PathChange>,
     ) -> Result<(Vec<PathChange>, Vec<PathChange>)> {
         let (mut code, mut tests) = (Vec::new(), Vec::new());
         for edit in edits {
-            let is_own = !self.may_edit.matches(&edit.path) && self.are_changed_by(store, &edit)?;
+            let is_own =
+                !self.may_edit.matches(&edit.path) && self.are_changed_by(store, start, &edit)?;
             if is_own { tests.push(edit) } else { code.push(edit) }
         }
         Ok((code, tests))
     }
 
-    fn are_changed_by(&self, store: &Repo, edit: &PathChange) -> Result<bool> {
+    fn are_changed_by(&self, store: &Repo, start: Oid, edit: &PathChange) -> Result<bool> {
         let path = edit.path.to_str_lossy();
         let name = file_name(&path);
         if is_test(&path) || RUNNER_SETTINGS.split(' ').any(|start| name.starts_with(start)) {
             return Ok(true);
         }
         for goal in self.goals {
-            if simple_commands(&goal.command)?.iter().any(|step| is_harness(goal, step, &path)) {
+            if steps(goal, store, start)?.iter().any(|step| is_harness(goal, step, &path)) {
                 return Ok(true);
             }
         }
         let read = |side: Option<(Mode, Oid)>| side.map_or(Ok(Vec::new()), |it| store.blob(it.1));
         let (old, new) = (read(edit.old)?, read(edit.new)?);
+        if name == "setup.cfg" && new.contains_str("[tool:pytest]") {
+            return Ok(true);
+        }
         if let Some((_, sections)) = RUNNER_SECTIONS.iter().find(|(file, _)| *file == name) {
             // To mend a manifest that does not parse is a fix.
             let (Some(old), Some(new)) = (manifest(name, &old), manifest(name, &new)) else {
@@ -77,6 +83,19 @@ impl<'a> OwnTests<'a> {
         let after = tests_among_code(&path, &new)?;
         Ok(tests_among_code(&path, &old)?.iter().any(|test| !after.contains(test)))
     }
+}
+
+/// The steps of the goal's command, and of the npm scripts that it names.
+fn steps(goal: &Goal, store: &Repo, start: Oid) -> Result<Vec<SimpleCommand>> {
+    let mut steps = simple_commands(&goal.command)?;
+    let file = store.file_in(start, "package.json")?.map(|id| store.blob(id)).transpose()?;
+    let package = file.and_then(|it| manifest("package.json", &it)).unwrap_or_default();
+    let managers = steps.iter().filter(|it| ["npm", "pnpm", "yarn", "bun"].contains(&it.program()));
+    let names = managers.flat_map(|step| step.arguments());
+    let scripts = names.filter_map(|name| package["scripts"][name].as_str());
+    let inner = scripts.map(simple_commands).collect::<Result<Vec<_>>>()?;
+    steps.extend(inner.into_iter().flatten());
+    Ok(steps)
 }
 
 /// Whether a `step` of the goal's command runs the file as its script, or compares with it. A

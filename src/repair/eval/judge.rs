@@ -32,11 +32,14 @@ impl Submission<'_> {
         if self.edits.is_empty() {
             return Ok((SampleResult::Unfinished, "the agent changed no file".into()));
         }
-        if let Some(finding) = self.findings()?.first() {
-            return Ok((
-                SampleResult::Repeated,
-                format!("{}: {}", finding.place(), finding.message),
-            ));
+        let (unchecked, found): (Vec<_>, Vec<_>) =
+            self.findings()?.into_iter().partition(|it| it.kind == FindingKind::Unchecked);
+        for (findings, result) in
+            [(found, SampleResult::Repeated), (unchecked, SampleResult::Crashed)]
+        {
+            if let Some(finding) = findings.first() {
+                return Ok((result, format!("{}: {}", finding.place(), finding.message)));
+            }
         }
         let done = self.case.written.done.clone().map(Goal::typed);
         let checks = Goal::of(&Vec::from_iter(self.case.lessons.iter().map(Located::as_written)));
