@@ -81,6 +81,12 @@ impl Repo {
         Ok(self.has_work_tree() && self.git(args).answer()?.is_some())
     }
 
+    /// The files that git neither tracks nor ignores.
+    pub fn untracked_files(&self) -> Result<Vec<String>> {
+        let listing = self.git(["ls-files", "--others", "--exclude-standard", "-z", "--", ":/"]);
+        Ok(listing.text()?.split_terminator('\0').map(String::from).collect())
+    }
+
     /// The commit before the last one under `head` that changed `path`, or `word` in it.
     pub fn before_last_change(
         &self,

@@ -15,7 +15,7 @@ use crate::lesson::{Lesson, LessonId};
 
 /// A row for each guard. Its `word` is one that it needs, and spares parsing most rows.
 const PART: CachePart = CachePart {
-    name: "shortlist-1",
+    name: "shortlist-2",
     schema: "CREATE TABLE guards (word TEXT, needs TEXT NOT NULL, lesson TEXT NOT NULL);",
 };
 
@@ -51,13 +51,14 @@ fn refresh(db: &Connection, ledger: &Ledger) -> Result<()> {
     let lessons = Catalog::open(ledger)?.with_text_guards()?;
     let detectors: Vec<_> = lessons.iter().flat_map(Detector::all_of).collect();
     let proofs = vetted::prove_each(ledger.repo(), &detectors)?;
-    let sound =
-        detectors.iter().zip(proofs).filter_map(|(it, needs)| Some((it.lesson, needs.ok()?)));
+    // A broken guard needs nothing, so that its fault is always seen.
+    let guards =
+        detectors.iter().zip(proofs).map(|(it, needs)| (it.lesson, needs.unwrap_or_default()));
     let with_terms = lessons.iter().filter(|it| !(it.names.is_empty() && it.quotes.is_empty()));
 
     db.execute_batch("DELETE FROM guards")?;
     let mut insert = db.prepare("INSERT INTO guards VALUES (?, ?, ?)")?;
-    for (lesson, needs) in sound.chain(with_terms.map(|lesson| (lesson, Needs::default()))) {
+    for (lesson, needs) in guards.chain(with_terms.map(|lesson| (lesson, Needs::default()))) {
         insert.execute(params![needs.best_word(), to_json(&needs)?, to_json(&lesson.id)?])?;
     }
     Ok(())

@@ -237,7 +237,12 @@ fn items<T: DeserializeOwned>(
 ) -> Result<Vec<T>, UnreadGuard> {
     let items = as_list(written);
     let mut keys = items.iter().filter_map(Value::as_object).flat_map(Map::keys);
-    if !keys.any(|key| telling.iter().any(|ours| key.eq_ignore_ascii_case(ours))) {
+    // A slip in a long key must break the guard, and not make it someone else's value.
+    let resembles = |key: &str, ours: &str| {
+        let slips = strsim::damerau_levenshtein(&key.to_ascii_lowercase(), ours);
+        slips <= usize::from(ours.len() > 4)
+    };
+    if !keys.any(|key| telling.iter().any(|ours| resembles(key, ours))) {
         return Err(UnreadGuard::Foreign { expected });
     }
     let read = |(index, item): (usize, &Value)| {

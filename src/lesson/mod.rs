@@ -250,7 +250,8 @@ impl Lesson {
 
     /// Whether it has a guard that looks at the text of files, or a broken one that may.
     pub fn has_text_guards(&self) -> bool {
-        !(self.names.is_empty() && self.quotes.is_empty())
+        let has_terms = !(self.names.is_empty() && self.quotes.is_empty());
+        has_terms
             || !(self.bug.is_empty() && self.forbid.is_empty())
             || self.unread_guards().any(|(_, why)| matches!(why, UnreadGuard::Broken(_)))
     }

@@ -23,6 +23,13 @@ pub struct Located {
     written_files: Patterns,
 }
 
+/// A word of a command, and what it has become.
+struct Renaming<'a> {
+    old: &'a str,
+    new: &'a str,
+    is_path: bool,
+}
+
 impl Located {
     pub fn as_written(lesson: &Lesson) -> Self {
         let claim = lesson.check.as_ref().map(|check| check.claim()).unwrap_or_default();
@@ -91,10 +98,12 @@ impl Move {
     }
 
     /// The old and the new path, and the old and the new last part of the symbol's name.
-    fn renamed_words(&self) -> impl Iterator<Item = (&str, &str)> {
+    fn renamed_words(&self) -> impl Iterator<Item = Renaming<'_>> {
         let ((old_path, old), (new_path, new)) = (split_symbol(&self.from), split_symbol(&self.to));
         let names = old.and_then(last_part).zip(new.and_then(last_part));
-        std::iter::once((old_path, new_path)).chain(names).filter(|(old, new)| old != new)
+        let path = Renaming { old: old_path, new: new_path, is_path: true };
+        let name = names.map(|(old, new)| Renaming { old, new, is_path: false });
+        std::iter::once(path).chain(name).filter(|it| it.old != it.new)
     }
 }
 
@@ -103,14 +112,17 @@ fn last_part(symbol: &str) -> Option<&str> {
 }
 
 /// New names come from other people's commits, so only one that no shell acts on is put in.
-fn replace_word(command: String, (old, new): (&str, &str)) -> String {
+fn replace_word(command: String, Renaming { old, new, is_path }: Renaming<'_>) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || "_-./".contains(c);
     if new.starts_with('-') || !new.chars().all(is_plain) {
         return command;
     }
     let replace = |piece: &str| {
         let (prefix, word) = piece.split_at(if piece.starts_with("./") { 2 } else { 0 });
+        // The folder `test` is not the word in `make test`.
+        let may_be_verb = is_path && prefix.is_empty() && !old.contains(['/', '.']);
         match word.strip_prefix(old) {
+            Some(rest) if may_be_verb && !rest.starts_with('/') => piece.to_owned(),
             Some(rest) if rest.starts_with('/') || !rest.starts_with(is_plain) => {
                 format!("{prefix}{new}{rest}")
             }
@@ -152,6 +164,7 @@ mod tests {
                 "src/app",
                 ("src/app, !src/app/x", "t src/app/t.sh"),
             ),
+            ("[test]", "make test test/a", "test", "tests", ("tests", "make test tests/a")),
             ("['app/*.py']", "t", "app/a.py", "lib/a.py", ("app/*.py, lib/a.py", "t")),
         ] {
             let (files, command) = followed(files, run, from, to);

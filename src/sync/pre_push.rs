@@ -1,6 +1,6 @@
 //! The verdict on a push. Before it stops one, it asks the remote: a teammate may have the proof.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
@@ -43,7 +43,11 @@ impl PushVerdict {
         let rules = Rules::in_force(repo)?;
         let mut branches = Vec::new();
         for change in changes {
+            let started = Instant::now();
             let verdict = rules.gate(change, checking.as_mut())?;
+            if let Some(Checking { occasion: Occasion::Hook { budget }, .. }) = &mut checking {
+                *budget = budget.saturating_sub(started.elapsed());
+            }
             let remedy = rules.remedy(change, &verdict)?;
             branches.push(BranchVerdict { branch: change.targets.concat(), verdict, remedy });
         }

@@ -36,9 +36,13 @@ impl<'a, 'r> Arrival<'a, 'r> {
         self.passes.first().map(|(_, pass)| pass)
     }
 
+    pub fn has_marks(&self) -> bool {
+        self.origins().any(|origin| !origin.marks.is_empty())
+    }
+
     /// Whether any pass left a trace that content or history can show.
     pub fn is_traceable(&self) -> bool {
-        self.origins().any(|origin| !origin.marks.is_empty() || origin.since.is_some())
+        self.has_marks() || self.origins().any(|origin| origin.since.is_some())
     }
 
     /// Whether a pass on the default branch covers the subject.

@@ -192,6 +192,11 @@ impl<'r> Assessor<'r> {
                 }
             }
         }
+        // A lesson may be proven on the default branch before its work is committed there.
+        let arrival = Arrival::of(&self.lineage, lesson, runs);
+        if !loss.is_total && arrival.has_marks() && arrival.presence()? == Presence::Absent {
+            return Ok(self.pending(found, runs));
+        }
         match self.lineage.default()? {
             Some(default) if !self.lineage.bases()?.is_empty() && has_any(&default.tip)? => {
                 Ok(self.pending(found, runs))

@@ -12,6 +12,7 @@ use crate::git::{Oid, Repo, Source};
 use crate::lesson::{Check, Lesson, LessonId};
 use crate::proof::trust::{self, Trusted};
 use crate::proof::{Attempt, CheckResult, Observation, Runs, Site, Snapshots, Trial, Verifier};
+use crate::syntax::Language;
 use crate::text::some_of;
 
 const BUDGET_SETTING: &str = "lessons.pushBudget";
@@ -186,7 +187,7 @@ impl<'a, 's> Runner<'a, 's> {
         }
         let is_hook = matches!(self.checking.occasion, Occasion::Hook { .. });
         let is_here =
-            if is_hook { repo.has_checked_out(head)? } else { repo.resolve("HEAD")? == Some(head) };
+            if is_hook { sees_only(repo, head)? } else { repo.resolve("HEAD")? == Some(head) };
         let refusal = if is_here {
             let work_tree =
                 Snapshots::new(repo, Source::WorkTree, found.iter().map(|it| &it.located.lesson))?;
@@ -294,6 +295,12 @@ pub fn hook_budget(repo: &Repo) -> Result<Duration> {
             .hint(format!("set it to a whole number of seconds: `git config {BUDGET_SETTING} 60`."))
     })?;
     Ok(Duration::from_secs(seconds.into()))
+}
+
+/// Whether the work tree has the code of `commit`, and no source file that someone forgot to add.
+fn sees_only(repo: &Repo, commit: Oid) -> Result<bool> {
+    let is_source = |path: &String| Language::of(path).is_some() || path.ends_with(".sh");
+    Ok(repo.has_checked_out(commit)? && !repo.untracked_files()?.iter().any(is_source))
 }
 
 /// Trusts those checks of `lessons` that are not trusted yet, if the supervisor agrees.

@@ -60,7 +60,7 @@ impl Rules<'_> {
         lessons().map(drift).collect()
     }
 
-    /// The lessons with a check that govern any of `paths`, and that a gate would not let pass.
+    /// The lessons with a check that govern any of `paths`, and that have drifted.
     pub fn unproven_among(&self, paths: &[String], subject: &Subject) -> Result<Vec<Assessment>> {
         let mut lessons = self.holding(subject);
         lessons.retain(|lesson| {

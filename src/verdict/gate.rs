@@ -227,7 +227,7 @@ impl Rules<'_> {
             let facts = assessor.facts(&found, &bases)?;
             verdict.findings.extend(finding(&found, &bases, facts));
             verdict.findings.extend(doubt(&found, &bases));
-            let base = assessor.base_to_try(&bases, facts, proven_too)?;
+            let base = assessor.base_to_try(&bases, facts, true)?;
             verdict.needs.extend(Need::of(found, base, proven_too));
         }
         Ok(verdict)

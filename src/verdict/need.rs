@@ -56,15 +56,15 @@ impl Assessor<'_> {
         Ok(Facts { base, head: found.result, code })
     }
 
-    /// The base whose result could change the decision. With `proven_too`, a failure on record is
-    /// no excuse.
+    /// The base whose result could change the decision. A failure on record may have been a passing
+    /// fault, so before it `would_excuse` a change, it is tried again.
     pub(super) fn base_to_try(
         &self,
         bases: &[Assessment],
         facts: Facts,
-        proven_too: bool,
+        would_excuse: bool,
     ) -> Result<Option<Oid>> {
-        let is_known = |result| result == Some(Pass) || (result == Some(Fail) && !proven_too);
+        let is_known = |result| result == Some(Pass) || (result == Some(Fail) && !would_excuse);
         if !(Facts { base: facts.base.filter(|_| is_known(facts.base)), ..facts }).turns_on_base() {
             return Ok(None);
         }

@@ -10,7 +10,6 @@ use crate::proof::{Doubt, Located, Move, Run, RunResult, Snapshot};
 use crate::text::count;
 use crate::warning::Warning;
 
-/// The first that applies, in this order.
 #[derive(
     Clone,
     Copy,

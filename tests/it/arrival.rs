@@ -354,3 +354,13 @@ fn a_change_that_comes_with_a_weakening_says_so() {
         repo.push("main").succeeds().says(said);
     }
 }
+
+#[test]
+fn a_fix_that_was_proven_on_main_and_committed_elsewhere_is_pending_on_main() {
+    let (repo, _) = Sandbox::shop("unsafe");
+    repo.write(APP, repo.read(APP).replace("unsafe", "safe")).write("test.txt", "the new test");
+    repo.govern("safe", "app.txt,test.txt").lessons(["verify", "safe", "--run", CHECK]).succeeds();
+    repo.switch("fix").commit_all("Fix").switch("main");
+
+    repo.swap("six", "6").push("main").succeeds().says("safe (pending)");
+}

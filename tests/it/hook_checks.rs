@@ -118,3 +118,19 @@ fn a_check_is_told_what_differs_from_a_commit_that_is_proven() {
     repo.swap("four", "4").with_env("GIT_LESSONS_BASE", &base).push("main").succeeds();
     assert_eq!(repo.read("../log"), "from \nREADME.md\napp.txt\nnew file.txt\n");
 }
+
+#[test]
+fn a_source_file_that_was_never_added_cannot_make_a_check_pass() {
+    let repo = shop_that("! grep -q helper app.txt || test -e helper.sh || exit 1");
+    repo.swap("six", "6").write("notes.txt", "x").push("main").succeeds().omits("on a copy");
+
+    repo.swap("five", "helper").write("helper.sh", "").push("main").exits(1).says("failing");
+}
+
+#[test]
+fn a_passing_fault_on_the_base_excuses_no_later_change() {
+    let repo = shop_that("test -z \"$FLAKE\" || exit 1");
+    repo.with_env("FLAKE", "1").lessons(["verify", "safe"]).exits(1);
+
+    repo.swap("safe", "unsafe").push("main").exits(1).says("failing");
+}

@@ -76,6 +76,11 @@ impl Turn<'_> {
             let text = file.as_deref().map_or_else(|| added().into(), decode);
             let lessons = shortlist(self.ledger, &text)?;
             let scanner = Scanner::new(self.repo, lessons.iter().filter(|it| !it.skips(&branch)))?;
+            for fault in scanner.faults() {
+                if self.session.memory.is_news(&["broken", &fault.message]) {
+                    self.reply.tell_person(&fault.message);
+                }
+            }
             let hits = match &file {
                 Some(file) => self.brought_in(&scanner, &path, file, &edits)?,
                 None => in_fragments(&scanner, &path, &edits)?,

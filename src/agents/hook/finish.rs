@@ -91,6 +91,7 @@ impl Turn<'_> {
                 self.reply.tell_person(&line);
             }
         }
+        self.session.memory.finish.is_settled = verdict.broken.is_empty();
         if verdict.broken.is_empty() {
             return false;
         }

@@ -65,6 +65,9 @@ pub struct FinishMemory {
     /// The trees with which it stopped when its rounds were used up.
     pub given_up_on: Vec<String>,
     pub is_judging: bool,
+    /// Whether the last stop found nothing broken.
+    #[serde(default)]
+    pub is_settled: bool,
 }
 
 impl HookSession {

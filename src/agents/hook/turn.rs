@@ -80,6 +80,10 @@ impl Turn<'_> {
             HookMoment::Prompt { text, paths } => {
                 if self.event.subagent.is_none() {
                     self.session.memory.finish.rounds = 0;
+                    // What has changed since the agent last finished is the user's own work.
+                    if std::mem::take(&mut self.session.memory.finish.is_settled) {
+                        self.session.memory.finish.starts.clear();
+                    }
                     self.note_start(WorkStart::here);
                 }
                 let paths = paths.iter().filter_map(|path| self.in_repo(path)).collect();

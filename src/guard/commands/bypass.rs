@@ -46,6 +46,7 @@ impl GateParts<'_> {
             let is_unhooked = exported || command.variables.iter().any(switches_hooks_off);
             match command.program() {
                 "" | "export" => exported = is_unhooked,
+                "unset" if command.has_argument(&["HUSKY", "LEFTHOOK", "SKIP"]) => exported = false,
                 "cd" => folder.extend(command.arguments().last()),
                 _ => {}
             }
@@ -165,7 +166,12 @@ impl GateParts<'_> {
             _ => (&[][..], Vec::new()),
         };
         overwritten.extend(command.replaces.iter().map(String::as_str));
-        let path = |typed: &str| folder.join(typed.trim_end_matches('*')).components().collect();
+        // A `cd` in a subshell has ended by now, and the parser does not say which were.
+        let path = |typed: &str| {
+            let typed = typed.trim_end_matches('*');
+            let from = if folder.join(typed).exists() { folder } else { self.folder };
+            from.join(typed).components().collect()
+        };
         let is_hook = |path: &PathBuf| {
             ["hooks/pre-push", ".githooks/pre-push", ".husky/pre-push", ".husky/_/pre-push"]
                 .iter()

@@ -23,7 +23,9 @@ pub fn ruled_out<'a>(
     line: &str,
     commands: &[SimpleCommand],
 ) -> Vec<RuledOut<'a>> {
-    let allowed = allowed_on(line.as_bytes(), &(0..line.len()));
+    let last = line.trim_end().lines().last().unwrap_or_default();
+    let comment = last.rsplit_once('#').map_or("", |(_, comment)| comment);
+    let allowed = allowed_on(comment.as_bytes(), &(0..comment.len()));
     let vocabulary = vocabulary(commands);
     let found = |lesson: &'a Lesson| {
         let mut rules = lesson.commands.iter().filter(|rule| could_match(rule, &vocabulary));

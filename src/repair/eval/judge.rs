@@ -87,8 +87,11 @@ impl Submission<'_> {
         if goals.is_empty() {
             return Ok(None);
         }
-        let (code, _) = OwnTests::of(goals, &Patterns::default())
-            .split(&self.tracker.store, self.edits.to_vec())?;
+        let (code, _) = OwnTests::of(goals, &Patterns::default()).split(
+            &self.tracker.store,
+            self.tracker.start,
+            self.edits.to_vec(),
+        )?;
         let copy = self.copy_with(&self.tracker.patch(&code)?)?;
         let mut runs = goals.iter().map(|goal| goal.run(&copy.files, self.evaluation.timeout));
         runs.find_map(Result::transpose).transpose()
