@@ -54,7 +54,10 @@ fn a_file_saved_on_windows_gives_the_same_lessons() {
     repo.write("CLAUDE.md", CLAUDE_MD).lessons(["import"]).succeeds();
     repo.write("CLAUDE.md", format!("\u{feff}{}", CLAUDE_MD.replace('\n', "\r\n")));
     repo.lessons(["import"]).succeeds().says("Added 0 lessons, 2 unchanged.");
-    repo.write("CLAUDE.md", b"\xff\xfe-\0 \0a\0")
+    let utf16 = format!("\u{feff}{CLAUDE_MD}");
+    repo.write("CLAUDE.md", Vec::from_iter(utf16.encode_utf16().flat_map(u16::to_le_bytes)));
+    repo.lessons(["import"]).succeeds().says("Added 0 lessons, 2 unchanged.");
+    repo.write("CLAUDE.md", b"- Visit the caf\xe9")
         .lessons(["import"])
         .exits(2)
         .says("save it as UTF-8");

@@ -145,7 +145,8 @@ fn a_lesson_is_left_out_on_the_branches_that_it_skips() {
         .commit("a.py", "get_user");
 
     repo.lessons(["scan"]).succeeds();
-    repo.lessons(["gate", "--base", "main"]).succeeds();
+    repo.lessons(["gate", "--base", "main", "--into", "release/1"]).succeeds();
+    repo.lessons(["gate", "--base", "main"]).exits(1);
 }
 
 #[test]
