@@ -1,6 +1,6 @@
 //! Measures whole processes, from start to exit.
 
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::Instant;
 
 use wait4::Wait4;
@@ -16,16 +16,22 @@ pub struct Cost {
 impl Cost {
     /// Runs the command once. It must succeed, or a quick failure would pass for speed.
     pub fn of(command: &mut Command) -> Self {
-        command.stdout(Stdio::null()).stderr(Stdio::null());
+        let (cost, status) = Self::with_status(command.stdout(Stdio::null()).stderr(Stdio::null()));
+        assert!(status.success(), "{command:?}: {status}");
+        cost
+    }
+
+    /// Runs a command that may fail.
+    pub fn with_status(command: &mut Command) -> (Self, ExitStatus) {
         let started = Instant::now();
         let ended = command.spawn().and_then(|child| child.wait4()).expect("the command runs");
         let wall = started.elapsed();
-        assert!(ended.status.success(), "{command:?}: {}", ended.status);
-        Self {
+        let cost = Self {
             wall_ms: wall.as_secs_f64() * 1e3,
             cpu_ms: (ended.rusage.utime + ended.rusage.stime).as_secs_f64() * 1e3,
             peak_mb: ended.rusage.maxrss as f64 / 1e6,
-        }
+        };
+        (cost, ended.status)
     }
 
     /// The median times and the highest peak.
