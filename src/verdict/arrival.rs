@@ -78,6 +78,12 @@ impl<'a, 'r> Arrival<'a, 'r> {
         Ok(has_grown || self.presence_here()? > Presence::Likely)
     }
 
+    /// Whether this may be a laxer version that belongs to someone else's branch.
+    pub fn is_foreign(&self) -> Result<bool> {
+        let is_waiting = self.has_rival && !self.passes.is_empty() && !self.is_settled();
+        Ok(is_waiting && self.presence()? < Presence::Certain)
+    }
+
     /// What a pass on the subject would have to say, so that it binds the right code.
     pub fn origin(&self) -> Result<Origin> {
         let (lineage, here) = (self.lineage, &self.lineage.here);

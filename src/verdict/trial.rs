@@ -9,7 +9,7 @@ use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
 use crate::ledger::Ledger;
 use crate::lesson::{Check, Lesson};
-use crate::proof::Trial;
+use crate::proof::{Origin, Trial};
 use crate::warning::Warning;
 
 /// How many of the commits that passes name are looked at, to find one that is still proven.
@@ -36,7 +36,10 @@ pub fn trial_of(
         let message = format!("no proof for {}: {}", lesson.id, loss.what);
         return Err(Error::new(Code::NoProof, message).hint(loss.hint(&lesson.id)));
     }
-    Ok((assessor.trial(&found, false)?, found.remarks()))
+    // The user asks for this version, so it belongs here from now on.
+    let runs = assessor.runs.of(&lesson.id)?;
+    let origin = Arrival::of(&assessor.lineage, &found.located.written(), &runs).origin()?;
+    Ok((Trial { origin, ..assessor.trial(&found, false)? }, found.remarks()))
 }
 
 /// The lesson as it is written, with where its code has gone, whether or not it is in force.
@@ -61,7 +64,14 @@ impl Assessor<'_> {
                 }
             }
         }
-        let origin = Arrival::of(&self.lineage, &written, &self.runs.of(&written.id)?).origin()?;
+        let runs = self.runs.of(&written.id)?;
+        let arrival = Arrival::of(&self.lineage, &written, &runs);
+        // To pass when it is merely tried must not tie a version to this branch's work.
+        let origin = if !found.is_earlier_version && arrival.is_foreign()? {
+            Origin { branch: Some("HEAD".into()), ..Origin::default() }
+        } else {
+            arrival.origin()?
+        };
         Ok(Trial { check: Check { run, ..check.clone() }, located, origin, proven_at })
     }
 

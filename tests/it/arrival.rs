@@ -364,3 +364,20 @@ fn a_fix_that_was_proven_on_main_and_committed_elsewhere_is_pending_on_main() {
 
     repo.swap("six", "6").push("main").succeeds().says("safe (pending)");
 }
+
+#[test]
+fn a_laxer_version_that_is_only_tried_does_not_travel_with_that_branch() {
+    let (repo, remote) = fixed_on_a_branch();
+    repo.git(["branch", "old", "main"]);
+    squash(&remote, "fix", &[]);
+    repo.switch("main").git(["pull", "-q"]);
+    repo.switch("lax")
+        .commit("notes.txt", "x")
+        .lessons(["verify", "safe", "--run", "true"])
+        .succeeds();
+    repo.running_on_push().switch("old").swap("four", "4").push("old").succeeds();
+    repo.switch("main").git(["merge", "-q", "--no-edit", "old"]);
+    repo.push("--no-verify main").succeeds();
+
+    repo.swap("safe", "unsafe").push("main").exits(1).says(CHECK);
+}
