@@ -41,7 +41,8 @@ pub fn beside_ast_grep() {
 }
 
 pub fn hook_and_gate() {
-    let code = Codebase::of(FILES);
+    // Only about one file in two has a comparison to make a bug of.
+    let code = Codebase::of(2 * FILES);
     let rules = rules(&code, 499).into_iter().chain([json!({"pattern": "std::mem::forget($A)"})]);
     code.write_ledger(rules.map(forbidding).chain(bugs(&code, 500)));
     let is_usual = |(_, text): &&(String, String)| (200..600).contains(&text.lines().count());
