@@ -23,14 +23,12 @@ pub use sources::{from_paths, from_repository};
 
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
+use crate::ledger::IMPORTED_AREA;
 use crate::lesson::{Document, Lesson, LessonId, Pattern, Patterns};
 use crate::text::one_line;
 
 /// Far above any pack or instruction file: 10,000 lessons are about 10 MiB.
 const MAX_FILE_BYTES: u64 = 128 * 1024 * 1024;
-
-/// Lessons that were guessed from prose wait in this area for someone to look them over.
-const REVIEW_AREA: &str = "imported";
 
 /// Everything that was read, before the ledger is consulted.
 #[derive(Default)]
@@ -81,7 +79,7 @@ impl ImportBatch {
             .map_err(|problem| Error::from(problem).about(format!("{origin}: {}", lesson.id)))?;
         self.lessons.push(IncomingLesson {
             document,
-            area: Some(REVIEW_AREA.into()),
+            area: Some(IMPORTED_AREA.into()),
             origin: origin.to_owned(),
             naming,
         });

@@ -38,6 +38,9 @@ use crate::text;
 use crate::warning::Warning;
 use view::{View, ViewKind};
 
+/// Where imported lessons wait until a person accepts them.
+pub const IMPORTED_AREA: &str = "imported";
+
 const MAX_FILES: usize = 200_000;
 /// For the files that are not lessons, such as the settings.
 const MAX_FILE_BYTES: usize = 1 << 20;
