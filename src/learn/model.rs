@@ -1,8 +1,10 @@
 //! Asking any command-line model to word candidates. It reads a prompt and answers in JSON.
 
 use std::fs;
+use std::path::Path;
 use std::time::Duration;
 
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::candidate::Candidate;
@@ -36,7 +38,7 @@ pub fn word_with(repo: &Repo, command: &str, progress: impl Fn(&LessonId)) -> Re
     plain.retain(|candidate| candidate.status.is_live() && !candidate.worded);
     for candidate in plain.iter().take(MOST_CALLS) {
         progress(&candidate.id);
-        let answer = ask(command, &prompt(repo, &journal, candidate)?)?;
+        let answer = ask(command, ".".as_ref(), &prompt(repo, &journal, candidate)?)?;
         match wording_in(&answer).and_then(|wording| decide::worded(candidate, &wording)) {
             Ok(decision) => {
                 decide::note(repo, candidate, decision)?;
@@ -78,13 +80,14 @@ fn prompt(repo: &Repo, journal: &Journal, candidate: &Candidate) -> Result<Strin
     ))
 }
 
-/// The command's standard output. It runs in the user's own folder, as typed.
-fn ask(command: &str, prompt: &str) -> Result<String> {
+/// The end of what `command` prints, run in `dir` with `prompt` on its standard input.
+pub fn ask(command: &str, dir: &Path, prompt: &str) -> Result<String> {
     let folder = tempfile::tempdir().context(Code::Io, "cannot make a temporary folder")?;
     let [input, errors] = ["prompt", "errors"].map(|name| folder.path().join(name));
     fs::write(&input, prompt).context(Code::Io, "cannot write the prompt")?;
     let [from, to] = [&input, &errors].map(|path| shell_word(&path.to_string_lossy()));
-    let ended = execute(&format!("exec <{from} 2>{to}\n{command}"), ".".as_ref(), &[], PATIENCE)?;
+    let ended =
+        execute(&format!("export PWD; exec <{from} 2>{to}\n{command}"), dir, &[], PATIENCE)?;
     let how = match ended.exit {
         Ok(0) => return Ok(ended.tail),
         _ if ended.took >= PATIENCE => format!("gave no answer in {} s", PATIENCE.as_secs()),
@@ -97,14 +100,18 @@ fn ask(command: &str, prompt: &str) -> Result<String> {
         .hint("give a command that reads a prompt on standard input and prints its answer."))
 }
 
-/// The last object with a title and a fix, whatever talk or code fence is around it.
-fn wording_in(answer: &str) -> Result<Wording> {
+/// The last JSON object in `answer` that is a `T`, whatever talk or code fence is around it.
+pub fn object_in<T: DeserializeOwned>(answer: &str) -> Option<T> {
     let object_at = |(start, _)| {
         let value =
             serde_json::Deserializer::from_str(&answer[start..]).into_iter::<Value>().next();
         serde_json::from_value(value?.ok()?).ok()
     };
-    answer.rmatch_indices('{').find_map(object_at).ok_or_else(|| {
+    answer.rmatch_indices('{').find_map(object_at)
+}
+
+fn wording_in(answer: &str) -> Result<Wording> {
+    object_in(answer).ok_or_else(|| {
         Error::new(Code::InvalidInput, "the answer has no JSON object with a title and a fix")
     })
 }
