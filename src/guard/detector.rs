@@ -131,7 +131,7 @@ impl<'l> Detector<'l> {
         match self.item {
             GuardItem::Bug(hunk) => {
                 let message =
-                    format!("this bug was fixed before, in {}: {instead}", one_line(&hunk.path));
+                    format!("this bug was fixed before, in {}; {instead}", one_line(&hunk.path));
                 Finding::new(FindingKind::Recurrence, message)
             }
             GuardItem::Forbid(_) => {
