@@ -55,6 +55,8 @@ pub enum Warning {
     Follows { id: LessonId, from: String, to: String },
     #[error("{id} cannot be proven, as {lost}: {hint}")]
     Orphan { id: LessonId, lost: String, hint: String },
+    #[error("{id}: {hint}")]
+    NeverPassed { id: LessonId, hint: String },
 
     // Proving
     #[error("the check of {id} was not seen to fail with these tests: {why}")]
@@ -180,6 +182,8 @@ pub enum Warning {
     AlreadyThere(String),
     #[error("{0} has edits, so it was left as it is")]
     HasEdits(String),
+    #[error("man does not find {0}, so use `git lessons help`, or end MANPATH with a colon")]
+    ManIgnores(PathBuf),
     #[error("Codex skips new hooks until you approve them in /hooks")]
     CodexNeedsApproval,
     #[error(

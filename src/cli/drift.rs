@@ -98,7 +98,10 @@ impl Report for DriftReport {
                 .filter_map(|standing| standing.finding.as_deref())
                 .filter(|finding| finding.blocking && finding.kind != FindingKind::Orphaned)
         };
-        if drifted().any(|finding| finding.check.is_some()) {
+        let fails = |finding: &Finding| finding.kind == FindingKind::Failing;
+        if drifted().any(|finding| fails(finding) && finding.hint.is_none()) {
+            out.hint("mend what fails, then run `git lessons reverify`.");
+        } else if drifted().any(|finding| !fails(finding) && finding.check.is_some()) {
             out.hint("`git lessons reverify` runs their checks.");
         }
         if drifted().any(|finding| finding.check.is_none()) {

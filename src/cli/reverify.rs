@@ -66,6 +66,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let (attempts, agenda) =
         args.running.supervise(args.all, ui, |checking| rules.reverify(&subject, checking))?;
     ui.warn_all(agenda.remarks());
+    ui.warn_all(agenda.remarks_on(&attempts));
     ui.warn_all(attempts.iter().filter_map(Attempt::warning));
     checks::require_verdicts(&attempts, ui)?;
     ui.show(&Reverified { lessons: attempts })

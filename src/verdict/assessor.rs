@@ -261,6 +261,7 @@ impl<'r> Assessor<'r> {
         }
         let claim = written.check.as_ref().map(|check| check.claim());
         let last = runs.iter().find(|(_, run)| run.passed() && Some(&run.claim) == claim.as_ref());
+        found.has_never_passed = claim.is_some() && last.is_none();
         if let Some((_, pass)) =
             last.filter(|_| !matches!(found.state, State::Proven | State::Expired))
         {

@@ -3,7 +3,7 @@
 use super::arrival::Arrival;
 use super::assessor::{Against, assess};
 use super::checking::{Checking, Occasion, Runner};
-use super::need::Need;
+use super::need::{Need, awaiting_first_proof};
 use super::rules::Rules;
 use super::state::{Assessment, State};
 use super::subject::Subject;
@@ -40,6 +40,12 @@ impl Agenda {
             Some(Warning::Orphan { id: id.clone(), lost: loss.what.clone(), hint: loss.hint(id) })
         });
         orphans.chain(self.to_run().flat_map(Assessment::remarks)).collect()
+    }
+
+    /// What to know of those `attempts` that running again would not mend.
+    pub fn remarks_on(&self, attempts: &[Attempt]) -> Vec<Warning> {
+        let awaiting = awaiting_first_proof(&self.needs, attempts).into_iter();
+        awaiting.map(|(id, hint)| Warning::NeverPassed { id: id.clone(), hint }).collect()
     }
 
     /// The lessons whose checks would run on the work tree.

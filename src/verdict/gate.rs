@@ -8,7 +8,7 @@ use super::checking::{Checking, Occasion, Runner};
 use super::content::with_content;
 use super::diff::Diff;
 use super::lineage::Revision;
-use super::need::Need;
+use super::need::{Need, awaiting_first_proof};
 use super::rules::Rules;
 use super::state::{Assessment, State};
 use super::subject::Subject;
@@ -103,8 +103,13 @@ impl Rules<'_> {
                 findings.any(|it| it.lesson.as_ref() == Some(id) && it.kind == FindingKind::Pending)
             };
             verdict.runs = runner.attempts(is_pending);
+            for (id, hint) in awaiting_first_proof(&verdict.needs, &verdict.runs) {
+                let hints = runner.hints.entry(id.clone());
+                hints.and_modify(|it| *it = format!("{it}\n{hint}")).or_insert(hint);
+            }
             for finding in verdict.findings.iter_mut().filter(|it| it.check.is_some()) {
-                finding.hint = finding.lesson.as_ref().and_then(|id| runner.hints.remove(id));
+                let hint = finding.lesson.as_ref().and_then(|id| runner.hints.remove(id));
+                finding.hint = hint.or(finding.hint.take());
             }
         }
         let bases: Vec<_> = diffs.iter().map(Diff::as_base).collect();
@@ -147,7 +152,12 @@ impl Rules<'_> {
 
     /// How to get the missing proofs of a refused change; `None` if proof is not what it lacks.
     pub fn remedy(&self, change: &CodeChange, verdict: &Verdict) -> Result<Option<Remedy>> {
-        let unproven: Vec<&Lesson> = verdict.unproven().collect();
+        let mut unproven: Vec<&Lesson> = verdict.unproven().collect();
+        // To run such a check again would change nothing, and its finding has the way out.
+        for (id, _) in awaiting_first_proof(&verdict.needs, &verdict.runs) {
+            let has_failed = verdict.runs.iter().any(|run| run.id == *id && run.failed());
+            unproven.retain(|lesson| lesson.id != *id || has_failed);
+        }
         let has_run =
             |lesson: &&Lesson| verdict.runs.iter().any(|run| run.id == lesson.id && run.failed());
         if unproven.is_empty() {

@@ -6,6 +6,8 @@ use super::state::{Assessment, State};
 use super::table::{Facts, LessonsCode};
 use crate::error::Result;
 use crate::git::Oid;
+use crate::lesson::LessonId;
+use crate::proof::Attempt;
 use crate::proof::RunResult::{Fail, Pass};
 
 /// A run that a verdict waits for.
@@ -29,6 +31,18 @@ impl Need {
             .map(|base| Self { found: found.clone(), base })
             .collect()
     }
+}
+
+/// The lessons whose checks did not pass in `attempts`, nor ever before, each with its hint.
+pub(super) fn awaiting_first_proof<'a>(
+    needs: &[Need],
+    attempts: &'a [Attempt],
+) -> Vec<(&'a LessonId, String)> {
+    let hint = |attempt: &'a Attempt| {
+        let need = needs.iter().find(|need| need.found.located.lesson.id == attempt.id)?;
+        Some((&attempt.id, need.found.first_proof_hint()?))
+    };
+    attempts.iter().filter(|attempt| !attempt.passed()).filter_map(hint).collect()
 }
 
 impl Assessor<'_> {

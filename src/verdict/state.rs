@@ -55,6 +55,8 @@ pub struct Assessment {
     pub loss: Option<Loss>,
     /// Whether the lesson's newest `files` and `check` wait for other work to arrive.
     pub is_earlier_version: bool,
+    /// Whether it has a check that has passed on no code at all.
+    pub(super) has_never_passed: bool,
     pub(super) snapshot: Snapshot,
     /// How the check does on that snapshot, if that is known and has not expired.
     pub(super) result: Option<RunResult>,
@@ -91,6 +93,7 @@ impl Assessment {
             run: None,
             loss: None,
             is_earlier_version: false,
+            has_never_passed: false,
             snapshot,
             result: None,
             nearest: None,
@@ -142,14 +145,30 @@ impl Assessment {
         earlier.into_iter().chain(moved).collect()
     }
 
+    /// The way out when the check does not pass here, if it never has anywhere: a lesson can be
+    /// shared before the work that it is about, and only a pass tells which work that is.
+    pub fn first_proof_hint(&self) -> Option<String> {
+        self.has_never_passed.then(|| {
+            format!(
+                "its check has never passed, so it may need work from another branch. \
+                 Once its author runs `git lessons verify {}` there and syncs, \
+                 it waits for that branch.",
+                self.located.lesson.id
+            )
+        })
+    }
+
     pub fn finding(&self) -> Option<Finding> {
         let (lesson, loss) = (&self.located.lesson, self.loss.as_ref());
+        let of_loss = loss.filter(|_| self.state == State::Orphaned).map(|it| it.hint(&lesson.id));
+        let cannot_pass = matches!(self.state, State::Failing | State::Orphaned);
+        let hints = of_loss.into_iter().chain(self.first_proof_hint().filter(|_| cannot_pass));
         Some(Finding {
             path: self.changed.first().map(|name| file_of(name).to_owned()),
             changed: self.changed.clone(),
             check: self.located.command().filter(|_| loss.is_none()),
             blocking: self.state.is_drift(),
-            hint: loss.filter(|_| self.state == State::Orphaned).map(|it| it.hint(&lesson.id)),
+            hint: hints.reduce(|first, second| format!("{first}\n{second}")),
             ..Finding::new(self.state.kind()?, self.reason()).of(lesson)
         })
     }
