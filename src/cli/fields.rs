@@ -17,16 +17,16 @@ pub struct FieldArgs {
     pub title: Option<String>,
     /// What you see when the mistake is made
     #[arg(long, allow_hyphen_values = true)]
-    symptom: Option<String>,
+    pub symptom: Option<String>,
     /// What to do instead
     #[arg(long, allow_hyphen_values = true)]
-    fix: Option<String>,
+    pub fix: Option<String>,
     /// The cause and the background, in Markdown
     #[arg(long, allow_hyphen_values = true)]
     body: Option<String>,
     /// The files that it governs: paths, folders or globs, with commas between
     #[arg(long, value_name = "PATTERNS")]
-    files: Option<Vec<String>>,
+    pub files: Option<Vec<String>>,
     #[command(flatten)]
     pub check: CheckArgs,
     /// Let a proof expire after this many days
@@ -70,7 +70,7 @@ pub struct FieldArgs {
 pub struct CheckArgs {
     /// The shell command that proves it, run at the repository's root
     #[arg(long, value_name = "COMMAND")]
-    run: Option<String>,
+    pub run: Option<String>,
     /// Text that the command must print
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     expect: Option<String>,

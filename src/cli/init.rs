@@ -7,7 +7,7 @@ use super::ui::{DIM, GOOD, Outcome, PLAIN, Report, Text, Ui};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::setup::agents::{self, WiredAgent};
-use crate::setup::{Steps, init, remote, seed};
+use crate::setup::{Steps, init, man_page, remote, seed};
 
 /// Set this clone up: the ledger, its proofs, the pre-push hook and coding agents
 ///
@@ -20,6 +20,9 @@ pub struct Args {
     /// Do not install the pre-push hook
     #[arg(long)]
     no_hook: bool,
+    /// Do not add the man page that `git lessons --help` needs
+    #[arg(long)]
+    no_man_page: bool,
     /// Wire this coding agent, not those detected; repeat for more. With --uninstall, remove only
     /// its wiring
     #[arg(long = "agent", value_name = "NAME", value_parser = one_of::<WiredAgent>())]
@@ -83,6 +86,9 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         if !args.no_agents {
             agents::install(repo, &args.agents, &mut steps)?;
         }
+        if !args.no_man_page {
+            man_page::install(repo, super::manual::top_man_page, &mut steps);
+        }
         args.semantic.apply(repo, &mut steps)?;
         if args.journal {
             crate::setup::journal::turn_on(repo, &mut steps)?;
@@ -111,7 +117,7 @@ impl Report for InitReport {
             (false, true) => out.line("Already set up."),
             _ if *dry_run => {}
             (true, false) => out.line("The lessons and their proofs are still there."),
-            (false, false) => out.hint("record a lesson with `git lessons record`; -h shows how."),
+            (false, false) => out.hint("`git lessons` alone says what to do next."),
         }
     }
 }

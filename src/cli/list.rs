@@ -1,5 +1,6 @@
 //! `git lessons list`
 
+use console::{measure_text_width, truncate_str};
 use serde::Serialize;
 
 use super::args::one_of;
@@ -8,8 +9,15 @@ use super::ui::{BOLD, DIM, Outcome, Report, Text, Ui, WARN, state_style};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::lesson::{Kind, Lesson, LessonId};
-use crate::text::one_line;
+use crate::text::{inert, one_line};
 use crate::verdict::{State, Subject, assess};
+
+/// The columns of a state and of a type in a pipe, where no list may shift them.
+const PIPED_COLUMN: usize = 10;
+/// A longer id pushes its own title along, and no other.
+const ID_COLUMN: usize = 32;
+/// On a narrower terminal, titles get the room that the types would take.
+const WIDTH_FOR_TYPES: usize = 100;
 
 /// List the lessons
 ///
@@ -35,6 +43,9 @@ pub struct Args {
 #[derive(Serialize)]
 struct LessonList {
     lessons: Vec<ListedLesson>,
+    /// That of the terminal, if it goes to one.
+    #[serde(skip)]
+    width: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -72,6 +83,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         lessons: listed
             .filter(|listed| passes(&args.states, |state| listed.state == *state))
             .collect(),
+        width: ui.width(),
     })
 }
 
@@ -79,20 +91,39 @@ fn passes<T>(filter: &[T], matches: impl Fn(&T) -> bool) -> bool {
     filter.is_empty() || filter.iter().any(matches)
 }
 
+impl LessonList {
+    fn widest(&self, cell: impl Fn(&ListedLesson) -> String) -> usize {
+        self.lessons.iter().map(|listed| cell(listed).chars().count()).max().unwrap_or(0)
+    }
+}
+
 impl Report for LessonList {
+    /// Only titles are cut to fit, since an id is there to be copied.
     fn render(&self, out: &mut Text) {
-        let width = self
-            .lessons
-            .iter()
-            .map(|listed| listed.id.as_str().chars().count())
-            .max()
-            .unwrap_or(0)
-            .min(32);
+        let ids = self.widest(|it| it.id.to_string()).min(ID_COLUMN);
+        let (states, kinds, ids) = match self.width {
+            None => (PIPED_COLUMN, Some(PIPED_COLUMN), ids),
+            Some(width) => (
+                self.widest(|it| it.state.to_string()),
+                (width >= WIDTH_FOR_TYPES).then(|| self.widest(|it| it.lesson.kind.to_string())),
+                ids.min(width / 3),
+            ),
+        };
         for ListedLesson { id, lesson, state, draft } in &self.lessons {
-            out.put(state_style(*state), format_args!("{state:10}  "))
-                .put(DIM, format_args!("{:10}  ", lesson.kind));
-            out.put(BOLD, format_args!("{id:width$}  "));
-            out.put(WARN, if *draft { "(draft) " } else { "" }).line(one_line(&lesson.title));
+            let kind = kinds.map(|kinds| format!("{:kinds$}  ", lesson.kind));
+            let cells = [
+                (state_style(*state), format!("{state:states$}  ")),
+                (DIM, kind.unwrap_or_default()),
+                (BOLD, format!("{id:ids$}  ")),
+                (WARN, if *draft { "(draft) " } else { "" }.to_owned()),
+            ];
+            let mut room = self.width.unwrap_or(usize::MAX);
+            for (style, cell) in cells {
+                room = room.saturating_sub(measure_text_width(&cell));
+                out.put(style, cell);
+            }
+            let title = one_line(&lesson.title);
+            out.line(truncate_str(&inert(&title), room, if room > 0 { "…" } else { "" }));
         }
         if self.lessons.is_empty() {
             out.line("No lessons.");

@@ -5,16 +5,21 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use clap::{Arg, Command, CommandFactory};
+use clap_mangen::Man;
+use clap_mangen::roff::{Roff, bold, roman};
 use serde::Serialize;
 
 use super::Cli;
+use super::help::{self, CommandGroup};
 use super::ui::{Outcome, Report, Text, Ui};
 use crate::error::{Code, Context, Result};
+use crate::setup::man_page::MAN_FOLDER;
 use crate::text::one_line;
 
 /// Print the reference of all commands, or install it as man pages
 ///
-/// Git answers `git lessons --help` with a man page, so that works once they are installed.
+/// Git answers `git lessons --help` with a man page. `init` adds that one page, if this program is
+/// in your home folder.
 #[derive(clap::Args)]
 pub struct Args {
     /// Write man pages into DIR [default: ../share/man/man1 from this program, where man looks]
@@ -37,11 +42,12 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<Outcome> {
         Some(folder) => folder,
         None => {
             let program = std::env::current_exe().context(Code::Io, "cannot find this program")?;
-            program.ancestors().nth(2).unwrap_or(&program).join("share/man/man1")
+            program.ancestors().nth(2).unwrap_or(&program).join(MAN_FOLDER)
         }
     };
     std::fs::create_dir_all(&path)
         .and_then(|()| clap_mangen::generate_to(command, &path))
+        .and_then(|()| std::fs::write(path.join("git-lessons.1"), top_man_page()))
         .context(Code::Io, format_args!("cannot write to {}", path.display()))
         .map_err(|error| {
             error.hint("name a folder that `manpath` lists: --install ~/.local/share/man/man1.")
@@ -53,6 +59,31 @@ impl Report for InstalledManual {
     fn render(&self, out: &mut Text) {
         out.line(format_args!("Installed the man pages in {}.", self.path.display()));
     }
+}
+
+/// The page for `git lessons --help`, with the commands grouped as `git lessons help` has them.
+pub fn top_man_page() -> String {
+    let top = Cli::command().disable_help_subcommand(true);
+    let mut commands = Roff::new();
+    for line in help::WHERE_NEXT.lines() {
+        commands.control("PP", []).text([roman(line)]);
+    }
+    for CommandGroup { job, commands: group } in help::groups(&top) {
+        commands.control("SH", [job.to_uppercase().as_str()]);
+        for command in group {
+            let about = command.get_about().unwrap_or_default().to_string();
+            commands.control("TP", ["13"]).text([bold(command.get_name())]).text([roman(about)]);
+        }
+    }
+    let (man, mut page) = (Man::new(top), Vec::new());
+    // Writing to memory cannot fail.
+    let _ = (man.render_title(&mut page))
+        .and_then(|()| man.render_name_section(&mut page))
+        .and_then(|()| man.render_synopsis_section(&mut page))
+        .and_then(|()| man.render_description_section(&mut page))
+        .and_then(|()| commands.to_writer(&mut page))
+        .and_then(|()| man.render_options_section(&mut page));
+    String::from_utf8_lossy(&page).into_owned()
 }
 
 fn reference(top: &Command) -> String {

@@ -25,6 +25,7 @@ mod help;
 mod hook;
 mod import;
 mod init;
+mod interview;
 mod learn;
 mod link;
 mod lint;
@@ -32,6 +33,7 @@ mod list;
 mod log;
 mod manual;
 mod mcp;
+mod overview;
 mod pack;
 mod propose;
 mod reading;
@@ -72,7 +74,7 @@ use ui::{Outcome, Ui};
 #[command(name = "git-lessons", bin_name = "git lessons", version, max_term_width = 100)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
     /// Print one JSON object instead of text
     #[arg(long, global = true, display_order = 1000)]
     json: bool,
@@ -148,8 +150,9 @@ pub fn run(args: Vec<OsString>) -> ExitCode {
     outcome.into()
 }
 
-fn dispatch(command: Command, ui: &mut Ui) -> Result<Outcome> {
+fn dispatch(command: Option<Command>, ui: &mut Ui) -> Result<Outcome> {
     let repo = || Repo::discover(Path::new("."));
+    let Some(command) = command else { return overview::run(repo(), ui) };
     match command {
         // Set up
         Command::Init(args) => init::run(args, &repo()?, ui),

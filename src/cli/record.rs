@@ -8,6 +8,7 @@ use super::args::read_stdin;
 use super::bug_report::BugReport;
 use super::checks::{self, RunArgs};
 use super::fields::FieldArgs;
+use super::interview;
 use super::ui::{Outcome, Report, Text, Ui};
 use super::written::{self, WriteReport};
 use crate::author::from_commit::{FixDraft, Granularity, draft_governing};
@@ -30,6 +31,7 @@ Example:
 /// Write a new lesson down
 ///
 /// Give it as flags, or as Markdown or JSON on standard input; flags then override its keys.
+/// On a terminal it asks for what is missing, and offers the last commit if that looks like a fix.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
 pub struct Args {
@@ -73,11 +75,34 @@ struct FixReport<'a> {
     hint: Option<String>,
 }
 
-pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
+impl Args {
+    fn names_stdin(&self) -> bool {
+        self.stdin || self.dash.is_some()
+    }
+
+    fn lacks_a_lesson(&self) -> bool {
+        !self.names_stdin() && (self.fields.title.is_none() || self.fields.kind.is_none())
+    }
+}
+
+pub fn run(mut args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     if let Some(revision) = &args.from_commit {
         return record_fix(&args, &repo.commit(repo.commit_named(revision)?)?, repo, ui);
     }
-    let written = record(&args, &draft(&args)?, repo)?;
+    let mut answers = None;
+    if args.lacks_a_lesson() && ui.can_ask() && !ui.is_json() {
+        if args.fields.title.is_none()
+            && let Some(fix) = interview::offer_last_fix(repo, ui)?
+        {
+            return record_fix(&args, &fix, repo, ui);
+        }
+        answers = Some(interview::ask(&mut args.fields, repo, ui)?);
+    }
+    let written = record(&args, &draft(&args)?, repo).map_err(|error| {
+        let keep =
+            |error: Error, flags| error.also_hint(format!("your answers, as flags: {flags}"));
+        answers.into_iter().fold(error, keep)
+    })?;
     written::show("Recorded", &written, next_step(&written.lesson, None, None), ui)
 }
 
@@ -176,7 +201,7 @@ fn next_step(lesson: &Lesson, proposed: Option<&str>, bug: Option<Oid>) -> Optio
 /// The lesson that the flags are applied to.
 fn draft(args: &Args) -> Result<Document> {
     let is_piped = args.fields.title.is_none() && !std::io::stdin().is_terminal();
-    if args.stdin || args.dash.is_some() || is_piped {
+    if args.names_stdin() || is_piped {
         let input = read_stdin(MAX_LESSON_BYTES)?;
         if !input.trim().is_empty() {
             return author::from_input(&input, args.id.clone());

@@ -173,13 +173,25 @@ impl Ui {
         terminal.ok().map(io::BufReader::new)
     }
 
-    pub fn confirm_from(&self, question: &str, mut input: impl BufRead) -> Result<bool> {
+    pub fn confirm_from(&self, question: &str, input: impl BufRead) -> Result<bool> {
         self.aside(|out| {
             out.put(BOLD, question).put(PLAIN, " [y/N] ");
         });
-        let mut answer = String::new();
-        input.read_line(&mut answer).context(Code::Io, "cannot read the answer")?;
-        Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+        let answer = read_answer(input)?.unwrap_or_default();
+        Ok(matches!(answer.to_lowercase().as_str(), "y" | "yes"))
+    }
+
+    /// Asks for a line of text; `None` if the input has ended.
+    pub fn ask(&self, question: &str) -> Result<Option<String>> {
+        self.aside(|out| {
+            out.put(BOLD, question).put(PLAIN, "\n> ");
+        });
+        read_answer(io::stdin().lock())
+    }
+
+    /// How many columns the results have, if they go to a terminal.
+    pub fn width(&self) -> Option<usize> {
+        console::Term::stdout().size_checked().map(|(_, columns)| columns.into())
     }
 
     fn print_json(&self, ok: bool, body: impl Serialize) -> Result<()> {
@@ -187,6 +199,12 @@ impl Ui {
         let json = serde_json::to_string(&envelope).context(Code::Io, "cannot write JSON")?;
         print(io::stdout(), &(json + "\n"))
     }
+}
+
+fn read_answer(mut input: impl BufRead) -> Result<Option<String>> {
+    let mut answer = String::new();
+    let read = input.read_line(&mut answer).context(Code::Io, "cannot read the answer")?;
+    Ok((read > 0).then(|| answer.trim().to_owned()))
 }
 
 /// In a GitHub workflow, the runner would obey some lines of a lesson or of a check's output.

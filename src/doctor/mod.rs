@@ -5,9 +5,11 @@ mod agents;
 mod gate;
 mod hints;
 mod lessons;
+mod overview;
 mod sharing;
 
 pub use gate::answer_probe;
+pub use overview::{Overview, SetupStage};
 use serde::Serialize;
 
 use crate::error::{Error, Result};

@@ -85,6 +85,11 @@ pub fn from_history(repo: &Repo, limit: usize) -> Result<ImportBatch> {
     Ok(batch)
 }
 
+/// Whether the commit says that it is a fix, and is one from which something may be learned.
+pub(super) fn is_fix(repo: &Repo, commit: &Commit) -> Result<bool> {
+    Ok(commit.parents.len() == 1 && FIX.is_match(commit.subject()) && !is_chore(repo, commit)?)
+}
+
 fn is_chore(repo: &Repo, commit: &Commit) -> Result<bool> {
     if CHORE.is_match(commit.subject()) {
         return Ok(true);

@@ -6,6 +6,7 @@ mod adr_status;
 mod apply;
 mod ast_grep;
 mod history;
+mod last_fix;
 mod markdown;
 mod okl;
 mod passages;
@@ -19,6 +20,7 @@ use std::path::Path;
 
 pub use apply::{AppliedImport, ImportAction, ImportOptions, apply};
 pub use history::from_history;
+pub use last_fix::unrecorded_fix;
 pub use sources::{from_paths, from_repository};
 
 use crate::error::{Code, Context, Error, Result};

@@ -148,6 +148,10 @@ impl Ledger {
         matches!(self.view.kind, ViewKind::Drafts(_))
     }
 
+    pub fn has_unproposed_drafts(&self) -> bool {
+        matches!(&self.view.kind, ViewKind::Drafts(drafts) if drafts.tree != drafts.proposed)
+    }
+
     /// The lessons that differ here from what the team has reviewed.
     pub fn drafts(&self) -> Result<BTreeSet<LessonId>> {
         let ViewKind::Drafts(drafts) = &self.view.kind else { return Ok(BTreeSet::new()) };

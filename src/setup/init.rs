@@ -51,6 +51,7 @@ pub fn uninstall(repo: &Repo, steps: &mut Steps) -> Result<()> {
     hook_managers::uninstall(repo, steps)?;
     super::semantic::turn_off(repo, steps)?;
     super::journal::turn_off(repo, steps)?;
+    super::man_page::uninstall(repo, steps)?;
     if repo.local_config(RUN_SETTING)?.as_deref() == Some("true") {
         steps.take(format!("unset {RUN_SETTING}"), None, || repo.unset_config(RUN_SETTING))?;
     }

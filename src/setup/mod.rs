@@ -7,6 +7,7 @@ pub mod hook_managers;
 pub mod init;
 pub mod journal;
 mod json;
+pub mod man_page;
 pub mod pre_push;
 pub mod remote;
 mod scaffold;

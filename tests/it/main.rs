@@ -66,5 +66,6 @@ mod shop;
 mod sync;
 mod team;
 mod teeth;
+mod terminal;
 mod wiring;
 mod writing;

@@ -86,7 +86,7 @@ fn git_finds_the_man_page_once_it_is_installed_beside_the_program() {
 
     installed.git(["lessons", "manual", "--install"]);
 
-    installed.run("git", ["lessons", "--help"]).succeeds().says("git-lessons-verify");
+    installed.run("git", ["lessons", "--help"]).succeeds().says("EVERY DAY");
     installed.run("man", ["git-lessons-verify"]).succeeds().says("--expect");
 }
 
@@ -114,5 +114,6 @@ fn the_readmes_commands_do_what_it_says() {
 fn the_help_lists_commands_by_job_and_explains_each() {
     let repo = Sandbox::new();
     insta::assert_snapshot!("help", repo.lessons(["-h"]).succeeds().output());
+    insta::assert_snapshot!("long_help", repo.lessons(["help"]).succeeds().output());
     insta::assert_snapshot!("help_of_brief", repo.lessons(["help", "brief"]).succeeds().output());
 }
