@@ -34,6 +34,8 @@ pub struct AgentRequest {
 pub enum RequestedChange {
     Retire(Retired),
     Update(Keys),
+    /// As `update --promote`, with these keys set too.
+    Promote(Keys),
 }
 
 /// New values for keys of a lesson, `body` among them. A null clears its key.
@@ -94,6 +96,9 @@ impl AgentRequest {
         let written = match &self.change {
             RequestedChange::Retire(why) => author::retire(&for_agent, &self.lesson, why.clone()),
             RequestedChange::Update(keys) => update(&for_agent, &self.lesson, keys),
+            RequestedChange::Promote(keys) => {
+                author::promote(&for_agent, &self.lesson, |lesson| set_keys(lesson, keys))
+            }
         }?;
         self.discard(repo).map(|()| written)
     }
@@ -127,6 +132,11 @@ impl RequestedChange {
     fn applied_to(&self, document: &Document) -> Result<Document> {
         match self {
             Self::Update(keys) => with_keys(document, keys),
+            Self::Promote(keys) => {
+                let mut lesson = document.lesson().clone();
+                lesson.promote();
+                with_keys(&document.with(&lesson)?, keys)
+            }
             Self::Retire(why) => {
                 let mut lesson = document.lesson().clone();
                 lesson.retired = Some(why.clone());
@@ -163,10 +173,12 @@ pub fn count(repo: &Repo) -> usize {
 
 /// Sets keys of a lesson, at once.
 pub fn update(repo: &Repo, id: &LessonId, keys: &Keys) -> Result<Written> {
-    author::update(repo, id, |lesson| {
-        *lesson = with_keys(&Document::new(lesson)?, keys)?.into_lesson();
-        Ok(())
-    })
+    author::update(repo, id, |lesson| set_keys(lesson, keys))
+}
+
+fn set_keys(lesson: &mut Lesson, keys: &Keys) -> Result<()> {
+    *lesson = with_keys(&Document::new(lesson)?, keys)?.into_lesson();
+    Ok(())
 }
 
 pub fn with_keys(document: &Document, changes: &Keys) -> Result<Document> {

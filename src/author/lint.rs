@@ -164,7 +164,7 @@ fn idle_guards(lesson: &Lesson) -> Vec<(String, Finding)> {
     };
     let foreign = lesson.unread_guards().filter_map(|(key, why)| match why {
         UnreadGuard::Foreign { expected } => {
-            let hint = format!("as a guard, `{key}` takes {expected}.");
+            let hint = format!("to have one, `{key}` takes {expected}.");
             Some(idle(key, format!("this `{key}` has no effect"), hint))
         }
         UnreadGuard::Broken(_) => None,

@@ -80,6 +80,24 @@ pub fn update(
     revise(repo, edit, Some(&before), &after)
 }
 
+/// Makes an imported lesson binding, and the team's own. `change` then has the last word.
+pub fn promote(
+    repo: &Repo,
+    id: &LessonId,
+    change: impl FnOnce(&mut Lesson) -> Result<()>,
+) -> Result<Written> {
+    let mut edit = LedgerEdit::begin(repo)?;
+    let (before, after) = edit.update(id, |lesson| {
+        lesson.promote();
+        change(lesson)
+    })?;
+    require_matches(repo, after.lesson(), &before.lesson().files).map_err(|error| {
+        error.also_hint("`--promote --files PATTERNS` gives it other files than those proposed.")
+    })?;
+    edit.accept(id)?;
+    revise(repo, edit, Some(&before), &after)
+}
+
 /// Commits `edit`, in which `before` became `after`.
 fn revise(
     repo: &Repo,

@@ -11,7 +11,7 @@ use crate::lesson::{Lesson, LessonId, ParseError};
 use crate::warning::Warning;
 
 const PART: CachePart = CachePart {
-    name: "lessons-5",
+    name: "lessons-6",
     schema: "
         CREATE TABLE files (
             path TEXT PRIMARY KEY, blob BLOB NOT NULL, key TEXT, id TEXT,

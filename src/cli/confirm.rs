@@ -106,6 +106,7 @@ impl ShownRequest {
         let verb = match change {
             RequestedChange::Retire(_) => "retire",
             RequestedChange::Update(_) => "change",
+            RequestedChange::Promote(_) => "promote",
         };
         out.put(BOLD, id).put(PLAIN, format_args!("  {agent} asks to {verb} ")).put(BOLD, lesson);
         out.put(DIM, time.strftime("  %F %R UTC")).line("");

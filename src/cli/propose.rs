@@ -8,7 +8,7 @@ use crate::forge::github::{self, OpenedPullRequest, PullRequest};
 use crate::git::Repo;
 use crate::ledger::{LedgerNames, Proposal};
 use crate::lesson::LessonId;
-use crate::sync::{self, EndedProposal, Proposed};
+use crate::sync::{self, EndedProposal, SentProposal};
 use crate::text::{one_line, some_of};
 use crate::warning::Warning;
 
@@ -35,7 +35,7 @@ struct ProposeReport {
     remote: String,
     base: String,
     #[serde(flatten)]
-    proposed: Proposed,
+    proposed: SentProposal,
     pull_request: Option<OpenedPullRequest>,
     /// Where a person can open it, if we could not.
     #[serde(skip)]
@@ -93,7 +93,7 @@ pub fn forget_if_closed(repo: &Repo, ui: &mut Ui) -> Result<Option<EndedProposal
 }
 
 /// Names alone, as code: the diff shows what the lessons say.
-fn body(proposed: &Proposed) -> String {
+fn body(proposed: &SentProposal) -> String {
     const MOST: usize = 200;
     let item = |name: &String| format!("- `{}`\n", one_line(name).replace('`', "'"));
     let list: String = proposed.changed.iter().take(MOST).map(item).collect();
@@ -103,7 +103,7 @@ fn body(proposed: &Proposed) -> String {
 
 impl Report for ProposeReport {
     fn render(&self, out: &mut Text) {
-        let Proposed { branch, changed, pushed, ended_proposal, .. } = &self.proposed;
+        let SentProposal { branch, changed, pushed, ended_proposal, .. } = &self.proposed;
         ended_proposal.iter().for_each(|ended| ended.render(out));
         let Some(branch) = branch else { return out.line("Nothing to propose.") };
         let verb = if *pushed { "Proposed" } else { "Already proposed" };

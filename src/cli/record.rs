@@ -184,7 +184,11 @@ fn prove(
 }
 
 /// The command that proves `lesson`, whose mistake the commit `bug` has.
-fn next_step(lesson: &Lesson, proposed: Option<&str>, bug: Option<Oid>) -> Option<String> {
+pub(super) fn next_step(
+    lesson: &Lesson,
+    proposed: Option<&str>,
+    bug: Option<Oid>,
+) -> Option<String> {
     let verify = format!("git lessons verify {}", lesson.id);
     let fails_at =
         bug.map(|bug| format!(" --fails-at {}", bug.to_hex_with_len(12))).unwrap_or_default();

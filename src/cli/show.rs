@@ -7,7 +7,7 @@ use super::reading::{self, LedgerArg};
 use super::ui::{BAD, BOLD, DIM, GOOD, Outcome, PLAIN, Report, Text, Ui, state_style};
 use crate::error::Result;
 use crate::git::Repo;
-use crate::lesson::{Lesson, LessonId, yaml_item};
+use crate::lesson::{Lesson, LessonId, Proposed, yaml_item};
 use crate::proof::{Run, Runs, seen_to_fail};
 use crate::text::{one_line, some_of};
 use crate::verdict::{Assessment, Subject, assess};
@@ -99,6 +99,13 @@ impl Report for ShownLesson {
             out.line(format_args!("\n{}", lesson.body));
         }
         self.render_runs(out);
+        if *lesson.proposed != Proposed::default() {
+            out.line("");
+            out.hint(format_args!(
+                "what is proposed binds nobody until `git lessons update {} --promote`.",
+                lesson.id
+            ));
+        }
     }
 }
 
@@ -147,7 +154,11 @@ fn plain(value: &Value) -> String {
             items.join(if items.iter().any(|item| item.contains(' ')) { "\n" } else { ", " })
         }
         Value::Object(keys) => {
-            keys.iter().map(|(key, value)| format!("{key}: {}\n", plain(value))).collect()
+            let line = |(key, value): (&String, &Value)| {
+                let under_the_first = format!("\n{:1$}", "", key.chars().count() + 2);
+                format!("{key}: {}\n", plain(value).trim_end().replace('\n', &under_the_first))
+            };
+            keys.iter().map(line).collect()
         }
         Value::Null | Value::Bool(_) | Value::Number(_) => value.to_string(),
     }

@@ -1,6 +1,7 @@
 //! `git lessons update`
 
 use super::fields::FieldArgs;
+use super::record::next_step;
 use super::ui::{Outcome, Ui};
 use super::written;
 use crate::author;
@@ -19,6 +20,9 @@ pub struct Args {
     /// Take over the new names of its renamed files, symbols and tests, and drop those that are gone
     #[arg(long, conflicts_with = "FieldArgs")]
     follow: bool,
+    /// Make an imported lesson binding: its proposed files and check take effect, and its guards block
+    #[arg(long, conflicts_with = "follow")]
+    promote: bool,
     #[command(flatten)]
     fields: FieldArgs,
 }
@@ -26,6 +30,9 @@ pub struct Args {
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     if args.follow {
         return follow(&args.id, repo, ui);
+    }
+    if args.promote {
+        return promote(&args, repo, ui);
     }
     if args.fields == FieldArgs::default() {
         return Err(Error::new(Code::Usage, "no key to change was given")
@@ -41,6 +48,11 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     })?;
     let hint = needs_proof.then(|| format!("prove it with `git lessons verify {}`.", written.id));
     written::show("Updated", &written, hint, ui)
+}
+
+fn promote(args: &Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
+    let written = author::promote(repo, &args.id, |lesson| args.fields.apply(repo, lesson))?;
+    written::show("Promoted", &written, next_step(&written.lesson, None, None), ui)
 }
 
 fn follow(id: &LessonId, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::tips::write_commit;
 use super::view::View;
-use super::{File, Ledger, LedgerNames, SETTINGS_FILE};
+use super::{File, IMPORTED_AREA, Ledger, LedgerNames, SETTINGS_FILE};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{Mode, Oid, Repo, WriteLock};
 use crate::lesson::{Document, Lesson, LessonId, hazards};
@@ -107,6 +107,17 @@ impl LedgerEdit {
         let changed = document.with(&lesson)?;
         self.put(&file.path, changed.text());
         Ok((document, changed))
+    }
+
+    /// Moves a lesson, as changed so far, out of the area of those that no person has accepted.
+    pub fn accept(&mut self, id: &LessonId) -> Result<()> {
+        let file = self.ledger.require(id)?.clone();
+        if let Some(rest) = file.path.strip_prefix(&format!("lessons/{IMPORTED_AREA}/")) {
+            let document = self.current(&file)?;
+            self.remove(&file.path);
+            self.put(&format!("lessons/{rest}"), document.text());
+        }
+        Ok(())
     }
 
     /// Changes `ledger.toml`, keeping its comments and layout.

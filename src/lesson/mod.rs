@@ -8,6 +8,7 @@ mod hazards;
 mod id;
 mod lenient;
 mod pattern;
+mod proposed;
 mod slips;
 mod yaml;
 
@@ -20,17 +21,19 @@ pub use guards::{BugHunk, Forbid, GuardKey, Severity, Together, UnreadGuard};
 pub use hazards::hazards;
 pub use id::LessonId;
 pub use pattern::{Pattern, Patterns, file_of, split_symbol};
+pub use proposed::Proposed;
 pub use slips::NearKey;
 pub use yaml::{item as yaml_item, to_yaml};
 
 /// The front matter's keys, in the order in which they are written.
-pub const KEYS: [&str; 28] = [
+pub const KEYS: [&str; 29] = [
     "type",
     "title",
     "symptom",
     "fix",
     "files",
     "check",
+    "proposed",
     "ttl_days",
     "tags",
     "triggers",
@@ -75,6 +78,9 @@ pub struct Lesson {
     pub files: Patterns,
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "lenient::check")]
     pub check: Option<Check>,
+    /// The `files` and `check` that it would have, if a person promoted it.
+    #[serde(default, skip_serializing_if = "GuardKey::is_unset")]
+    pub proposed: GuardKey<Proposed>,
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "lenient::days")]
     pub ttl_days: Option<u32>,
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::words")]
@@ -212,6 +218,7 @@ impl Lesson {
             fix: None,
             files: Patterns::default(),
             check: None,
+            proposed: GuardKey::default(),
             ttl_days: None,
             tags: Vec::new(),
             triggers: Vec::new(),
@@ -271,7 +278,7 @@ impl Lesson {
             && (!self.is_advice() || self.has_text_guards() || self.has_obligations())
     }
 
-    /// The guards' keys whose values could not be read.
+    /// The guards' keys, and `proposed`, whose values could not be read.
     pub fn unread_guards(&self) -> impl Iterator<Item = (&'static str, &UnreadGuard)> {
         let keys = [
             ("bug", self.bug.unread()),
@@ -280,6 +287,7 @@ impl Lesson {
             ("acknowledge", self.acknowledge.unread()),
             ("commands", self.commands.unread()),
             ("severity", self.severity.unread()),
+            ("proposed", self.proposed.unread()),
         ];
         keys.into_iter().filter_map(|(key, why)| Some((key, why?)))
     }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::{Document, KEYS, Kind, ParseError, UnreadGuard};
 
 /// Words that happen to be one letter from a key, and that people use for what they say.
-const OTHER_WORDS: [&str; 13] = [
+const OTHER_WORDS: [&str; 14] = [
     "acknowledged",
     "batches",
     "caches",
@@ -14,6 +14,7 @@ const OTHER_WORDS: [&str; 13] = [
     "fixes",
     "matches",
     "patches",
+    "proposer",
     "quota",
     "quotas",
     "quoted",

@@ -17,7 +17,7 @@ pub use auto::{PublishedRefs, check_plain_push, publish};
 pub use fetch::{EndedProposal, fetch};
 pub use lessons::Recovery;
 pub use pre_push::{BranchVerdict, PushVerdict, RUN_SETTING, judge_push};
-pub use propose::{Proposed, propose};
+pub use propose::{SentProposal, propose};
 pub use remote::{learn_default_branch, look_at_ledger, unchosen_upstream};
 
 use crate::error::{Error, Result};

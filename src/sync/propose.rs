@@ -12,7 +12,7 @@ use crate::warning::Warning;
 
 /// What became of the drafts.
 #[derive(Default, Serialize)]
-pub struct Proposed {
+pub struct SentProposal {
     /// `None` if there was nothing to propose.
     pub branch: Option<String>,
     /// Every lesson and other file that the proposal changes.
@@ -25,10 +25,10 @@ pub struct Proposed {
 }
 
 /// Adds the drafts to this clone's open proposal, or starts one, called `name` if that is given.
-pub fn propose(repo: &Repo, name: Option<&LessonId>) -> Result<Proposed> {
+pub fn propose(repo: &Repo, name: Option<&LessonId>) -> Result<SentProposal> {
     let names = LedgerNames::of(repo);
     let mut proposed =
-        Proposed { ended_proposal: fetch(repo)?.ended_proposal, ..Proposed::default() };
+        SentProposal { ended_proposal: fetch(repo)?.ended_proposal, ..SentProposal::default() };
     if let Err(error) = proofs::exchange(repo, &mut Synced::default()) {
         proposed.warnings.push(Warning::Skipped(error));
     }
@@ -66,7 +66,7 @@ pub fn propose(repo: &Repo, name: Option<&LessonId>) -> Result<Proposed> {
     let lock = repo.lock()?;
     Proposal { branch: branch.clone(), tip: commit }.remember(repo, &lock)?;
     drafts.clear(repo, &lock)?;
-    Ok(Proposed { branch: Some(branch), pushed: true, ..proposed })
+    Ok(SentProposal { branch: Some(branch), pushed: true, ..proposed })
 }
 
 fn read(repo: &Repo) -> Result<Drafts> {

@@ -41,6 +41,7 @@ mod merging;
 mod needs;
 mod obligations;
 mod packs;
+mod promoting;
 mod proving;
 #[cfg(feature = "github")]
 mod pull_request;

@@ -35,6 +35,9 @@ pub struct RecordParams {
 pub struct UpdateParams {
     /// The lesson to change.
     id: String,
+    /// Ask a person to make an imported lesson binding.
+    #[serde(default)]
+    promote: bool,
     #[serde(flatten)]
     fields: FieldParams,
 }
@@ -162,7 +165,7 @@ pub fn record(repo: &Repo, agent: &str, input: RecordParams) -> Result<WriteRepl
 
 pub fn update(repo: &Repo, agent: &str, input: UpdateParams) -> Result<WriteReply> {
     let (id, keys) = (input.id.parse()?, input.fields.into_keys(repo)?);
-    if keys.is_empty() {
+    if keys.is_empty() && !input.promote {
         return Err(Error::new(Code::Usage, "no key to change was given")
             .hint("add one, such as `fix` or `triggers`."));
     }
@@ -177,7 +180,10 @@ pub fn update(repo: &Repo, agent: &str, input: UpdateParams) -> Result<WriteRepl
         .partition(|(key, _)| ADVISORY_KEYS.contains(&key.as_str()) || (is_guard(key) && !loosens));
 
     let mut saved = WriteReply::unchanged(&before.lesson().id);
-    if requests::with_keys(&before, &gating)?.lesson() != before.lesson() {
+    if input.promote {
+        let request = AgentRequest::submit(repo, &id, agent, RequestedChange::Promote(gating))?;
+        saved.wait_for(&request, "promoting the lesson");
+    } else if requests::with_keys(&before, &gating)?.lesson() != before.lesson() {
         let what = gating.keys().map(|key| format!("`{key}`")).collect::<Vec<_>>().join(", ");
         let request = AgentRequest::submit(repo, &id, agent, RequestedChange::Update(gating))?;
         saved.wait_for(&request, &format!("the change to {what}"));
