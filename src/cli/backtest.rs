@@ -1,9 +1,9 @@
 //! `git lessons backtest`
 
-use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use super::findings;
+use super::progress::over_commits;
 use super::reading::LedgerArg;
 use super::ui::{BOLD, DIM, Outcome, Report, Text, Ui};
 use crate::error::{Code, Error, Result};
@@ -59,21 +59,9 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let (unchecked, findings) = (scan.all(Subject::here(repo)?.source)?.into_iter())
         .partition(|finding| finding.kind == FindingKind::Unchecked);
 
-    let style = ProgressStyle::with_template("{wide_bar} {pos} of {len} commits");
-    let bar =
-        ProgressBar::no_length().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-    let past = backtest(
-        repo,
-        std::slice::from_ref(&lesson),
-        repo.commit_named("HEAD")?,
-        args.limit,
-        &|done, total| {
-            bar.set_length(total as u64);
-            bar.set_position(done as u64);
-        },
-    );
-    bar.finish_and_clear();
-    ui.show(&BacktestReport { id: args.id, findings, unchecked, past: past? })
+    let (lessons, head) = (std::slice::from_ref(&lesson), repo.commit_named("HEAD")?);
+    let past = over_commits(|progress| backtest(repo, lessons, head, args.limit, progress))?;
+    ui.show(&BacktestReport { id: args.id, findings, unchecked, past })
 }
 
 impl Report for BacktestReport {

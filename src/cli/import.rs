@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::progress::over_commits;
 use super::ui::{BOLD, DIM, GOOD, Outcome, PLAIN, Report, Text, Ui, WARN};
 use crate::error::Result;
 use crate::git::Repo;
@@ -44,7 +45,9 @@ pub struct Args {
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let batch = match args.paths.as_slice() {
-        [] if args.from_history => import::from_history(repo, args.limit)?,
+        [] if args.from_history => {
+            over_commits(|progress| import::from_history(repo, args.limit, progress))?
+        }
         [] => import::from_repository(repo)?,
         paths => import::from_paths(repo, paths)?,
     };

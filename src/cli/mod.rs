@@ -35,6 +35,7 @@ mod manual;
 mod mcp;
 mod overview;
 mod pack;
+mod progress;
 mod propose;
 mod reading;
 mod recall;

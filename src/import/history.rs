@@ -5,11 +5,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::fixed_bug::{FixedBug, warning_lessons};
 use super::{ImportBatch, Naming};
 use crate::author::from_commit::{changed_paths, draft, reverted_subject};
 use crate::cache::Catalog;
 use crate::error::Result;
 use crate::git::{Commit, Repo};
+use crate::guard::bug::hunks_of_commit;
 use crate::ledger::Ledger;
 use crate::path_kind::is_prose;
 use crate::text::count;
@@ -28,12 +30,17 @@ static CHORE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Drafts a defect from each of the newest `limit` fixes and reverts that HEAD reaches.
-pub fn from_history(repo: &Repo, limit: usize) -> Result<ImportBatch> {
+pub fn from_history(
+    repo: &Repo,
+    limit: usize,
+    progress: &dyn Fn(usize, usize),
+) -> Result<ImportBatch> {
     let head = repo.commit_named("HEAD")?;
     let recorded = Catalog::open(&Ledger::open(repo)?)?.all()?;
     let recorded: HashSet<String> =
         recorded.into_iter().filter_map(|lesson| lesson.source).collect();
     let mut batch = ImportBatch::default();
+    let mut bugs = Vec::new();
     let (mut found, mut known, mut chores) = (0, 0, 0);
     // Subjects that were taken back, or that a newer commit has too, as a cherry-pick does.
     let mut settled = HashSet::new();
@@ -69,9 +76,13 @@ pub fn from_history(repo: &Repo, limit: usize) -> Result<ImportBatch> {
         if lesson.source.as_ref().is_some_and(|source| recorded.contains(source)) {
             known += 1;
         } else {
-            batch.propose(ORIGIN, &lesson, Naming::Made)?;
+            let hunks = hunks_of_commit(repo, &commit).map(|it| it.kept).unwrap_or_default();
+            bugs.push(FixedBug { lesson, hunks, fixed_at: commit.time });
         }
     }
+    let warning = warning_lessons(repo, bugs, progress)?;
+    warning.lessons.iter().try_for_each(|lesson| batch.propose(ORIGIN, lesson, Naming::Made))?;
+    warning.note.iter().for_each(|note| batch.note(ORIGIN, note));
     for (commits, why) in
         [(known, "already in the ledger"), (chores, "about typos, style, docs or the like")]
     {

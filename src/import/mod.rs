@@ -5,6 +5,7 @@ mod adr;
 mod adr_status;
 mod apply;
 mod ast_grep;
+mod fixed_bug;
 mod history;
 mod last_fix;
 mod markdown;
