@@ -1,6 +1,7 @@
 //! `git lessons report`
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -12,7 +13,7 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::journal::recall::parse_since;
 use crate::journal::stats::split_at;
-use crate::report::{self, Figures};
+use crate::report::{self, Figures, GuardFigures};
 use crate::text::count;
 use crate::verdict::Subject;
 
@@ -34,6 +35,9 @@ pub struct Args {
     /// Compare this clone's journal before and after a date (2026-03-01), or a span ago (30d)
     #[arg(long, value_name = "WHEN", value_parser = parse_since, default_value = "30d")]
     split: Timestamp,
+    /// Stop trying the guards on past commits after this long
+    #[arg(long, value_name = "SECONDS", default_value_t = 5)]
+    budget: u64,
     #[command(flatten)]
     ledger: LedgerArg,
 }
@@ -50,11 +54,13 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let ledger = args.ledger.open(repo, ui)?;
     let lessons = reading::catalog(&ledger, ui)?.all()?;
     reading::warn_if_proofs_unfetched(repo, ui)?;
-    let mut figures =
-        report::figures(repo, &ledger, lessons, &Subject::named(repo, args.rev.as_deref())?)?;
+    let subject = Subject::named(repo, args.rev.as_deref())?;
+    let mut figures = report::figures(repo, &ledger, &lessons, &subject)?;
     let is_badge = args.badge.is_some();
     if !is_badge {
         figures.rates = split_at(repo, args.split)?;
+        let budget = Duration::from_secs(args.budget);
+        figures.guards = Some(GuardFigures::of(repo, &lessons, &subject, budget)?);
     }
     let content = || if is_badge { Ok(report::badge(&figures)) } else { report::page(&figures) };
 

@@ -1,5 +1,7 @@
 //! Trying guards on the past: which commits would they have stopped?
 
+use std::time::Instant;
+
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -20,6 +22,9 @@ pub struct Backtest {
     pub stopped: Vec<StoppedCommit>,
     /// Whether a shallow clone's history ended before the limit.
     pub is_cut: bool,
+    /// Whether a deadline came before the limit.
+    #[serde(skip)]
+    pub is_out_of_time: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -40,6 +45,18 @@ pub fn backtest(
     limit: usize,
     progress: &dyn Fn(usize, usize),
 ) -> Result<Backtest> {
+    backtest_until(repo, lessons, head, limit, None, progress)
+}
+
+/// As [`backtest`], but no commit is begun after `deadline`.
+pub fn backtest_until(
+    repo: &Repo,
+    lessons: &[Lesson],
+    head: Oid,
+    limit: usize,
+    deadline: Option<Instant>,
+    progress: &dyn Fn(usize, usize),
+) -> Result<Backtest> {
     let (tips, no_docs) = ([head], DocsSettings::default());
     let scan = Scan::new(repo, lessons, &no_docs)?;
     let is_merge = |commit: &Result<Commit>| commit.as_ref().is_ok_and(|it| it.parents.len() > 1);
@@ -47,6 +64,10 @@ pub fn backtest(
     let commits = commits.collect::<Result<Vec<_>>>()?;
     let mut backtest = Backtest::default();
     for (done, commit) in commits.iter().enumerate() {
+        if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            backtest.is_out_of_time = true;
+            break;
+        }
         progress(done, commits.len());
         if commit.parents.iter().any(|parent| !repo.has_object(*parent)) {
             backtest.is_cut = true;

@@ -22,7 +22,7 @@ mod vetted;
 mod walk;
 
 pub use ack::settle;
-pub use backtest::{Backtest, backtest};
+pub use backtest::{Backtest, backtest, backtest_until};
 pub use detector::faults;
 pub use docs::is_instruction_file;
 pub use forbid::ast_grep_keys;

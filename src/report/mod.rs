@@ -2,8 +2,12 @@
 
 pub mod activity;
 mod badge;
+mod catches;
+mod guards;
+mod lessons;
 mod map;
 mod page;
+mod past;
 mod repeats;
 
 use std::cmp::Reverse;
@@ -13,24 +17,29 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 pub use badge::badge;
+pub use guards::GuardFigures;
 pub use page::page;
 pub use repeats::{Repeated, repeats};
 
 use crate::error::Result;
-use crate::git::Repo;
+use crate::git::{Repo, Source};
 use crate::journal::stats::SplitRates;
 use crate::ledger::Ledger;
-use crate::lesson::{Lesson, LessonId};
-use crate::proof::{Run, RunResult, Runs};
+use crate::lesson::Lesson;
+use crate::proof::Runs;
 use crate::verdict::{State, Subject, assess};
+use catches::{Catch, Timeline};
+use lessons::ReportedLesson;
 use map::Map;
+use past::{NamedCommit, Past};
 
-/// How many of a lesson's latest runs, and of its changed files, are listed.
+/// How many of a lesson's runs, changed files, matches and stopped commits are listed.
 const MOST_LISTED: usize = 40;
 
 #[derive(Serialize)]
 pub struct Figures {
     pub repository: String,
+    pub code: ReportedCode,
     pub ledger: String,
     pub generated: Timestamp,
     /// How many lessons are in each state.
@@ -42,99 +51,75 @@ pub struct Figures {
     pub broken_again: Vec<Repeated>,
     /// Of this clone's journal. A badge has no use for them.
     pub rates: Option<SplitRates>,
+    /// Nor for these.
+    pub guards: Option<GuardFigures>,
     pub map: Map,
 }
 
+/// The code that the states are those of.
 #[derive(Serialize)]
-pub struct ReportedLesson {
-    id: LessonId,
-    #[serde(flatten)]
-    lesson: Lesson,
-    body: String,
-    state: State,
-    reason: String,
-    changed: Vec<String>,
-    run_count: usize,
-    /// Oldest first.
-    runs: Vec<Sighting>,
-}
-
-#[derive(Serialize)]
-struct Sighting {
-    result: RunResult,
-    time: Timestamp,
-    author: String,
-}
-
-/// A check that failed, once or several times in a row.
-#[derive(Debug, PartialEq, Serialize)]
-pub struct Catch {
-    lesson: LessonId,
-    time: Timestamp,
-    author: String,
-    failures: usize,
-    /// When it next passed.
-    mended: Option<Timestamp>,
+pub struct ReportedCode {
+    /// `None` before the first commit.
+    head: Option<NamedCommit>,
+    branch: Option<String>,
+    has_uncommitted_changes: bool,
 }
 
 pub fn figures(
     repo: &Repo,
     ledger: &Ledger,
-    lessons: Vec<Lesson>,
+    lessons: &[Lesson],
     subject: &Subject,
 ) -> Result<Figures> {
-    let broken_again = repeats(repo, &lessons, Timestamp::UNIX_EPOCH)?;
-    let map = Map::of(repo, subject.source, &lessons)?;
-    let assessments = assess(repo, ledger, &lessons, subject)?;
+    let assessments = assess(repo, ledger, lessons, subject)?;
     let on_record = Runs::open(repo)?;
+    // Only where a check has failed is there anything to trace through history.
+    let (mut has_failed, mut traced) = (Vec::new(), Vec::new());
+    for found in &assessments {
+        let lesson = &found.located.lesson;
+        let is_traced = on_record.of(&lesson.id)?.iter().any(|(_, run)| !run.passed());
+        has_failed.push(is_traced);
+        traced.extend(is_traced.then_some(lesson));
+    }
+    let past = Past::of(repo, subject, &traced)?;
+    let mut pasts = past.stages.iter();
+
     let (mut states, mut entries, mut caught) = (BTreeMap::new(), Vec::new(), Vec::new());
-    for (mut lesson, mut assessment) in lessons.into_iter().zip(assessments) {
-        let runs: Vec<Run> =
-            on_record.of(&lesson.id)?.into_iter().rev().map(|(_, run)| run).collect();
-        caught.extend(catches(&runs));
-        *states.entry(assessment.state).or_default() += 1;
-        assessment.changed.truncate(MOST_LISTED);
-        let latest = runs[runs.len().saturating_sub(MOST_LISTED)..].iter();
-        entries.push(ReportedLesson {
-            id: lesson.id.clone(),
-            body: std::mem::take(&mut lesson.body),
-            state: assessment.state,
-            reason: assessment.reason(),
-            changed: assessment.changed,
-            run_count: runs.len(),
-            runs: latest
-                .map(|run| Sighting {
-                    result: run.result,
-                    time: run.time,
-                    author: run.author.clone(),
-                })
-                .collect(),
-            lesson,
-        });
+    for ((lesson, found), has_failed) in lessons.iter().zip(&assessments).zip(has_failed) {
+        let stages = has_failed.then(|| pasts.next()).flatten().map_or(&[][..], Vec::as_slice);
+        let runs = on_record.of(&lesson.id)?;
+        let timeline = Timeline::new(&found.located, runs, stages, past.horizon);
+        caught.extend(timeline.catches().into_iter().rev());
+        *states.entry(found.state).or_default() += 1;
+        entries.push(ReportedLesson::new(lesson, found, &timeline));
     }
     caught.sort_by_key(|catch| Reverse(catch.time));
     let folder = repo.root().ok().and_then(|root| root.file_name());
     Ok(Figures {
         repository: folder
             .map_or("this repository".into(), |name| name.to_string_lossy().into_owned()),
+        code: ReportedCode::of(repo, subject)?,
         ledger: ledger.commit().to_string(),
         generated: Timestamp::now(),
         states,
         lessons: entries,
         caught,
-        broken_again,
+        broken_again: repeats(repo, lessons, Timestamp::UNIX_EPOCH)?,
         rates: None,
-        map,
+        guards: None,
+        map: Map::of(repo, subject, lessons)?,
     })
 }
 
-/// The spells of failure in one lesson's runs, which are oldest first.
-fn catches(runs: &[Run]) -> impl Iterator<Item = Catch> {
-    runs.split_inclusive(Run::passed).filter(|spell| !spell[0].passed()).map(|spell| Catch {
-        lesson: spell[0].lesson.clone(),
-        time: spell[0].time,
-        author: spell[0].author.clone(),
-        failures: spell.iter().filter(|run| !run.passed()).count(),
-        mended: spell.last().filter(|run| run.passed()).map(|run| run.time),
-    })
+impl ReportedCode {
+    fn of(repo: &Repo, subject: &Subject) -> Result<Self> {
+        let head = subject.head.map(|id| repo.commit(id)).transpose()?;
+        let has_uncommitted_changes = subject.source == Source::WorkTree
+            && !repo.differences(repo.head_tree()?, Source::WorkTree)?.is_empty();
+        Ok(Self {
+            head: head.as_ref().map(NamedCommit::of),
+            branch: subject.branch.clone(),
+            has_uncommitted_changes,
+        })
+    }
 }
