@@ -95,6 +95,8 @@ pub enum Warning {
     ListReplaced { key: String, gone: Vec<serde_json::Value> },
     #[error("{path}:{} has {hazard}; no lesson is published until that is taken out", .hazard.line)]
     Unpublishable { path: String, hazard: Hazard },
+    #[error("{id}, from {origin}, has {hazard}; with it in the ledger, no lesson can be published")]
+    WouldBeUnpublishable { id: LessonId, origin: String, hazard: Hazard },
 
     // Evaluating
     #[error("left out {}, whose lessons this ledger does not have with a guard",

@@ -98,8 +98,10 @@ impl Report for AppliedImport {
 impl AppliedImport {
     fn render_departed(&self, out: &mut Text) {
         for lesson in &self.departed {
-            out.put(WARN, &lesson.id)
-                .line(format_args!(" is no longer in {}, but is still in force.", lesson.source));
+            out.put(WARN, &lesson.id).line(format_args!(
+                " is no longer a rule in {}, but is still in force.",
+                lesson.source
+            ));
         }
         let id = match self.departed.as_slice() {
             [] => return,

@@ -1,18 +1,17 @@
 //! Deciding what a batch means for the ledger, and writing that as one commit.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use bstr::ByteSlice;
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 
-use super::{ImportBatch, IncomingLesson, Naming};
+use super::{ImportBatch, IncomingLesson, Naming, hashed_id};
 use crate::author::require_sound_guards;
 use crate::cache::Catalog;
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::ledger::{File, Ledger, LedgerEdit};
-use crate::lesson::{Document, Lesson, LessonId};
+use crate::lesson::{Document, Lesson, LessonId, hazards};
 use crate::text::{count, some_of};
 use crate::warning::Warning;
 
@@ -90,6 +89,10 @@ pub fn apply(repo: &Repo, mut batch: ImportBatch, options: ImportOptions) -> Res
     if let Some(edit) = &mut edit {
         write(edit, &steps, &tags)?;
         warnings = edit.warnings()?;
+    } else {
+        for step in steps.iter().filter(|step| step.writes()) {
+            warnings.extend(step.hazards()?);
+        }
     }
     let commit = edit.map(|edit| edit.commit(&message(&steps))).transpose()?.flatten();
     Ok(AppliedImport {
@@ -111,6 +114,17 @@ impl ImportStep {
     pub fn document(&self) -> &Document {
         &self.incoming.document
     }
+
+    /// What would keep the ledger from being published, once this is written.
+    pub fn hazards(&self) -> Result<Vec<Warning>> {
+        let (id, origin) = (&self.id, &self.incoming.origin);
+        let warning = |hazard| Warning::WouldBeUnpublishable {
+            id: id.clone(),
+            origin: origin.clone(),
+            hazard,
+        };
+        Ok(hazards(self.document().text())?.into_iter().map(warning).collect())
+    }
 }
 
 fn plan(
@@ -129,19 +143,30 @@ fn plan(
     };
     let mut steps: Vec<ImportStep> = Vec::new();
     let mut planned: HashMap<LessonId, usize> = HashMap::new();
+    let given = lessons.iter().filter(|incoming| incoming.naming == Naming::Given);
+    let given: HashSet<LessonId> = given.map(|it| it.document.lesson().id.clone()).collect();
+    let mut copies: BTreeMap<(String, String), Vec<LessonId>> = BTreeMap::new();
     for mut incoming in lessons {
         if incoming.naming == Naming::Made {
-            let (lesson, longer) =
-                (incoming.document.lesson(), longer_id(incoming.document.lesson())?);
-            let is_taken = match planned.get(&lesson.id) {
-                Some(at) => !says_the_same(steps[*at].document(), &incoming.document),
+            let lesson = incoming.document.lesson();
+            let is_planned_otherwise = |id: &LessonId| {
+                let other = planned.get(id).map(|at| steps[*at].document());
+                other.map(|other| !says_the_same(other, &incoming.document))
+            };
+            let is_taken = match is_planned_otherwise(&lesson.id) {
+                _ if given.contains(&lesson.id) => true,
+                Some(differs) => differs,
                 None => read(&lesson.id)?.is_some_and(|there| {
                     there.lesson().source != lesson.source
                         && !says_the_same(&there, &incoming.document)
                 }),
             };
-            if is_taken || stored.contains_key(&longer) {
-                incoming.document = Document::parse(longer, incoming.document.text().as_bytes())?;
+            let [longer, longest] = longer_ids(lesson)?;
+            let needs_longest =
+                stored.contains_key(&longest) || is_planned_otherwise(&longer) == Some(true);
+            if needs_longest || is_taken || stored.contains_key(&longer) {
+                let id = if needs_longest { longest } else { longer };
+                incoming.document = Document::parse(id, incoming.document.text().as_bytes())?;
             }
         }
         let lesson = incoming.document.lesson().clone();
@@ -155,10 +180,7 @@ fn plan(
                 return Err(Error::new(Code::DuplicateLesson, message)
                     .hint("rename one of them; nothing was imported."));
             }
-            notes.push(format!(
-                "{}: {id} is also in {}, and is imported once",
-                incoming.origin, first.origin
-            ));
+            copies.entry((incoming.origin, first.origin.clone())).or_default().push(id);
             continue;
         }
         let path = stored.get(&id).map(|file| file.path.clone());
@@ -172,13 +194,18 @@ fn plan(
         planned.insert(id.clone(), steps.len());
         steps.push(ImportStep { id, action, body: lesson.body.clone(), lesson, incoming, path });
     }
+    notes.extend(copies.into_iter().map(|((origin, first), ids)| {
+        format!("{origin}: imported once, being also in {first}: {}", some_of(&ids, 3))
+    }));
     Ok(steps)
 }
 
-/// An id that depends on all that the lesson says, and so is the same at every import.
-fn longer_id(lesson: &Lesson) -> Result<LessonId> {
+/// Ids that depend on all that the lesson says, and so are the same at every import. The second
+/// is for when, among thousands of namesakes, two have the same first.
+fn longer_ids(lesson: &Lesson) -> Result<[LessonId; 2]> {
     let unsourced = Document::new(&Lesson { source: None, ..lesson.clone() })?;
-    format!("{}-{}", lesson.id, &hex::encode(Sha256::digest(unsourced.text()))[..6]).parse()
+    let hashed = |digits| hashed_id(&lesson.id, unsourced.text(), digits);
+    Ok([hashed(6)?, hashed(16)?])
 }
 
 fn says_the_same(one: &Document, other: &Document) -> bool {

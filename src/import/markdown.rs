@@ -24,12 +24,16 @@ pub struct Block<'a> {
     pub kind: BlockKind,
     /// Its Markdown, as written.
     pub source: &'a str,
+    /// Where that starts in the page's content.
+    pub start: usize,
     /// The words of its first paragraph, on one line, with code still in backticks.
     pub lead: String,
     /// The words after `lead`, on one line.
     pub rest: String,
     /// Whether it says more than `lead` does: a link's address, a nested list, an example.
     pub has_more: bool,
+    /// Whether it opens with a link and has no sentence of its own, as in a table of contents.
+    pub is_link: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +50,10 @@ pub enum BlockKind {
 impl Block<'_> {
     pub fn is_heading(&self) -> bool {
         matches!(self.kind, BlockKind::Heading(_))
+    }
+
+    pub fn is_code(&self) -> bool {
+        self.kind == BlockKind::Figure && !self.source.lines().take(2).all(|it| it.contains('|'))
     }
 }
 
@@ -66,17 +74,6 @@ impl<'a> BlockPage<'a> {
     pub fn value(&self, key: &str) -> Option<String> {
         let words: Vec<&str> = self.header.get(key)?.iter().map(|part| unquoted(part)).collect();
         Some(one_line(&words.join(" "))).filter(|value| !value.is_empty())
-    }
-
-    /// The blocks from the heading that `is_it` picks, in lower case, to the next.
-    pub fn section(&self, is_it: impl Fn(&str) -> bool) -> &[Block<'a>] {
-        let mut sections = self.blocks.chunk_by(|_, next| !next.is_heading());
-        let name = |heading: &Block<'_>| {
-            heading.lead.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase()
-        };
-        sections
-            .find(|blocks| blocks[0].is_heading() && is_it(&name(&blocks[0])))
-            .map_or(&[], |blocks| &blocks[1..])
     }
 
     /// A value with commas, a list in brackets, or a list below the key.
@@ -155,6 +152,7 @@ fn blocks(content: &str) -> Vec<Block<'_>> {
         };
         blocks.push(read_block(
             kind,
+            range.start,
             content[range].trim_end(),
             events.by_ref().map(|(event, _)| event),
         ));
@@ -165,17 +163,22 @@ fn blocks(content: &str) -> Vec<Block<'_>> {
 /// Consumes the events up to the end of the block that has just started.
 fn read_block<'a>(
     kind: BlockKind,
+    start: usize,
     source: &'a str,
     events: impl Iterator<Item = Event<'a>>,
 ) -> Block<'a> {
     let (mut lead, mut rest, mut has_link) = (String::new(), String::new(), false);
     let (mut depth, mut in_lead) = (0_usize, kind != BlockKind::Figure);
+    let mut opening_link = None;
     for event in events {
         let words = if in_lead { &mut lead } else { &mut rest };
         match event {
             Event::End(_) if depth == 0 => break,
             Event::End(tag) => {
                 depth -= 1;
+                if tag == TagEnd::Link && opening_link == Some(0) {
+                    opening_link = Some(words.len());
+                }
                 if matches!(tag, TagEnd::Paragraph | TagEnd::Item | TagEnd::TableCell) {
                     in_lead = false;
                     rest.push('\n');
@@ -183,6 +186,12 @@ fn read_block<'a>(
             }
             Event::Start(tag) => {
                 depth += 1;
+                if matches!(tag, Tag::Link { .. })
+                    && in_lead
+                    && !words.contains(char::is_alphabetic)
+                {
+                    opening_link = Some(0);
+                }
                 has_link |= matches!(tag, Tag::Link { .. });
                 if matches!(tag, Tag::List(_) | Tag::CodeBlock(_) | Tag::Table(_)) {
                     in_lead = false;
@@ -198,9 +207,12 @@ fn read_block<'a>(
         }
     }
     let rest: Vec<String> = rest.lines().map(one_line).filter(|line| !line.is_empty()).collect();
+    let after_link = opening_link.and_then(|end| lead.get(end..)).map(str::trim);
     Block {
         kind,
         source,
+        start,
+        is_link: after_link.is_some_and(|words| !words.starts_with(char::is_alphanumeric)),
         lead: one_line(&lead),
         has_more: has_link || !rest.is_empty(),
         rest: rest.join("; "),
@@ -225,7 +237,7 @@ pub fn title_of(text: &str) -> String {
     shortened(if sentence.is_empty() { text } else { sentence }, MAX_TITLE_CHARS)
 }
 
-fn sentence_end(text: &str) -> usize {
+pub fn sentence_end(text: &str) -> usize {
     let mut in_code = false;
     for (at, c) in text.char_indices() {
         let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);

@@ -2,7 +2,6 @@
 //! makes it one commit.
 
 mod adr;
-mod adr_status;
 mod apply;
 mod ast_grep;
 mod fixed_bug;
@@ -11,13 +10,17 @@ mod last_fix;
 mod markdown;
 mod okl;
 mod passages;
+mod rule_files;
 mod rules;
 mod sources;
+mod wording;
 
 use std::fmt::Display;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+
+use sha2::{Digest, Sha256};
 
 pub use apply::{AppliedImport, ImportAction, ImportOptions, apply};
 pub use history::from_history;
@@ -93,6 +96,13 @@ impl ImportBatch {
         self.notes.push(format!("{subject}: {note}"));
     }
 
+    fn note_once(&mut self, subject: impl Display, note: impl Display) {
+        let note = format!("{subject}: {note}");
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
     /// The globs that are valid patterns, with a note for each that is not.
     fn patterns(&mut self, subject: &str, globs: impl IntoIterator<Item = String>) -> Patterns {
         let parsed = globs.into_iter().map(|glob| glob.parse::<Pattern>());
@@ -102,6 +112,16 @@ impl ImportBatch {
             })
             .collect()
     }
+}
+
+/// `id`, told apart from its namesakes by some digits of the hash of `text`.
+fn hashed_id(id: &LessonId, text: &str, digits: usize) -> Result<LessonId> {
+    format!("{id}-{}", &hex::encode(Sha256::digest(text))[..digits]).parse()
+}
+
+/// A page of prose. Text that was pasted from the web has no-break spaces after its list markers.
+fn read_page(path: &Path, name: &str) -> Result<String> {
+    Ok(decode(&read_bytes(path)?, name)?.replace('\u{a0}', " "))
 }
 
 fn read_bytes(path: &Path) -> Result<Vec<u8>> {

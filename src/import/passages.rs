@@ -5,21 +5,27 @@ use std::sync::LazyLock;
 use pulldown_cmark::HeadingLevel;
 use regex::Regex;
 
-use super::markdown::{Block, BlockKind};
+use super::markdown::{Block, BlockKind, sentence_end};
+use super::wording::{Topic, is_conditional, is_rule, obliges, pattern};
 use crate::export::{BLOCK_END, BLOCK_START};
 
 /// Words of a heading or a lead-in under which "Use global state" means the opposite.
 static FORBIDS: LazyLock<Regex> = LazyLock::new(|| {
     let words =
         "don['’]?ts?|not|never|avoid|forbidden|prohibited|banned|anti-?patterns?|mistakes|bad";
-    Regex::new(&format!(r"(?i)\b({words})\b|禁止|不要|避免")).expect("a valid pattern")
+    pattern(&format!(r"(?i)\b({words})\b|禁止|不要|避免"))
 });
 /// A heading that is itself a rule.
-static ORDERS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)^(always|prefer|only|use)\s+\S|\smust\s|必须").expect("a valid pattern")
+static ORDERS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)^(always|prefer|only|use)\s+\S|\smust\s|必须"));
+static OUTER_TAGS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\s*<[^>]*>)+|(</[^>]*>\s*)+$"));
+/// A lead-in to items that hold only together.
+static JOINS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)\b((all|any|one|each|both) of|in (this |that )?order|either)\b")
 });
-static OUTER_TAGS: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^(\s*<[^>]*>)+|(</[^>]*>\s*)+$").expect("a valid pattern"));
+
+/// After a longer lead-in, the titles of its items would all read alike.
+const MAX_LEAD_IN_CHARS: usize = 60;
 
 pub struct Rule {
     pub text: String,
@@ -29,6 +35,10 @@ pub struct Rule {
     pub source: String,
     pub has_more: bool,
     pub heading: Option<String>,
+    /// What the nearest heading that tells says of its section.
+    topic: Option<Topic>,
+    /// Whether it is only a link, or an example with no word on what to do.
+    is_bare: bool,
 }
 
 pub fn rules(blocks: &[Block<'_>]) -> Vec<Rule> {
@@ -78,39 +88,89 @@ fn section(blocks: &[&Block<'_>], headings: &[(HeadingLevel, &str)]) -> Vec<Rule
     let mut rules: Vec<Rule> = Vec::new();
     // The paragraph that introduces the list at hand, such as "Never:".
     let mut lead_in: Option<&str> = None;
+    // Whether that list is part of the last rule.
+    let mut is_joined = false;
     for (at, block) in blocks.iter().enumerate() {
         let new =
             |lead_in, text: &str| Rule::new(in_context(headings, lead_in, text), block, headings);
+        let named_by_heading = || {
+            let text =
+                headings.split_last().map(|((_, name), above)| in_context(above, None, name));
+            Rule { has_more: true, ..Rule::new(text.unwrap_or_default(), block, headings) }
+        };
         match block.kind {
             BlockKind::Heading(_) => {}
             BlockKind::Html => {
                 rules.extend(prose_in_tags(block.source).map(|text| new(None, &text)))
             }
             BlockKind::Paragraph => {
-                let next = blocks.get(at + 1).map(|next| next.kind);
-                let has_list = matches!(next, Some(BlockKind::Bullet | BlockKind::Numbered));
-                lead_in = (has_list && is_label(block)).then_some(&block.lead);
-                if lead_in.is_none() || next == Some(BlockKind::Numbered) {
+                let list = blocks.get(at + 1).map(|next| next.kind).filter(|_| is_label(block));
+                let role = list.and_then(|list| LeadIn::of(&block.lead, list));
+                lead_in = (role == Some(LeadIn::OfEach)).then_some(&block.lead);
+                is_joined = role == Some(LeadIn::OfAll);
+                if role.is_none() || is_joined {
                     rules.push(new(None, &block.lead));
                 }
             }
-            // Steps and examples make sense only together with what introduces them.
-            BlockKind::Numbered if lead_in.is_some() => {
+            BlockKind::Bullet | BlockKind::Numbered if is_joined => {
                 rules.last_mut().into_iter().for_each(|rule| rule.append(block))
             }
-            BlockKind::Figure => match (rules.last_mut(), headings.split_last()) {
-                (Some(rule), _) => rule.append(block),
-                (None, named) => {
-                    let text = named.map_or("Example".to_owned(), |((_, name), above)| {
-                        in_context(above, None, name)
-                    });
-                    rules.push(Rule { has_more: true, ..Rule::new(text, block, headings) });
+            BlockKind::Numbered if at == 1 && is_procedure(blocks[0]) => {
+                let mut rule = named_by_heading();
+                rule.text.push(':');
+                rule.details.insert(0, block.lead.clone());
+                rules.push(rule);
+                is_joined = true;
+            }
+            BlockKind::Figure => match rules.last_mut() {
+                Some(rule) => rule.append(block),
+                None => {
+                    let rule = named_by_heading();
+                    let is_bare = rule.topic != Some(Topic::Rules) && !obliges(&rule.text);
+                    rules.push(Rule { is_bare, ..rule });
                 }
             },
-            BlockKind::Bullet | BlockKind::Numbered => rules.push(new(lead_in, &block.lead)),
+            BlockKind::Bullet | BlockKind::Numbered => {
+                let rule = new(lead_in, &block.lead);
+                rules.push(Rule { topic: lead_in.and_then(Topic::of).or(rule.topic), ..rule });
+            }
         }
     }
     rules
+}
+
+/// What a paragraph is to the list that it introduces.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum LeadIn {
+    /// The start of each item, as "Never:" is.
+    OfEach,
+    /// The start of one rule, whose steps or conditions follow.
+    OfAll,
+    /// It only says that rules follow.
+    Announcement,
+}
+
+impl LeadIn {
+    fn of(text: &str, next: BlockKind) -> Option<Self> {
+        let is_one_sentence = sentence_end(text) == text.len();
+        let is_short = is_one_sentence && text.chars().count() <= MAX_LEAD_IN_CHARS;
+        let announces = is_one_sentence
+            && Topic::of(text) == Some(Topic::Rules)
+            && !FORBIDS.is_match(text)
+            && !is_conditional(text);
+        match next {
+            BlockKind::Bullet if is_short && !JOINS.is_match(text) => Some(Self::OfEach),
+            BlockKind::Bullet | BlockKind::Numbered if announces => Some(Self::Announcement),
+            BlockKind::Bullet | BlockKind::Numbered => Some(Self::OfAll),
+            BlockKind::Heading(_) | BlockKind::Paragraph | BlockKind::Figure | BlockKind::Html => {
+                None
+            }
+        }
+    }
+}
+
+fn is_procedure(heading: &Block<'_>) -> bool {
+    heading.is_heading() && Topic::of(&heading.lead) == Some(Topic::Procedure)
 }
 
 fn is_label(paragraph: &Block<'_>) -> bool {
@@ -135,7 +195,14 @@ impl Rule {
     fn new(text: String, block: &Block<'_>, headings: &[(HeadingLevel, &str)]) -> Self {
         let heading =
             headings.last().filter(|(level, text)| *level != HeadingLevel::H1 && !text.is_empty());
+        // A page's title, such as "Guidelines", says nothing of any one section.
+        let tells = |(at, (level, _)): &(usize, &(HeadingLevel, &str))| {
+            *at > 0 || *level != HeadingLevel::H1 || headings.len() == 1
+        };
+        let mut above = headings.iter().enumerate().filter(tells).rev();
         Self {
+            topic: above.find_map(|(_, (_, heading))| Topic::of(heading)),
+            is_bare: block.is_link && !obliges(&text),
             text,
             details: Vec::from_iter((!block.rest.is_empty()).then(|| block.rest.clone())),
             source: block.source.to_owned(),
@@ -153,12 +220,12 @@ impl Rule {
     }
 
     pub fn is_advice(&self) -> bool {
-        let only_includes = self.text.split(' ').all(|word| word.starts_with('@'));
-        let is_preamble = self.text.starts_with("This file provides guidance");
-        self.text.contains(char::is_alphanumeric)
-            && !only_includes
-            && !is_preamble
-            && !self.text.contains("`git lessons")
+        let is_in_details = || {
+            self.topic != Some(Topic::Reference) && self.details.iter().any(|words| obliges(words))
+        };
+        !self.is_bare
+            && !self.text.is_empty()
+            && (is_rule(&self.text, self.topic) || is_in_details())
     }
 }
 

@@ -2,48 +2,33 @@
 
 use super::markdown::{BlockPage, shortened, title_of};
 use super::passages::{Rule, rules};
+use super::rule_files::RuleFile;
+use super::wording::obliges;
 use super::{ImportBatch, Naming};
 use crate::error::Result;
 use crate::export::GENERATED;
 use crate::lesson::{Kind, Lesson, LessonId};
 use crate::text::count;
 
-/// Files that speak for the folder that they are in.
-const FOLDER_FILES: [&str; 5] =
-    ["claude.md", "agents.md", "agents.override.md", "gemini.md", ".cursorrules"];
-const TOOL_FOLDERS: [&str; 3] = [".claude", ".cursor", ".github"];
-
 /// A briefing shows `fix` and not the body, so `fix` says as much of the rule as fits.
 const MAX_FIX_CHARS: usize = 400;
 
-/// Whether an agent reads the file at `path` as instructions.
-pub fn is_instructions(path: &str) -> bool {
-    let path = format!("/{}", path.to_lowercase());
-    FOLDER_FILES.iter().any(|name| path.ends_with(&format!("/{name}")))
-        || [".mdc", ".instructions.md", "/copilot-instructions.md"]
-            .iter()
-            .any(|end| path.ends_with(end))
-        || (["/.claude/rules/", "/.cursor/rules/"].iter().any(|folder| path.contains(folder))
-            && path.ends_with(".md"))
-}
-
-pub fn add(batch: &mut ImportBatch, page: &BlockPage<'_>, name: &str) -> Result<()> {
+pub fn add(batch: &mut ImportBatch, file: &RuleFile) -> Result<()> {
+    let (page, name) = (BlockPage::parse(&file.text)?, file.name.as_str());
     if page.content.trim_start().starts_with(GENERATED) {
         batch.note(name, "left out: `git lessons export` wrote it");
         return Ok(());
     }
     batch.rule_files.push(name.to_owned());
-    let paths = batch.patterns(name, globs(page, name));
+    let paths = batch.patterns(name, file.globs.iter().cloned());
+    // A README tells users what they can do, and only now and then what a developer must.
+    let is_readme = name.to_lowercase().ends_with("readme.md");
+    let is_rule = |rule: &Rule| rule.is_advice() && (!is_readme || obliges(&rule.text));
     let (rules, others): (Vec<Rule>, Vec<Rule>) =
-        rules(&page.blocks).into_iter().partition(Rule::is_advice);
+        rules(&page.blocks).into_iter().partition(is_rule);
     if !others.is_empty() {
-        batch.note(
-            name,
-            format!(
-                "left out {} that only introduce the file, include another or mention git lessons",
-                count(others.len(), "passage")
-            ),
-        );
+        let passages = count(others.len(), "passage");
+        batch.note(name, format!("left out {passages} of description, set-up or reference"));
     } else if rules.is_empty() {
         batch.note(name, "has no rules");
     }
@@ -69,53 +54,4 @@ pub fn add(batch: &mut ImportBatch, page: &BlockPage<'_>, name: &str) -> Result<
         batch.propose(name, &lesson, Naming::Made)?;
     }
     Ok(())
-}
-
-/// The files that the instructions are about, from the repository's root.
-fn globs(page: &BlockPage<'_>, name: &str) -> Vec<String> {
-    let parts: Vec<&str> = name.split('/').collect();
-    let folder = match parts.iter().position(|part| TOOL_FOLDERS.contains(part)) {
-        Some(at) => parts[..at].join("/"),
-        None if FOLDER_FILES.contains(&parts[parts.len() - 1].to_lowercase().as_str()) => {
-            parts[..parts.len() - 1].join("/")
-        }
-        None => String::new(),
-    };
-    let mut globs: Vec<&str> =
-        ["globs", "applyto", "paths"].iter().flat_map(|key| page.list(key)).collect();
-    // A lesson for every file would be briefed on every edit.
-    if globs.iter().any(|glob| matches!(*glob, "*" | "**" | "**/*")) {
-        globs.clear();
-    }
-    if folder.is_empty() {
-        return globs.into_iter().map(String::from).collect();
-    }
-    if globs.is_empty() {
-        return vec![folder];
-    }
-    let below_folder = |glob: &str| {
-        let (bang, glob) = glob.strip_prefix('!').map_or(("", glob), |rest| ("!", rest));
-        let any_depth = if glob.contains('/') { "" } else { "**/" };
-        format!("{bang}{folder}/{any_depth}{}", glob.trim_start_matches('/'))
-    };
-    globs.into_iter().map(below_folder).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn instructions_in_a_subfolder_are_about_that_folder() {
-        let of = |text, name| globs(&BlockPage::parse(text).unwrap(), name);
-        assert_eq!(of("", "api/AGENTS.md"), ["api"]);
-        assert_eq!(
-            of("---\nglobs: *.ts,!gen/**\n---\n", "web/.cursor/rules/a.mdc"),
-            ["web/**/*.ts", "!web/gen/**"]
-        );
-        assert!(
-            of("---\napplyTo: '**'\n---\n", ".github/instructions/a.instructions.md").is_empty()
-        );
-        assert!(of("", "docs/style.md").is_empty());
-    }
 }

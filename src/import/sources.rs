@@ -1,5 +1,6 @@
 //! Finding the files to import, and telling which reader each needs.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -8,7 +9,8 @@ use walkdir::WalkDir;
 
 use super::ast_grep::{self, AstGrepFiles, is_yaml};
 use super::markdown::BlockPage;
-use super::{ImportBatch, adr, decode, name_of, okl, read_bytes, rules};
+use super::rule_files::{RuleFiles, is_instructions};
+use super::{ImportBatch, adr, decode, name_of, okl, read_bytes, read_page, rules};
 use crate::error::{Code, Context, Error, Result};
 use crate::export::Bundle;
 use crate::git::{Repo, Source};
@@ -22,9 +24,12 @@ const WHAT_IS_READ: &str = "import reads an export, lesson files, \
 struct SourceReader<'r> {
     repo: &'r Repo,
     batch: ImportBatch,
-    /// Read last, because they refer to each other.
+    /// These are added last, because they refer to each other.
+    rule_files: RuleFiles<'r>,
     decisions: Vec<adr::DecisionRecord>,
     ast_grep: AstGrepFiles,
+    /// The files that were read as decision records.
+    records: HashSet<PathBuf>,
 }
 
 /// Reads these files and folders.
@@ -48,12 +53,21 @@ impl<'r> SourceReader<'r> {
         Self {
             repo,
             batch: ImportBatch::default(),
+            rule_files: RuleFiles::new(repo),
             decisions: Vec::new(),
+            records: HashSet::new(),
             ast_grep: AstGrepFiles::default(),
         }
     }
 
     fn finish(mut self) -> Result<ImportBatch> {
+        self.rule_files.follow_references(&mut self.batch)?;
+        for page in &self.rule_files.pages {
+            rules::add(&mut self.batch, page)?;
+        }
+        for path in std::mem::take(&mut self.rule_files.records) {
+            self.record(&path)?;
+        }
         adr::add(&mut self.batch, &self.decisions)?;
         ast_grep::add(&mut self.batch, &self.ast_grep)?;
         if self.batch.lessons.is_empty()
@@ -68,22 +82,38 @@ impl<'r> SourceReader<'r> {
     }
 
     fn work_tree(&mut self) -> Result<()> {
-        let root = self.repo.root()?;
-        for candidate in self.repo.files(Source::WorkTree, &[""])?.under("") {
-            let name = candidate.path.to_str_lossy();
-            let is_source = rules::is_instructions(&name)
-                || name == ast_grep::CONFIG_FILE
-                || (adr::is_in_log(&name) && is_markdown(Path::new(&*name)));
-            let path = root.join(&*name);
-            // A link could lead to a private file, whose text would then be published.
-            if is_source && !is_vendored(&name) && path.is_file() && !path.is_symlink() {
-                self.file(&path, None)?;
-            }
-        }
-        match okl::store_in(root) {
+        self.project_files()?;
+        match okl::store_in(self.repo.root()?) {
             Some(store) => self.store(&store),
             None => Ok(()),
         }
+    }
+
+    /// Instruction files, decision records and ast-grep's rules, in their usual places.
+    fn project_files(&mut self) -> Result<()> {
+        let root = self.repo.root()?;
+        let log = std::fs::read_to_string(root.join(adr::LOG_POINTER)).ok();
+        let log = log.map(|folder| format!("{}/", folder.trim().trim_end_matches('/')));
+        for candidate in self.repo.files(Source::WorkTree, &[""])?.under("") {
+            let name = candidate.path.to_str_lossy();
+            let path = root.join(&*name);
+            let is_record = || {
+                (is_markdown(&path) || adr::is_other_markup(&name))
+                    && (adr::is_record_path(&name)
+                        || log.as_ref().is_some_and(|it| name.starts_with(it)))
+            };
+            if is_vendored(&name) {
+                continue;
+            }
+            if path.is_symlink() {
+                self.rule_files.add_link(&mut self.batch, &path, &name)?;
+            } else if (is_instructions(&name) || name == ast_grep::CONFIG_FILE) && path.is_file() {
+                self.file(&path, None)?;
+            } else if is_record() && path.is_file() {
+                self.record(&path)?;
+            }
+        }
+        Ok(())
     }
 
     fn folder(&mut self, folder: &Path) -> Result<()> {
@@ -127,21 +157,27 @@ impl<'r> SourceReader<'r> {
     }
 
     fn files_below(&mut self, folder: &Path) -> Result<()> {
+        let (records_before, mut prose) = (self.records.len(), Vec::new());
         for path in self.walk(folder)? {
             let name = name_of(self.repo, &path);
             let is_read = is_markdown(&path)
                 || has_extension(&path, "json")
-                || rules::is_instructions(&name)
+                || adr::is_other_markup(&name)
+                || is_instructions(&name)
                 || okl::is_registry(&path)
                 || (is_yaml(&name) && self.ast_grep.read(self.repo, &path)?);
             if is_read && !path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"))
             {
-                self.file(&path, area_of(&path, folder).as_deref())?;
+                if !self.known_file(&path, area_of(&path, folder).as_deref())? {
+                    prose.push(path);
+                }
             } else {
                 self.batch.note(name, "left out: not a source of lessons");
             }
         }
-        Ok(())
+        // In a folder that is mostly records, the rest are records too, or their appendices.
+        let is_log = self.records.len() - records_before >= prose.len();
+        prose.iter().try_for_each(|path| if is_log { self.record(path) } else { self.prose(path) })
     }
 
     fn walk(&mut self, folder: &Path) -> Result<Vec<PathBuf>> {
@@ -163,39 +199,59 @@ impl<'r> SourceReader<'r> {
     }
 
     fn file(&mut self, path: &Path, area: Option<&str>) -> Result<()> {
+        if self.known_file(path, area)? { Ok(()) } else { self.prose(path) }
+    }
+
+    /// Reads a file. Returns false for a page that does not show what it is.
+    fn known_file(&mut self, path: &Path, area: Option<&str>) -> Result<bool> {
         let name = name_of(self.repo, path);
         let bytes = read_bytes(path)?;
         if bytes.starts_with(b"SQLite format 3\0") {
-            return self.store(path);
+            return self.store(path).map(|()| true);
         }
         let text = decode(&bytes, &name)?;
         if okl::is_registry(path) {
-            return okl::add_registry(&mut self.batch, &text, &name);
-        }
-        if is_yaml(&name) && self.ast_grep.read(self.repo, path)? {
-            return Ok(());
-        }
-        let is_instructions = rules::is_instructions(&name);
-        if has_extension(path, "json") || (!is_instructions && text.trim_start().starts_with('{')) {
-            return self.json(&text, &name);
-        }
-        if !is_instructions && !is_markdown(path) {
+            okl::add_registry(&mut self.batch, &text, &name)?;
+        } else if is_instructions(&name) {
+            self.prose(path)?;
+        } else if is_markdown(path) || adr::is_other_markup(&name) {
+            let text = self.page(path)?;
+            let page = BlockPage::parse(&text).map_err(|error| error.about(&name))?;
+            let is_lesson = page.has("title") && page.value("type").is_some_and(|it| it != "adr");
+            if is_lesson && !adr::is_in_log(&name) {
+                self.lesson(path, &bytes, area)?;
+            } else if adr::is_record_path(&name) || adr::looks_like_one(&page) {
+                self.record(path)?;
+            } else {
+                return Ok(false);
+            }
+        } else if has_extension(path, "json") || text.trim_start().starts_with('{') {
+            self.json(&text, &name)?;
+        } else if !(is_yaml(&name) && self.ast_grep.read(self.repo, path)?) {
             return Err(Error::new(Code::InvalidInput, format!("cannot tell what {name} is"))
                 .hint(WHAT_IS_READ));
         }
-        // Text that was pasted from a web page has these after its list markers.
-        let text = text.replace('\u{a0}', " ");
-        let page = BlockPage::parse(&text).map_err(|error| error.about(&name))?;
-        if is_instructions {
-            rules::add(&mut self.batch, &page, &name)
-        } else if page.has("type") && page.has("title") && !adr::is_in_log(&name) {
-            self.lesson(path, &bytes, area)
-        } else if adr::is_in_log(&name) || adr::looks_like_one(&page) {
-            self.decisions.extend(adr::read(&mut self.batch, &page, &name));
-            Ok(())
-        } else {
-            rules::add(&mut self.batch, &page, &name)
+        Ok(true)
+    }
+
+    /// A page as Markdown.
+    fn page(&self, path: &Path) -> Result<String> {
+        let name = name_of(self.repo, path);
+        let text = read_page(path, &name)?;
+        Ok(adr::to_markdown(&name, &text).unwrap_or(text))
+    }
+
+    fn prose(&mut self, path: &Path) -> Result<()> {
+        self.rule_files.add(path, self.page(path)?, &[])
+    }
+
+    fn record(&mut self, path: &Path) -> Result<()> {
+        if self.records.insert(std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())) {
+            let (name, text) = (name_of(self.repo, path), self.page(path)?);
+            let page = BlockPage::parse(&text).map_err(|error| error.about(&name))?;
+            self.decisions.extend(adr::read(&mut self.batch, &page, &name)?);
         }
+        Ok(())
     }
 
     fn store(&mut self, path: &Path) -> Result<()> {

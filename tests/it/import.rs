@@ -162,7 +162,7 @@ fn a_rule_that_has_left_its_source_is_named_until_it_is_retired() {
     repo.write("CLAUDE.md", "- Use spaces\n- Round once\n")
         .lessons(["import", "CLAUDE.md"])
         .succeeds()
-        .says("use-tabs is no longer in CLAUDE.md")
+        .says("use-tabs is no longer a rule in CLAUDE.md")
         .says("git lessons retire use-tabs --obsolete");
     assert_eq!(
         repo.json(["import"])["departed"],

@@ -29,7 +29,9 @@ mod hooks;
 #[cfg(feature = "github")]
 mod hub;
 mod import;
+mod import_adr;
 mod import_okl;
+mod import_rules;
 mod init;
 mod journal;
 mod layering;
