@@ -2,11 +2,17 @@
 
 use std::path::PathBuf;
 
+use serde::Serialize;
+
+use super::offers;
 use super::progress::over_commits;
 use super::ui::{BOLD, DIM, GOOD, Outcome, PLAIN, Report, Text, Ui, WARN};
 use crate::error::Result;
+use crate::finding::Finding;
 use crate::git::Repo;
-use crate::import::{self, AppliedImport, ImportAction, ImportOptions};
+use crate::import::{
+    self, AppliedImport, ImportAction, ImportBatch, ImportOptions, Offers, Skipped,
+};
 use crate::text::count;
 
 /// A dry run lists every lesson; a real one, this many.
@@ -14,15 +20,25 @@ const MAX_LISTED: usize = 30;
 
 /// Turn what the team already has into lessons
 ///
-/// Reads CLAUDE.md, AGENTS.md, Cursor rules, Copilot instructions, ADRs, ast-grep rules, an okl pack or store,
-/// lesson files, and whatever `export` wrote. With no path, it looks for them in the work tree.
+/// Start with --all. Without it, this reads agents' instruction files, ADRs, ast-grep rules, an okl
+/// pack or store, lesson files, and whatever `export` wrote. With no path, it looks for them in the
+/// work tree.
 ///
 /// An import is one commit, and is safe to repeat. It runs no command and brings no proof.
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("mined").args(["all", "from_history"]))]
 pub struct Args {
     /// Files or folders to read
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Look in rule files, ADRs, history and review comments, and offer the best lessons one by one
+    ///
+    /// Without a terminal, or with --json, nobody is asked: they all go to the area `imported`.
+    #[arg(long, conflicts_with_all = ["paths", "overwrite"])]
+    all: bool,
+    /// Also offer the lessons that you skipped before
+    #[arg(long, requires = "all", conflicts_with_all = ["paths", "from_history"])]
+    skipped: bool,
     /// Propose defects from the fix and revert commits that HEAD reaches
     #[arg(long, conflicts_with = "paths")]
     from_history: bool,
@@ -31,7 +47,7 @@ pub struct Args {
         long,
         value_name = "N",
         default_value_t = 30,
-        requires = "from_history",
+        requires = "mined",
         conflicts_with = "paths"
     )]
     limit: usize,
@@ -43,7 +59,18 @@ pub struct Args {
     dry_run: bool,
 }
 
+/// What `--all` did with nobody to ask.
+#[derive(Serialize)]
+struct UnattendedImport {
+    #[serde(flatten)]
+    applied: AppliedImport,
+    findings: Vec<Finding>,
+}
+
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
+    if args.all {
+        return all(&args, repo, ui);
+    }
     let batch = match args.paths.as_slice() {
         [] if args.from_history => {
             over_commits(|progress| import::from_history(repo, args.limit, progress))?
@@ -55,6 +82,38 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let applied = import::apply(repo, batch, options)?;
     ui.warn_all(&applied.warnings);
     ui.show(&applied)
+}
+
+fn all(args: &Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
+    let skipped = if args.skipped { Skipped::disregarded(repo) } else { Skipped::load(repo)? };
+    let mut batch = ImportBatch::default();
+    batch.absorb(
+        "history",
+        over_commits(|progress| import::from_history(repo, args.limit, progress)),
+    );
+    batch.absorb("rule files", import::from_project_files(repo));
+    let offers = Offers::new(repo, batch, &skipped)?;
+    if ui.can_ask() && !ui.is_json() && !args.dry_run {
+        return offers::go_through(&offers, &skipped, repo, ui);
+    }
+    let options = ImportOptions { dry_run: args.dry_run, overwrite: false };
+    let applied = import::apply(repo, offers.into_batch(), options)?;
+    let findings = import::standing_bugs(repo, applied.lessons.iter().map(|step| &step.lesson))?;
+    ui.warn_all(&applied.warnings);
+    ui.show(&UnattendedImport { applied, findings })
+}
+
+impl Report for UnattendedImport {
+    fn render(&self, out: &mut Text) {
+        self.applied.render(out);
+        if self.applied.commit.is_some() {
+            out.hint(
+                "nobody was asked, so they wait in the area `imported`; \
+                 run this on a terminal to accept them one by one.",
+            );
+        }
+        offers::standing_bugs(&self.findings, out);
+    }
 }
 
 impl Report for AppliedImport {

@@ -117,7 +117,10 @@ impl Report for InitReport {
             (false, true) => out.line("Already set up."),
             _ if *dry_run => {}
             (true, false) => out.line("The lessons and their proofs are still there."),
-            (false, false) => out.hint("`git lessons` alone says what to do next."),
+            (false, false) => {
+                out.hint("`git lessons import --all` finds lessons in your history and rules.");
+                out.hint("`git lessons` alone says what to do next.");
+            }
         }
     }
 }

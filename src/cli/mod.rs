@@ -33,6 +33,7 @@ mod list;
 mod log;
 mod manual;
 mod mcp;
+mod offers;
 mod overview;
 mod pack;
 mod progress;

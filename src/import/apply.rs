@@ -11,7 +11,7 @@ use crate::cache::Catalog;
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::ledger::{File, Ledger, LedgerEdit};
-use crate::lesson::{Document, Lesson, LessonId, hazards};
+use crate::lesson::{Document, Lesson, LessonId};
 use crate::text::{count, some_of};
 use crate::warning::Warning;
 
@@ -65,7 +65,7 @@ pub struct ImportStep {
     pub lesson: Lesson,
     body: String,
     #[serde(skip)]
-    incoming: IncomingLesson,
+    pub(super) incoming: IncomingLesson,
     /// Where the ledger has a lesson with this id.
     #[serde(skip)]
     path: Option<String>,
@@ -91,7 +91,7 @@ pub fn apply(repo: &Repo, mut batch: ImportBatch, options: ImportOptions) -> Res
         warnings = edit.warnings()?;
     } else {
         for step in steps.iter().filter(|step| step.writes()) {
-            warnings.extend(step.hazards()?);
+            warnings.extend(step.incoming.hazards()?);
         }
     }
     let commit = edit.map(|edit| edit.commit(&message(&steps))).transpose()?.flatten();
@@ -114,20 +114,9 @@ impl ImportStep {
     pub fn document(&self) -> &Document {
         &self.incoming.document
     }
-
-    /// What would keep the ledger from being published, once this is written.
-    pub fn hazards(&self) -> Result<Vec<Warning>> {
-        let (id, origin) = (&self.id, &self.incoming.origin);
-        let warning = |hazard| Warning::WouldBeUnpublishable {
-            id: id.clone(),
-            origin: origin.clone(),
-            hazard,
-        };
-        Ok(hazards(self.document().text())?.into_iter().map(warning).collect())
-    }
 }
 
-fn plan(
+pub(super) fn plan(
     ledger: &Ledger,
     lessons: Vec<IncomingLesson>,
     notes: &mut Vec<String>,

@@ -8,10 +8,12 @@ mod fixed_bug;
 mod history;
 mod last_fix;
 mod markdown;
+mod offers;
 mod okl;
 mod passages;
 mod rule_files;
 mod rules;
+mod skipped;
 mod sources;
 mod wording;
 
@@ -25,13 +27,16 @@ use sha2::{Digest, Sha256};
 pub use apply::{AppliedImport, ImportAction, ImportOptions, apply};
 pub use history::from_history;
 pub use last_fix::unrecorded_fix;
-pub use sources::{from_paths, from_repository};
+pub use offers::{Offer, Offers, standing_bugs};
+pub use skipped::Skipped;
+pub use sources::{from_paths, from_project_files, from_repository};
 
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
 use crate::ledger::IMPORTED_AREA;
-use crate::lesson::{Document, Lesson, LessonId, Pattern, Patterns};
+use crate::lesson::{Document, Lesson, LessonId, Pattern, Patterns, hazards};
 use crate::text::one_line;
+use crate::warning::Warning;
 
 /// Far above any pack or instruction file: 10,000 lessons are about 10 MiB.
 const MAX_FILE_BYTES: u64 = 128 * 1024 * 1024;
@@ -64,7 +69,37 @@ enum Naming {
     Made,
 }
 
+impl IncomingLesson {
+    /// What would keep the ledger from being published, once this is in it.
+    fn hazards(&self) -> Result<Vec<Warning>> {
+        let (id, origin) = (&self.document.lesson().id, &self.origin);
+        let warning = |hazard| Warning::WouldBeUnpublishable {
+            id: id.clone(),
+            origin: origin.clone(),
+            hazard,
+        };
+        Ok(hazards(self.document.text())?.into_iter().map(warning).collect())
+    }
+}
+
 impl ImportBatch {
+    /// Adds what one source of several gave. If it failed, that is only a note.
+    pub fn absorb(&mut self, source: &str, read: Result<Self>) {
+        match read {
+            Ok(batch) => {
+                self.lessons.extend(batch.lessons);
+                self.notes.extend(batch.notes);
+            }
+            Err(error) => self.note_unread(source, &error),
+        }
+    }
+
+    fn note_unread(&mut self, source: &str, error: &Error) {
+        let hint = error.hint.as_ref().map(|hint| format!("; {}", one_line(hint)));
+        let note = format!("{source}: not read: {}{}", error.message, hint.unwrap_or_default());
+        self.notes.insert(0, note);
+    }
+
     fn add(&mut self, origin: &str, document: Document, area: Option<&str>) {
         let folders = area.into_iter().flat_map(|area| area.split('/')).filter(|it| !it.is_empty());
         let (kept, unfit): (Vec<_>, Vec<_>) =

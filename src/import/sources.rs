@@ -38,14 +38,34 @@ pub fn from_paths(repo: &Repo, paths: &[PathBuf]) -> Result<ImportBatch> {
     for path in paths {
         if path.is_dir() { reader.folder(path)? } else { reader.file(path, None)? }
     }
-    reader.finish()
+    require_something(reader.finish()?)
 }
 
 /// Reads every source that the work tree has in its usual place.
 pub fn from_repository(repo: &Repo) -> Result<ImportBatch> {
     let mut reader = SourceReader::new(repo);
     reader.work_tree()?;
+    require_something(reader.finish()?)
+}
+
+/// Reads the work tree's instruction files, decision records and ast-grep rules. A file that
+/// cannot be read is only a note.
+pub fn from_project_files(repo: &Repo) -> Result<ImportBatch> {
+    let mut reader = SourceReader::new(repo);
+    for (name, error) in reader.project_files()? {
+        reader.batch.note_unread(&name, &error);
+    }
+    if okl::store_in(repo.root()?).is_some() {
+        reader.batch.note(".okl", "left out: `git lessons import` brings its lessons in whole");
+    }
     reader.finish()
+}
+
+fn require_something(batch: ImportBatch) -> Result<ImportBatch> {
+    if batch.lessons.is_empty() && batch.vocabulary.is_empty() && batch.notes.is_empty() {
+        return Err(Error::new(Code::InvalidInput, "found nothing to import").hint(WHAT_IS_READ));
+    }
+    Ok(batch)
 }
 
 impl<'r> SourceReader<'r> {
@@ -70,27 +90,23 @@ impl<'r> SourceReader<'r> {
         }
         adr::add(&mut self.batch, &self.decisions)?;
         ast_grep::add(&mut self.batch, &self.ast_grep)?;
-        if self.batch.lessons.is_empty()
-            && self.batch.vocabulary.is_empty()
-            && self.batch.notes.is_empty()
-        {
-            return Err(
-                Error::new(Code::InvalidInput, "found nothing to import").hint(WHAT_IS_READ)
-            );
-        }
         Ok(self.batch)
     }
 
     fn work_tree(&mut self) -> Result<()> {
-        self.project_files()?;
+        if let Some((_, error)) = self.project_files()?.into_iter().next() {
+            return Err(error);
+        }
         match okl::store_in(self.repo.root()?) {
             Some(store) => self.store(&store),
             None => Ok(()),
         }
     }
 
-    /// Instruction files, decision records and ast-grep's rules, in their usual places.
-    fn project_files(&mut self) -> Result<()> {
+    /// Reads the instruction files, decision records and ast-grep rules in their usual places,
+    /// and returns those that it could not.
+    fn project_files(&mut self) -> Result<Vec<(String, Error)>> {
+        let mut faults = Vec::new();
         let root = self.repo.root()?;
         let log = std::fs::read_to_string(root.join(adr::LOG_POINTER)).ok();
         let log = log.map(|folder| format!("{}/", folder.trim().trim_end_matches('/')));
@@ -102,18 +118,20 @@ impl<'r> SourceReader<'r> {
                     && (adr::is_record_path(&name)
                         || log.as_ref().is_some_and(|it| name.starts_with(it)))
             };
-            if is_vendored(&name) {
+            let read = if is_vendored(&name) {
                 continue;
-            }
-            if path.is_symlink() {
-                self.rule_files.add_link(&mut self.batch, &path, &name)?;
+            } else if path.is_symlink() {
+                self.rule_files.add_link(&mut self.batch, &path, &name)
             } else if (is_instructions(&name) || name == ast_grep::CONFIG_FILE) && path.is_file() {
-                self.file(&path, None)?;
+                self.file(&path, None)
             } else if is_record() && path.is_file() {
-                self.record(&path)?;
-            }
+                self.record(&path)
+            } else {
+                continue;
+            };
+            faults.extend(read.err().map(|error| (name.into_owned(), error)));
         }
-        Ok(())
+        Ok(faults)
     }
 
     fn folder(&mut self, folder: &Path) -> Result<()> {

@@ -30,6 +30,7 @@ mod hooks;
 mod hub;
 mod import;
 mod import_adr;
+mod import_all;
 mod import_okl;
 mod import_rules;
 mod init;
