@@ -6,7 +6,7 @@ use pulldown_cmark::HeadingLevel;
 use regex::Regex;
 
 use super::markdown::{Block, BlockKind, sentence_end};
-use super::wording::{Topic, is_conditional, is_rule, obliges, pattern};
+use super::wording::{SectionTopic, is_conditional, is_rule, obliges, pattern};
 use crate::export::{BLOCK_END, BLOCK_START};
 
 /// Words of a heading or a lead-in under which "Use global state" means the opposite.
@@ -36,7 +36,7 @@ pub struct Rule {
     pub has_more: bool,
     pub heading: Option<String>,
     /// What the nearest heading that tells says of its section.
-    topic: Option<Topic>,
+    topic: Option<SectionTopic>,
     /// Whether it is only a link, or an example with no word on what to do.
     is_bare: bool,
 }
@@ -80,7 +80,11 @@ fn in_context(headings: &[(HeadingLevel, &str)], lead_in: Option<&str>, text: &s
 fn bare_heading(block: &Block<'_>, headings: &[(HeadingLevel, &str)]) -> Option<Rule> {
     let (_, above) = headings.split_last()?;
     let is_sentence = block.lead.split(' ').count() >= 3 || FORBIDS.is_match(&block.lead);
-    is_sentence.then(|| Rule::new(in_context(above, None, &block.lead), block, above))
+    let names_section = SectionTopic::of(&block.lead).is_some()
+        && !obliges(&block.lead)
+        && !ORDERS.is_match(&block.lead);
+    (is_sentence && !names_section)
+        .then(|| Rule::new(in_context(above, None, &block.lead), block, above))
 }
 
 /// The rules in the blocks below the last of `headings`.
@@ -126,13 +130,16 @@ fn section(blocks: &[&Block<'_>], headings: &[(HeadingLevel, &str)]) -> Vec<Rule
                 Some(rule) => rule.append(block),
                 None => {
                     let rule = named_by_heading();
-                    let is_bare = rule.topic != Some(Topic::Rules) && !obliges(&rule.text);
+                    let is_bare = rule.topic != Some(SectionTopic::Rules) && !obliges(&rule.text);
                     rules.push(Rule { is_bare, ..rule });
                 }
             },
             BlockKind::Bullet | BlockKind::Numbered => {
                 let rule = new(lead_in, &block.lead);
-                rules.push(Rule { topic: lead_in.and_then(Topic::of).or(rule.topic), ..rule });
+                rules.push(Rule {
+                    topic: lead_in.and_then(SectionTopic::of).or(rule.topic),
+                    ..rule
+                });
             }
         }
     }
@@ -155,7 +162,7 @@ impl LeadIn {
         let is_one_sentence = sentence_end(text) == text.len();
         let is_short = is_one_sentence && text.chars().count() <= MAX_LEAD_IN_CHARS;
         let announces = is_one_sentence
-            && Topic::of(text) == Some(Topic::Rules)
+            && SectionTopic::of(text) == Some(SectionTopic::Rules)
             && !FORBIDS.is_match(text)
             && !is_conditional(text);
         match next {
@@ -170,7 +177,7 @@ impl LeadIn {
 }
 
 fn is_procedure(heading: &Block<'_>) -> bool {
-    heading.is_heading() && Topic::of(&heading.lead) == Some(Topic::Procedure)
+    heading.is_heading() && SectionTopic::of(&heading.lead) == Some(SectionTopic::Procedure)
 }
 
 fn is_label(paragraph: &Block<'_>) -> bool {
@@ -201,7 +208,7 @@ impl Rule {
         };
         let mut above = headings.iter().enumerate().filter(tells).rev();
         Self {
-            topic: above.find_map(|(_, (_, heading))| Topic::of(heading)),
+            topic: above.find_map(|(_, (_, heading))| SectionTopic::of(heading)),
             is_bare: block.is_link && !obliges(&text),
             text,
             details: Vec::from_iter((!block.rest.is_empty()).then(|| block.rest.clone())),
@@ -221,7 +228,8 @@ impl Rule {
 
     pub fn is_advice(&self) -> bool {
         let is_in_details = || {
-            self.topic != Some(Topic::Reference) && self.details.iter().any(|words| obliges(words))
+            self.topic != Some(SectionTopic::Reference)
+                && self.details.iter().any(|words| obliges(words))
         };
         !self.is_bare
             && !self.text.is_empty()

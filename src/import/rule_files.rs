@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use regex::Regex;
 
 use super::markdown::BlockPage;
-use super::wording::{Topic, pattern};
+use super::wording::{SectionTopic, pattern};
 use super::{ImportBatch, adr, name_of, read_page};
 use crate::error::Result;
 use crate::git::{Files, Repo, Source};
@@ -133,7 +133,9 @@ impl<'r> RuleFiles<'r> {
                     continue;
                 };
                 let words = target.replace('_', " ");
-                if is_include || is_instructions(&target) || Topic::of(&words) == Some(Topic::Rules)
+                if is_include
+                    || is_instructions(&target)
+                    || SectionTopic::of(&words) == Some(SectionTopic::Rules)
                 {
                     self.bring_in(page, &scope)?;
                 } else {

@@ -47,7 +47,8 @@ static SET_UP_STEP: LazyLock<Regex> = LazyLock::new(|| {
 static DESCRIBES: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         "(?i)^((this|these|it|there|here|an?|you are|welcome|todo|guidelines for|located|built|\
-         written|currently|uses|contains|provides|supports|includes|requires|runs|handles)\\b|\
+         written|currently|future)\\b|\
+         ([^:`]{1,40}: )?(uses|contains|provides|supports|includes|requires|runs|handles)\\b|\
          the (\\w+ )?(project|repo|repository|app|application|codebase|library|following)\\b)",
     )
 });
@@ -67,7 +68,7 @@ static POINTS: LazyLock<Regex> = LazyLock::new(|| {
 
 /// What a heading says that its section holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Topic {
+pub enum SectionTopic {
     Rules,
     /// Setting up, commands to look up, contents and further reading.
     Reference,
@@ -76,39 +77,42 @@ pub enum Topic {
     Procedure,
 }
 
-static TOPICS: LazyLock<[(Topic, Regex); 4]> = LazyLock::new(|| {
+static TOPICS: LazyLock<[(SectionTopic, Regex); 4]> = LazyLock::new(|| {
     [
         (
-            Topic::Rules,
+            SectionTopic::Rules,
             "rules?|conventions?|guidelines?|style|standards?|principles?|practices?|polic(y|ies)|\
              gotchas?|pitfalls?|caveats?|bite|traps?|lessons|constraints?|invariants?",
         ),
         (
-            Topic::Reference,
+            SectionTopic::Reference,
             "set[- ]?up|install(ation|ing)?|getting started|quick ?start|prerequisites?|\
              commands?|scripts|running|contents|toc|references?|resources|links|\
              further reading|see also|licen[sc]e|changelog|environment variables",
         ),
         (
-            Topic::Description,
+            SectionTopic::Description,
             "overview|about|introduction|purpose|summary|background|context|architecture|\
              structure|layout|stack|technolog(y|ies)|features|concepts|glossary|roadmap|status|\
              (key|core|main|important|configuration) (\\w+ )?(files|components|modules|details|\
              directories|dependencies|patterns)|what (this|it) (is|does)|how it \\w+|^project$",
         ),
-        (Topic::Procedure, "workflow|process|procedure|steps|flow|how to|^(adding|creating|when)"),
+        (
+            SectionTopic::Procedure,
+            "workflow|process|procedure|steps|flow|how to|^(adding|creating|fixing|updating|when)",
+        ),
     ]
     .map(|(topic, words)| (topic, pattern(&format!(r"(?i)\b({words})\b"))))
 });
 
-impl Topic {
+impl SectionTopic {
     pub fn of(heading: &str) -> Option<Self> {
         TOPICS.iter().find(|(_, words)| words.is_match(heading)).map(|(topic, _)| *topic)
     }
 }
 
 /// Whether a passage tells its reader what to do, in a section on `topic`.
-pub fn is_rule(text: &str, topic: Option<Topic>) -> bool {
+pub fn is_rule(text: &str, topic: Option<SectionTopic>) -> bool {
     if !text.contains(char::is_alphabetic) || POINTS.is_match(text) {
         return false;
     }
@@ -121,10 +125,10 @@ pub fn is_rule(text: &str, topic: Option<Topic>) -> bool {
     let directs = COMMANDS_READER.is_match(text);
     let contrasts = CONTRASTS.is_match(text);
     match topic {
-        Some(Topic::Reference) => directs && (contrasts || CONDITIONAL.is_match(text)),
-        Some(Topic::Description) => directs && !ENTRY.is_match(text),
-        Some(Topic::Rules) => directs || contrasts || !DESCRIBES.is_match(text),
-        Some(Topic::Procedure) | None => {
+        Some(SectionTopic::Reference) => directs && (contrasts || CONDITIONAL.is_match(text)),
+        Some(SectionTopic::Description) => directs && !ENTRY.is_match(text),
+        Some(SectionTopic::Rules) => directs || contrasts || !DESCRIBES.is_match(text),
+        Some(SectionTopic::Procedure) | None => {
             contrasts || !ENTRY.is_match(text) && (directs || !DESCRIBES.is_match(text))
         }
     }

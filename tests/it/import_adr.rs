@@ -66,6 +66,17 @@ fn a_status_is_read_in_other_words_and_languages_and_not_from_prose() {
 }
 
 #[test]
+fn a_status_is_found_among_a_tables_empty_cells() {
+    let repo = Sandbox::with_ledger();
+    repo.write("adr/1-a.md", "# A\n\n| | |\n|-|-|\n| Scope | |\n| Status | Draft |\n")
+        .write("adr/2-b.rst", "B\n===\n\n.. list-table::\n\n   * - Status\n     - Draft\n")
+        .lessons(["import"])
+        .succeeds()
+        .says("1-a.md: left out: not decided yet")
+        .says("2-b.rst: left out: not decided yet");
+}
+
+#[test]
 fn a_record_whose_status_cannot_be_read_is_named() {
     let repo = Sandbox::with_ledger();
     repo.write("adr/1-a.md", record("Parked"))

@@ -24,6 +24,8 @@ static RST: Rewrites = LazyLock::new(|| {
         (pattern(r"::$"), ":"),
     ]
 });
+/// A key and its value, as a row of a `list-table`.
+static RST_ROW: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^ +\* - (.+)\n +- "));
 static ASCIIDOC: Rewrites = LazyLock::new(|| {
     vec![
         (pattern(r"^(?://.*|\[.*\]|\|?={3,}|\*{4,}|_{4,}|\+|:[\w!-]+:|\w+::\S*\[.*\])$"), ""),
@@ -57,6 +59,7 @@ fn converter(path: &str) -> Option<fn(&str) -> String> {
 
 fn from_rst(text: &str) -> String {
     let indent = |line: &str| line.len() - line.trim_start().len();
+    let text = RST_ROW.replace_all(text, "- $1: ");
     let mut lines = text.lines().map(str::trim_end).peekable();
     let (mut out, mut styles) = (Vec::new(), Vec::new());
     let mut has_overline = false;

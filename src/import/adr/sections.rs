@@ -96,8 +96,10 @@ impl PartName {
 
 /// What was decided, in the record's own first words on it.
 pub fn summary(page: &BlockPage<'_>) -> Option<String> {
-    let mut names = [&DECISION].into_iter().chain(&IN_PLACE_OF_DECISION);
-    names.find_map(|name| name.part(page)?.summary())
+    let names = || [&DECISION].into_iter().chain(&IN_PLACE_OF_DECISION);
+    // In a record that has sections, a label "Decision:" is about one detail or option.
+    let under_heading = names().find_map(|name| name.section(page)?.summary());
+    under_heading.or_else(|| names().find_map(|name| name.part(page)?.summary()))
 }
 
 impl RecordPart<'_> {

@@ -70,7 +70,7 @@ static STILL_HOLDS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\bpart(ly|ial\w*|s)?\b|\bby\W*(n/?a|none|nothing)?\W*$"));
 /// A line that gives a key and its value, in a list, a table or neither.
 static FIELD: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?m)^[ >*_|#-]*([^:：|\n]{1,40})[:：|][\s*_:|]*(.+)$"));
+    LazyLock::new(|| pattern(r"(?m)^[ >*_|#-]*([^:：|\n]{1,40})[:：|][ \t*_:|]*([^\s*_:|].*)$"));
 static LINKED_FILE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\]\((?:[^)#]*/)?([^)/#]+?)(?:\.[a-z]+)?(?:#[^)]*)?\)"));
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
@@ -105,7 +105,8 @@ impl StatusText {
         let top: Vec<&Block<'_>> = sections.take(2).flatten().collect();
         let fields = || {
             let prose = top.iter().copied().chain(page.blocks.last()).filter(|it| !it.is_code());
-            prose.flat_map(|block| FIELD.captures_iter(block.source))
+            let texts = prose.flat_map(|block| [block.source, &block.lead]);
+            texts.flat_map(|text| FIELD.captures_iter(text))
         };
         let in_field = || fields().find(|it| STATUS.is(&it[1])).map(|it| it[2].to_owned());
         let in_part = || {
@@ -210,6 +211,7 @@ mod tests {
             "---\nstatus: \"rejected\"\n---\n",
             "# A\n\n* Status: rejected\n* Date: today",
             "# A\n\n## Status: Rejected",
+            "# A\n\n**Status:**\nRejected",
             "# A\n\n**Status**\n\nRejected",
             "# A\n\n## 2. Status\n\n- [ ] Superseded\n- [x] Rejected",
             "# A\n\n## Status\n<!-- Draft | Superseded by ADR-0000 -->\n~~Deprecated~~ Rejected",
