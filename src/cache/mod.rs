@@ -2,8 +2,10 @@
 
 mod catalog;
 mod database;
+mod revisions;
 mod versions;
 
 pub use catalog::{Catalog, Deviation, Version};
 pub use database::{Cache, CachePart, from_json, to_json};
-pub use versions::{earlier_versions, id_at, lesson_in, remembered};
+pub use revisions::{id_at, revisions_of};
+pub use versions::{earlier_versions, lesson_in, remembered};

@@ -1,16 +1,17 @@
 //! What lessons said before, remembered so that the ledger's history is read only once.
 
 use std::collections::BTreeSet;
+use std::ops::ControlFlow;
 
-use bstr::ByteSlice;
 use rusqlite::OptionalExtension;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::database::{Cache, CachePart, from_json, to_json};
+use super::revisions::revisions_of;
 use crate::error::Result;
 use crate::git::{Mode, Oid};
-use crate::ledger::{Ledger, name_at};
+use crate::ledger::{Ledger, LedgerRevision};
 use crate::lesson::{Check, Document, Lesson, LessonId, MAX_LESSON_BYTES, Patterns};
 
 const PART: CachePart = CachePart {
@@ -28,9 +29,7 @@ pub fn earlier_versions(
 ) -> Result<Vec<Lesson>> {
     let search = || {
         let (mut found, mut wanted) = (Vec::new(), wanted.clone());
-        for revision in ledger.revisions()? {
-            let mut changes = revision?.changes;
-            changes.retain(|change| id_at(&change.path).as_ref() == Some(&lesson.id));
+        revisions_of(ledger, &lesson.id, |LedgerRevision { changes, .. }| {
             for change in &changes {
                 let Some(old) = lesson_in(ledger, &lesson.id, change.old)? else { continue };
                 wanted.retain(|name| !names(&old).contains(name));
@@ -41,21 +40,15 @@ pub fn earlier_versions(
                     found.push(version);
                 }
             }
-            let is_first = !changes.is_empty() && changes.iter().all(|it| it.old.is_none());
-            if is_first || (wanted.is_empty() && !found.is_empty()) {
-                break;
-            }
-        }
+            let is_first = changes.iter().all(|it| it.old.is_none());
+            let is_done = is_first || (wanted.is_empty() && !found.is_empty());
+            Ok(if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
         Ok(found)
     };
     let question = format!("{} {:?} {wanted:?}", lesson.id.key(), names(lesson));
     let found: Vec<(Patterns, Option<Check>)> = remembered(ledger, &question, search)?;
     Ok(found.into_iter().map(|(files, check)| Lesson { files, check, ..lesson.clone() }).collect())
-}
-
-/// The id of the lesson that a path of the ledger holds.
-pub fn id_at(path: &[u8]) -> Option<LessonId> {
-    name_at(&path.to_str_lossy())?.parse().ok()
 }
 
 /// One side of a change to a lesson's file, if it is there and parses.

@@ -1,14 +1,17 @@
 //! `git lessons log`
 
+use std::ops::ControlFlow;
+
 use bstr::ByteSlice;
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::reading::LedgerArg;
 use super::ui::{DIM, Outcome, Report, Text, Ui, WARN};
+use crate::cache::revisions_of;
 use crate::error::Result;
 use crate::git::{PathChange, Repo};
-use crate::ledger::{Ledger, LedgerRevision, name_at};
+use crate::ledger::{Ledger, LedgerRevision};
 use crate::lesson::{LessonId, MAX_LESSON_BYTES};
 use crate::text::unified_diff;
 
@@ -50,19 +53,10 @@ struct LoggedCommit {
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let ledger = args.ledger.open(repo, ui)?;
-    let is_wanted = |change: &PathChange| {
-        let changed = || name_at(&change.path.to_str_lossy())?.parse::<LessonId>().ok();
-        args.id.is_none() || changed() == args.id
-    };
     let mut commits = Vec::new();
-    for revision in ledger.revisions()? {
-        let LedgerRevision { commit, mut changes } = revision?;
+    let mut log = |LedgerRevision { commit, changes }| {
         if args.limit == Some(commits.len()) {
-            break;
-        }
-        changes.retain(is_wanted);
-        if changes.is_empty() {
-            continue;
+            return Ok(ControlFlow::Break(()));
         }
         let wants_diff = args.diff || args.id.is_some();
         commits.push(LoggedCommit {
@@ -78,6 +72,17 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
             email: commit.email,
             message: commit.message,
         });
+        Ok(ControlFlow::Continue(()))
+    };
+    if let Some(id) = &args.id {
+        revisions_of(&ledger, id, log)?;
+    } else {
+        for revision in ledger.revisions()? {
+            let revision = revision?;
+            if !revision.changes.is_empty() && log(revision)?.is_break() {
+                break;
+            }
+        }
     }
     if let Some(id) = args.id.filter(|_| commits.is_empty()) {
         ledger.require(&id)?;

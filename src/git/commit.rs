@@ -67,9 +67,14 @@ impl Repo {
 
     /// The commits that `tips` reach, newest first, as far as this clone has them.
     pub fn history(&self, tips: &[Oid]) -> Result<impl Iterator<Item = Result<Commit>>> {
+        Ok(self.commit_ids(tips)?.map(|id| self.commit(id?)))
+    }
+
+    /// As [`Self::history`], for those who need few of the commits.
+    pub fn commit_ids(&self, tips: &[Oid]) -> Result<impl Iterator<Item = Result<Oid>> + use<'_>> {
         let newest_first = Sorting::ByCommitTime(Default::default());
         let walk = self.gix.rev_walk(tips.iter().copied()).sorting(newest_first).all()?;
-        Ok(walk.map(|step| self.commit(step?.id)))
+        Ok(walk.map(|step| Ok(step?.id)))
     }
 
     /// The commits that `tip` reaches and `known` does not.

@@ -19,6 +19,7 @@ mod shallow;
 mod tracker;
 mod transport;
 mod tree;
+mod tree_diff;
 mod worktree;
 
 use std::path::{Component, Path, PathBuf};

@@ -4,7 +4,6 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use bstr::{BStr, BString, ByteSlice, ByteVec};
-use gix::diff::tree::recorder;
 use gix::objs::tree::{EntryKind, EntryMode};
 use gix::objs::{Kind, TreeRefIter};
 
@@ -160,48 +159,6 @@ impl Repo {
             .iter()
             .find(|entry| entry.path == path && entry.mode.is_file())
             .map(|entry| entry.id))
-    }
-
-    /// The paths at which two trees differ, sorted. Subtrees that they share are not read.
-    pub fn diff_trees(&self, old: Oid, new: Oid) -> Result<Vec<PathChange>> {
-        let (before, after) = (self.object(old, Kind::Tree)?, self.object(new, Kind::Tree)?);
-        let mut recorder = gix::diff::tree::Recorder::default();
-        gix::diff::tree(
-            TreeRefIter::from_bytes(&before, old.kind()),
-            TreeRefIter::from_bytes(&after, new.kind()),
-            gix::diff::tree::State::default(),
-            &self.gix.objects,
-            &mut recorder,
-        )
-        .context(Code::Incomplete, format_args!("cannot compare trees {old} and {new}"))?;
-
-        let side = |mode, id| Mode::of(mode).map(|mode| (mode, id));
-        let mut changes: Vec<PathChange> = recorder
-            .records
-            .into_iter()
-            .map(|record| match record {
-                recorder::Change::Addition { entry_mode, oid, path, .. } => {
-                    PathChange { path, old: None, new: side(entry_mode, oid) }
-                }
-                recorder::Change::Deletion { entry_mode, oid, path, .. } => {
-                    PathChange { path, old: side(entry_mode, oid), new: None }
-                }
-                recorder::Change::Modification {
-                    previous_entry_mode,
-                    previous_oid,
-                    entry_mode,
-                    oid,
-                    path,
-                } => PathChange {
-                    path,
-                    old: side(previous_entry_mode, previous_oid),
-                    new: side(entry_mode, oid),
-                },
-            })
-            .filter(|change| change.old != change.new)
-            .collect();
-        changes.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        Ok(changes)
     }
 
     /// Writes `tree` with each path set to the given entry, or removed.

@@ -17,12 +17,17 @@ pub struct LedgerRevision {
 impl Ledger {
     /// Every commit, newest first. A merge counts only for what differs from all its parents.
     pub fn revisions(&self) -> Result<impl Iterator<Item = Result<LedgerRevision>>> {
-        // A ledger that is too large to list is too large to compare.
-        self.files()?;
-        Ok(self.repo.history(&self.view.tips)?.map(|commit| self.revision(commit?)))
+        Ok(self.commits()?.map(|commit| self.revision(self.repo.commit(commit?)?)))
     }
 
-    pub(super) fn revision(&self, commit: Commit) -> Result<LedgerRevision> {
+    /// The commits of [`Self::revisions`]. None is compared with another.
+    pub fn commits(&self) -> Result<impl Iterator<Item = Result<Oid>>> {
+        // A ledger that is too large to list is too large to compare.
+        self.files()?;
+        self.repo.commit_ids(&self.view.tips)
+    }
+
+    pub fn revision(&self, commit: Commit) -> Result<LedgerRevision> {
         let repo = &self.repo;
         // A shallow clone's oldest commit names parents that are not here.
         let mut parents = commit
