@@ -1,6 +1,8 @@
 //! The files of a commit or of the work tree, listed once and identified on demand.
 
 use std::collections::HashSet;
+use std::fs::File;
+use std::io::Read;
 
 use bstr::{BStr, ByteSlice};
 
@@ -8,6 +10,8 @@ use super::tree::folders_above;
 use super::worktree::WorkTree;
 use super::{ListedPath, Mode, Oid, Repo};
 use crate::error::Result;
+
+const MANY_FILES: usize = 20_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
@@ -38,9 +42,14 @@ impl Repo {
         Ok(Files { repo: self, candidates, work_tree })
     }
 
-    /// How many files the index has.
-    pub fn tracked_count(&self) -> Result<usize> {
-        Ok(self.gix.index_or_empty()?.entries().len())
+    /// Whether there are so many files that a hook has no time to look at them all.
+    pub fn is_large(&self) -> Result<bool> {
+        // The index's header has its count, which spares reading it. A split index has more.
+        let mut header = [0; 12];
+        let read = File::open(self.gix.index_path()).and_then(|mut it| it.read_exact(&mut header));
+        let [.., a, b, c, d] = header;
+        Ok((read.is_ok() && u32::from_be_bytes([a, b, c, d]) as usize > MANY_FILES)
+            || self.gix.index_or_empty()?.entries().len() > MANY_FILES)
     }
 
     /// Those of `paths`, from the root, that git would ignore. They need not exist.

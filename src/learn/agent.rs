@@ -14,9 +14,6 @@ use crate::git::Repo;
 use crate::journal::{self, Body, CommandOutcome, Event, Journal, Session, ShellCommand};
 use crate::lesson::LessonId;
 
-/// In a larger repository, a hook has no time to look at the whole work tree.
-const MOST_FILES_WATCHED: usize = 20_000;
-
 /// A tool call that has ended.
 pub struct EndedCall<'a> {
     /// From [`journal::hooks::open_for`].
@@ -47,7 +44,7 @@ impl EndedCall<'_> {
         }
         let stored = self.record(repo, Body::Command(command.clone()))?;
         let work_tree = || {
-            let is_small = repo.has_work_tree() && repo.tracked_count()? <= MOST_FILES_WATCHED;
+            let is_small = repo.has_work_tree() && !repo.is_large()?;
             is_small.then(|| WorkTreeChanges::now(repo, &mut Committed::default())).transpose()
         };
         let watch = (self.journal.as_deref_mut().zip(self.session.as_ref()))

@@ -80,7 +80,7 @@ impl Verifier<'_> {
             Site::CopyOf(commit) => WorkCopy::of_commit(self.repo, commit, &interrupts)?,
         };
         self.repo.undo_in_scratch(copy.dir(), put_back)?;
-        let execution = self.execute(&[&trial.check], None, site, Some(&copy), timeout)?;
+        let execution = self.execute(&[trial], None, site, Some(&copy), timeout)?;
         if put_back.is_empty() && site == Site::WorkTree {
             self.require_untouched(&trial.located.lesson, &copy)?;
         }

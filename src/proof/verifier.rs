@@ -10,11 +10,13 @@ use super::copy::WorkCopy;
 use super::execute::{Execution, execute_with};
 use super::runner::with_summary;
 use super::{
-    Attempt, CheckResult, Located, Observation, Origin, Run, RunResult, Site, Snapshots, runs,
+    Attempt, CheckResult, Located, Observation, Origin, Run, RunResult, Site, Snapshots, Trial,
+    runs,
 };
 use crate::error::{Code, Context, Result};
 use crate::git::{Oid, Repo, Source};
-use crate::lesson::Check;
+
+const CHANGED_VARIABLE: &str = "GIT_LESSONS_CHANGED";
 
 /// Runs checks, and records what it saw.
 pub struct Verifier<'r> {
@@ -25,17 +27,17 @@ pub struct Verifier<'r> {
 }
 
 impl Verifier<'_> {
-    /// Runs the command that `checks` share. They may test only what differs from `base`.
+    /// Runs the command that `trials` share. They may test only what differs from `base`.
     pub(super) fn execute(
         &self,
-        checks: &[&Check],
+        trials: &[&Trial],
         base: Option<Oid>,
         site: Site,
         copy: Option<&WorkCopy>,
         timeout: Duration,
     ) -> Result<Execution> {
-        let changed = self.list_changes(base, site)?;
-        let mut script = with_summary(&checks[0].run);
+        let changed = self.list_changes(trials, base, site)?;
+        let mut script = with_summary(&trials[0].check.run);
         let mut variables = Vec::new();
         if let Some(confinement) = copy.and_then(WorkCopy::confinement) {
             script = confinement.redirected(&script);
@@ -44,21 +46,38 @@ impl Verifier<'_> {
         let variables = variables.iter().map(|(name, value)| (name.as_str(), Some(value.clone())));
         let variables = Vec::from_iter(variables.chain([
             ("GIT_LESSONS_BASE", base.map(|base| base.to_string().into())),
-            ("GIT_LESSONS_CHANGED", Some(changed.path().into())),
+            (CHANGED_VARIABLE, Some(changed.path().into())),
         ]));
         let expected: Vec<&str> =
-            checks.iter().filter_map(|check| check.expect.as_deref()).collect();
+            trials.iter().filter_map(|trial| trial.check.expect.as_deref()).collect();
         let dir = copy.map_or_else(|| self.repo.root(), |copy| Ok(copy.dir()))?;
         execute_with(&script, dir, &variables, &expected, timeout)
     }
 
     /// A file with the paths that differ from `base`, one a line; with no base, every path.
-    fn list_changes(&self, base: Option<Oid>, site: Site) -> Result<NamedTempFile> {
+    ///
+    /// To find those in a large work tree takes longer than many checks do. So there, a command
+    /// that does not name the list gets all that its lessons govern, in case a script reads it.
+    fn list_changes(
+        &self,
+        trials: &[&Trial],
+        base: Option<Oid>,
+        site: Site,
+    ) -> Result<NamedTempFile> {
+        let lessons = || trials.iter().map(|trial| &trial.located.lesson);
+        let is_asked_for = trials[0].check.run.contains(CHANGED_VARIABLE)
+            || lessons().any(|lesson| lesson.files.is_empty());
         let mut paths = Vec::new();
-        for difference in
-            self.repo.differences(self.repo.tree_or_empty(base)?, site.source(self.repo)?)?
-        {
-            paths.extend([difference.from + "\n", difference.to + "\n"]);
+        if site == Site::WorkTree && !is_asked_for && self.repo.is_large()? {
+            let here = Snapshots::new(self.repo, Source::WorkTree, lessons())?;
+            let governed = lessons().flat_map(|lesson| here.governed(&lesson.files));
+            paths.extend(governed.map(|file| format!("{}\n", file.path)));
+            paths.sort_unstable();
+        } else {
+            let (old, new) = (self.repo.tree_or_empty(base)?, site.source(self.repo)?);
+            for difference in self.repo.differences(old, new)? {
+                paths.extend([difference.from + "\n", difference.to + "\n"]);
+            }
         }
         paths.dedup();
         let written = NamedTempFile::new()

@@ -84,8 +84,7 @@ impl Verifier<'_> {
         if tested.iter().any(Result::is_ok) {
             let base = group[0].proven_at;
             let base = base.filter(|_| group.iter().all(|trial| trial.proven_at == base));
-            let checks: Vec<_> = group.iter().map(|trial| &trial.check).collect();
-            execution = self.execute(&checks, base, site, copy, self.timeout)?;
+            execution = self.execute(group, base, site, copy, self.timeout)?;
         }
         let after = Snapshots::new(checkout, Source::WorkTree, lessons())?;
         let trials = group.iter().zip(tested);

@@ -47,7 +47,9 @@ impl Turn<'_> {
         if memory.asked || !self.repo.has_work_tree() || !is_wanted() {
             return Ok(());
         }
-        let mut changed = self.changed_in_work_tree()?;
+        // In a large repository, the files that its tools and commands named have to do.
+        let mut changed =
+            if self.repo.is_large()? { Vec::new() } else { self.changed_in_work_tree()? };
         changed.extend(memory.edited.iter().cloned());
         if changed.is_empty() {
             return Ok(());
