@@ -1,7 +1,8 @@
 //! A snapshot: the ids of everything that a lesson governs, as one blob.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use bstr::{BStr, BString, ByteSlice};
@@ -12,7 +13,7 @@ use crate::lesson::{Lesson, Pattern, Patterns};
 use crate::syntax::{Gone, Lookup, Symbols};
 
 /// Some two million files.
-const MAX_STORED_BYTES: usize = 256 << 20;
+pub(super) const MAX_STORED_BYTES: usize = 256 << 20;
 const HEADER: &str = "lessons-snapshot 1\n";
 
 #[derive(Clone, Debug, Default)]
@@ -39,7 +40,8 @@ pub struct Snapshots<'r> {
     repo: &'r Repo,
     source: Source,
     first: Rc<Listing<'r>>,
-    later: RefCell<Vec<Rc<Listing<'r>>>>,
+    /// By the roots that were asked for.
+    later: RefCell<HashMap<Vec<String>, Rc<Listing<'r>>>>,
     symbols: Symbols<'r>,
 }
 
@@ -134,18 +136,32 @@ impl<'r> Snapshots<'r> {
         Ok(lookups)
     }
 
+    /// Whether each whole file of `snapshot` is here, as it is there. Only those are listed.
+    pub fn has_files_of(&self, snapshot: &Snapshot) -> Result<bool> {
+        let whole = snapshot.places().filter_map(|it| it.to_str().ok().zip(snapshot.blob_at(it)));
+        let (paths, ids): (Vec<&str>, Vec<Oid>) = whole.unzip();
+        let files = &self.listing(&paths)?.files;
+        for (path, id) in paths.into_iter().zip(ids) {
+            if files.entry(path.into())?.is_none_or(|(_, found)| found != id) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     /// The paths that `patterns` take in, each once, of those that [`Self::new`] listed.
     pub fn governed<'a>(&'a self, patterns: &'a Patterns) -> impl Iterator<Item = &'a ListedPath> {
         self.first.governed(patterns)
     }
 
     fn listing(&self, roots: &[&str]) -> Result<Rc<Listing<'r>>> {
-        let mut later = self.later.borrow_mut();
-        let mut known = std::iter::once(&self.first).chain(later.iter());
-        if let Some(listing) = known.find(|it| roots.iter().all(|root| it.has(root))) {
-            return Ok(listing.clone());
+        if roots.iter().all(|root| self.first.has(root)) {
+            return Ok(self.first.clone());
         }
-        Ok(later.push_mut(Listing::of(self.repo, self.source, roots)?).clone())
+        Ok(match self.later.borrow_mut().entry(roots.iter().map(ToString::to_string).collect()) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new.insert(Listing::of(self.repo, self.source, roots)?).clone(),
+        })
     }
 }
 

@@ -5,8 +5,10 @@ use std::collections::{BTreeSet, HashSet};
 use super::lineage::{Lineage, Revision};
 use crate::error::Result;
 use crate::git::Oid;
-use crate::lesson::{Lesson, file_of};
-use crate::proof::{Located, Marks, Origin, Presence, Run};
+use crate::lesson::{Lesson, Pattern, file_of};
+use crate::proof::{Located, Marks, Origin, Presence, Run, Snapshot};
+
+const MOST_RUNS_RULED_OUT: usize = 8;
 
 /// One version of a lesson, and what its passes tell of where it belongs.
 pub(super) struct Arrival<'a, 'r> {
@@ -175,9 +177,9 @@ impl<'a, 'r> Arrival<'a, 'r> {
                 return Ok(best);
             }
         }
-        let snapshot = self.lineage.locate(self.version, code, &[])?.1.id(repo)?;
+        let snapshot = self.snapshot_of(code)?;
         // Where content cannot tell, the check has.
-        if best == Presence::Likely && self.refuted.contains(&snapshot) {
+        if best == Presence::Likely && snapshot.is_some_and(|it| self.refuted.contains(&it)) {
             best = Presence::Absent;
         }
         for (tested, Run { origin, .. }) in &self.passes {
@@ -188,14 +190,29 @@ impl<'a, 'r> Arrival<'a, 'r> {
                 None => false,
             };
             // An older pass has a branch only where the default one lacked what it tested.
-            if is_merged || (*tested == snapshot && origin.version.is_none()) {
+            if is_merged || (Some(*tested) == snapshot && origin.version.is_none()) {
                 return Ok(Presence::Certain);
             }
-            if *tested == snapshot {
+            if Some(*tested) == snapshot {
                 best = best.max(Presence::Likely);
             }
         }
         Ok(best)
+    }
+
+    /// The id of the version's snapshot of `code`; `None` if it is known that no run has tested that.
+    /// A glob takes listing all of `code`, so the files of a few runs are looked for first.
+    fn snapshot_of(&self, code: &Revision<'_>) -> Result<Option<Oid>> {
+        let repo = self.lineage.repo;
+        let tested = || self.passes.iter().map(|(tested, _)| tested).chain(&self.refuted);
+        let mut may_be_tested = self.version.files.includes().all(Pattern::is_literal)
+            || tested().count() > MOST_RUNS_RULED_OUT;
+        for id in tested() {
+            may_be_tested = may_be_tested
+                || Snapshot::load(repo, *id)
+                    .map_or(Ok(true), |snapshot| code.snapshots.has_files_of(&snapshot))?;
+        }
+        may_be_tested.then(|| self.lineage.locate(self.version, code, &[])?.1.id(repo)).transpose()
     }
 
     /// A branch stays its author's work, however it is amended or renamed. A name counts only

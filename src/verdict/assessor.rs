@@ -75,14 +75,14 @@ impl<'r> Assessor<'r> {
             let state = if lesson.retired.is_some() { State::Retired } else { State::Advice };
             return Ok(Assessment::of(state, Located::as_written(lesson), Snapshot::default()));
         }
-        let here = self.lineage.locate(lesson, &self.lineage.here, &[])?;
+        let mut here = self.lineage.locate(lesson, &self.lineage.here, &[])?;
         if against == Against::Proofs {
             // Nearly every lesson ends here, with no other run read.
-            let found = self.on_record(here.0.clone(), here.1.clone())?;
-            let is_settled = |run: &Run| run.origin.branch.is_none() && run.is_of(&found.located);
-            if found.state == State::Proven && found.run.as_ref().is_some_and(is_settled) {
+            let found = self.on_record(here.0, here.1)?;
+            if is_settled(&found) {
                 return Ok(found);
             }
+            here = (found.located, found.snapshot);
         }
         let runs = self.runs.of(&lesson.id)?;
         let found = match self.version_in_force(lesson, &runs)? {
@@ -91,6 +91,27 @@ impl<'r> Assessor<'r> {
             Some(earlier) => self.state_of_earlier(&earlier, &runs, against)?,
         };
         self.unless_on_other_code(found, lesson, &runs, against)
+    }
+
+    /// Leaves out the lessons that are proven on code which the subject's work has not touched. No
+    /// gate asks more of those, and nearly all are such, so their other runs need not be read.
+    pub fn without_the_settled<'l>(&self, lessons: Vec<&'l Lesson>) -> Result<Vec<&'l Lesson>> {
+        let lineage = &self.lineage;
+        let starts = lineage.bases()?.iter().chain(lineage.fork()?).filter_map(|code| code.commit);
+        let listed = |commit| Revision::listing(lineage.repo, commit, lessons.iter().copied());
+        let starts =
+            BTreeSet::from_iter(starts).into_iter().map(listed).collect::<Result<Vec<_>>>()?;
+        let mut open = Vec::new();
+        for lesson in lessons {
+            let (located, snapshot) = lineage.locate(lesson, &lineage.here, &[])?;
+            let found = self.on_record(located, snapshot)?;
+            let mut is_open = !is_settled(&found);
+            for start in &starts {
+                is_open = is_open || lineage.locate(lesson, start, &[])?.1 != found.snapshot;
+            }
+            open.extend(is_open.then_some(lesson));
+        }
+        Ok(open)
     }
 
     /// The state of the lesson as it is written, whether or not that version is in force.
@@ -318,6 +339,12 @@ impl<'r> Assessor<'r> {
             .take(PROOFS_COMPARED)
             .collect()
     }
+}
+
+/// Whether this version has passed on just this code, and waits for no branch.
+fn is_settled(found: &Assessment) -> bool {
+    let is_its_own = |run: &Run| run.origin.branch.is_none() && run.is_of(&found.located);
+    found.state == State::Proven && found.run.as_ref().is_some_and(is_its_own)
 }
 
 /// The proof that differs least from `now`. The latest may be from a distant branch.

@@ -117,6 +117,9 @@ impl Rules<'_> {
         let mut lessons = self.holding(subject);
         lessons.retain(|lesson| lesson.check.is_some());
         let assessor = self.assessor(subject, lessons.iter().copied())?;
+        if !proven_too {
+            lessons = assessor.without_the_settled(lessons)?;
+        }
         let mut agenda = Agenda::default();
         for lesson in lessons {
             let found = assessor.assess(lesson, Against::ProofsAndBases)?;

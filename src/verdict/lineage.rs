@@ -43,7 +43,16 @@ pub(super) struct DefaultBranch<'r> {
 
 impl<'r> Revision<'r> {
     pub fn at(repo: &'r Repo, commit: Oid) -> Result<Self> {
-        let snapshots = Snapshots::new(repo, Source::Tree(repo.tree_of(commit)?), [])?;
+        Self::listing(repo, commit, [])
+    }
+
+    /// As [`Self::at`], with the files of many `lessons` listed at once.
+    pub fn listing<'l>(
+        repo: &'r Repo,
+        commit: Oid,
+        lessons: impl IntoIterator<Item = &'l Lesson>,
+    ) -> Result<Self> {
+        let snapshots = Snapshots::new(repo, Source::Tree(repo.tree_of(commit)?), lessons)?;
         Ok(Self { commit: Some(commit), snapshots, missed: OnceCell::new() })
     }
 
