@@ -34,6 +34,11 @@ pub enum Warning {
     #[error("this clone has not fetched the team's proofs; run `git lessons sync`")]
     ProofsUnfetched,
     #[error(
+        "the team's proofs have a long history, which makes a new clone slow; \
+         `git lessons sync --compact` drops that history and keeps every run"
+    )]
+    LongProofHistory,
+    #[error(
         "ledger.toml: installs.{0} does nothing; the keys are packages, scripts, mcp_servers and \
          skills"
     )]

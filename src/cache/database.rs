@@ -3,7 +3,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Row};
 
@@ -13,6 +13,20 @@ use crate::ledger::Ledger;
 
 /// Past this, working in memory is quicker than waiting for another process.
 const PATIENCE: Duration = Duration::from_secs(1);
+
+/// Each step of a refresh is twice as long as the last, so that a command which is stopped has kept
+/// half of its work, and one which is not seldom waits for the disk.
+const FIRST_STEP: Duration = Duration::from_millis(25);
+const LONGEST_STEP: Duration = Duration::from_millis(800);
+/// The stamp of a part between two steps.
+const UNFINISHED: &str = "(unfinished)";
+
+/// How far one step has brought a part.
+#[derive(PartialEq, Eq)]
+pub enum Refreshed {
+    Wholly,
+    InPart,
+}
 
 /// One kind of derived data, in a file of its own.
 pub struct CachePart {
@@ -37,15 +51,27 @@ impl Cache {
         stamp: &str,
         refresh: impl Fn(&Connection) -> Result<()>,
     ) -> Result<Self> {
+        Self::open_in_steps(repo, part, stamp, in_one_step(refresh))
+    }
+
+    /// As [`Self::open`], for a part that can take longer to derive than a hook is given. `step`
+    /// works until the time that it is told, and each step is kept. Another process may take the
+    /// next one, towards another stamp, so each must go by what it finds in the part.
+    pub fn open_in_steps(
+        repo: &Repo,
+        part: &CachePart,
+        stamp: &str,
+        step: impl Fn(&Connection, Instant) -> Result<Refreshed>,
+    ) -> Result<Self> {
         let path = path_of(repo, part);
-        let mut db = on_disk(&path, part, stamp, &refresh);
+        let mut db = on_disk(&path, part, stamp, &step);
         if db.as_ref().is_err_and(|error| error.code == Code::Damaged)
             && fs::remove_file(&path).is_ok()
         {
-            db = on_disk(&path, part, stamp, &refresh);
+            db = on_disk(&path, part, stamp, &step);
         }
         // An error that is not the file's fault comes again in memory, and is reported from there.
-        db.map(|db| Self { db, path }).or_else(|_| Self::in_memory(repo, part, stamp, refresh))
+        Ok(Self { db: db.or_else(|_| off_disk(&path, part, stamp, &step))?, path })
     }
 
     /// Opens a part that is derived from the ledger's lessons.
@@ -71,10 +97,7 @@ impl Cache {
         refresh: impl Fn(&Connection) -> Result<()>,
     ) -> Result<Self> {
         let path = path_of(repo, part);
-        let fresh = |db: Connection| bring_up_to(&db, part, stamp, &refresh).map(|()| db);
-        let db =
-            copy_of(&path).and_then(fresh).or_else(|_| fresh(Connection::open_in_memory()?))?;
-        Ok(Self { db, path })
+        Ok(Self { db: off_disk(&path, part, stamp, &in_one_step(refresh))?, path })
     }
 
     /// Changes a part that grows under one stamp, in a transaction of its own.
@@ -136,11 +159,27 @@ fn path_of(repo: &Repo, part: &CachePart) -> PathBuf {
     repo.state_dir().join("index").join(part.name).with_extension("db")
 }
 
+fn in_one_step(
+    refresh: impl Fn(&Connection) -> Result<()>,
+) -> impl Fn(&Connection, Instant) -> Result<Refreshed> {
+    move |db, _| refresh(db).map(|()| Refreshed::Wholly)
+}
+
+fn off_disk(
+    path: &Path,
+    part: &CachePart,
+    stamp: &str,
+    step: &impl Fn(&Connection, Instant) -> Result<Refreshed>,
+) -> Result<Connection> {
+    let fresh = |db: Connection| bring_up_to(&db, part, stamp, step).map(|()| db);
+    copy_of(path).and_then(fresh).or_else(|_| fresh(Connection::open_in_memory()?))
+}
+
 fn on_disk(
     path: &Path,
     part: &CachePart,
     stamp: &str,
-    refresh: &impl Fn(&Connection) -> Result<()>,
+    step: &impl Fn(&Connection, Instant) -> Result<Refreshed>,
 ) -> Result<Connection> {
     if let Some(dir) = path.parent() {
         fs::create_dir_all(dir).context(Code::Io, dir.display())?;
@@ -154,7 +193,7 @@ fn on_disk(
             return Ok(db);
         }
         db.execute_batch("ROLLBACK; PRAGMA synchronous = NORMAL")?;
-        bring_up_to(&db, part, stamp, refresh)?;
+        bring_up_to(&db, part, stamp, step)?;
     }
     Err(Error::new(Code::Conflict, "other processes keep changing the index"))
 }
@@ -163,21 +202,28 @@ fn bring_up_to(
     db: &Connection,
     part: &CachePart,
     stamp: &str,
-    refresh: &impl Fn(&Connection) -> Result<()>,
+    step: &impl Fn(&Connection, Instant) -> Result<Refreshed>,
 ) -> Result<()> {
-    db.execute_batch("BEGIN IMMEDIATE")?;
-    let found = stamp_of(db)?;
-    if found.is_none() {
-        db.execute_batch(
-            "CREATE TABLE stamp (value TEXT NOT NULL); INSERT INTO stamp VALUES ('')",
-        )?;
-        db.execute_batch(part.schema)?;
-    }
-    if found.as_deref() != Some(stamp) {
-        refresh(db)?;
+    let (mut length, mut reached) = (FIRST_STEP, Refreshed::InPart);
+    while reached == Refreshed::InPart {
+        db.execute_batch("BEGIN IMMEDIATE")?;
+        let found = stamp_of(db)?;
+        if found.is_none() {
+            db.execute_batch(
+                "CREATE TABLE stamp (value TEXT NOT NULL); INSERT INTO stamp VALUES ('')",
+            )?;
+            db.execute_batch(part.schema)?;
+        }
+        if found.as_deref() == Some(stamp) {
+            return Ok(db.execute_batch("COMMIT")?);
+        }
+        reached = step(db, Instant::now() + length)?;
+        let stamp = if reached == Refreshed::Wholly { stamp } else { UNFINISHED };
         db.execute("UPDATE stamp SET value = ?", [stamp])?;
+        db.execute_batch("COMMIT")?;
+        length = LONGEST_STEP.min(2 * length);
     }
-    Ok(db.execute_batch("COMMIT")?)
+    Ok(())
 }
 
 fn stamp_of(db: &Connection) -> Result<Option<String>> {

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
 
+use super::progress;
 use super::ui::{BAD, BOLD, DIM, GOOD, Outcome, PLAIN, Text, Ui, WARN};
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
@@ -111,12 +112,8 @@ impl Supervisor for CheckWatcher<'_> {
         if self.is_hook {
             self.ui.aside(|out| out.line(format_args!("git-lessons: running `{command}`{place}")));
         }
-        // It draws only on a terminal.
-        let style = ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}");
-        let spinner = ProgressBar::new_spinner()
-            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()))
-            .with_message(format!("[{number}/{total}] {}{place}", inert(&command)))
-            .with_finish(ProgressFinish::AndClear);
+        let message = format!("[{number}/{total}] {}{place}", inert(&command));
+        let spinner = progress::spinner().with_message(message);
         self.spinner.insert(spinner).enable_steady_tick(Duration::from_millis(120));
     }
 }

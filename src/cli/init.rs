@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::args::one_of;
+use super::progress;
 use super::ui::{DIM, GOOD, Outcome, PLAIN, Report, Text, Ui};
 use crate::error::Result;
 use crate::git::Repo;
@@ -81,7 +82,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
             interests: args.interests,
         };
         let options = init::InitOptions { hook: !args.no_hook, seed, scaffold: args.scaffold };
-        init::install(repo, &options, &mut steps)?;
+        progress::shown(repo, |repo| init::install(repo, &options, &mut steps))?;
         args.ci.apply(repo, &mut steps)?;
         if !args.no_agents {
             agents::install(repo, &args.agents, &mut steps)?;

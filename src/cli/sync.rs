@@ -1,5 +1,6 @@
 //! `git lessons sync`
 
+use super::progress;
 use super::ui::{Outcome, Report, Text, Ui};
 use crate::error::Result;
 use crate::git::Repo;
@@ -10,7 +11,7 @@ use crate::warning::Warning;
 /// Fetch the team's lessons and proofs, merge them with yours, and publish yours
 ///
 /// Lessons merge key by key. Where both sides changed one value, the remote's stands and a warning
-/// shows both. Nothing is ever forced, and nothing that looks like a secret is published.
+/// shows both. No lesson or proof is overwritten, and nothing that looks like a secret is published.
 #[derive(clap::Args)]
 pub struct Args {
     /// Accept a rewritten or deleted remote ledger, keeping only your unpushed changes
@@ -19,13 +20,17 @@ pub struct Args {
     /// Publish again what a rewritten or deleted remote ledger has lost
     #[arg(long)]
     restore: bool,
+    /// Replace the history of the remote's proofs, so that new clones fetch them quickly; every run
+    /// is kept
+    #[arg(long)]
+    compact: bool,
 }
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let recovery =
         args.adopt.then_some(Recovery::Adopt).or(args.restore.then_some(Recovery::Restore));
     let closed = super::propose::forget_if_closed(repo, ui)?;
-    let mut synced = sync::sync(repo, recovery)?;
+    let mut synced = progress::shown(repo, |repo| sync::sync(repo, recovery, args.compact))?;
     synced.ended_proposal = synced.ended_proposal.or(closed);
     ui.warn_all(&synced.warnings);
     let Some((failure, others)) = synced.failures.split_first() else { return ui.show(&synced) };
@@ -42,6 +47,14 @@ impl Report for Synced {
         let lessons_moved = !(self.received.is_empty() && self.published.is_empty());
         if !(lessons_moved || self.proofs_received || self.proofs_published) {
             out.line(format_args!("Up to date with {}.", self.remote));
+        }
+        match self.compacted {
+            Some(0) => out.line("The proofs are compact already."),
+            Some(commits) => out.line(format_args!(
+                "Compacted {commits} commits of proofs on {}, and kept every run.",
+                self.remote
+            )),
+            None => {}
         }
         if let Some(ended) = &self.ended_proposal {
             ended.render(out);

@@ -60,6 +60,10 @@ pub(super) fn check(ledger: &Ledger, offline: bool) -> Result<Vec<Diagnosis>> {
             found.push(topic.warning(format!("this clone has {what} that {remote} lacks"), SYNC));
         }
     }
+    if sync::has_long_history(repo)? {
+        let message = "the proofs have a long history, which makes a new clone slow";
+        found.push(topic.warning(message, "run `git lessons sync --compact`; it keeps every run."));
+    }
     if !drafts.is_empty() {
         let message = format!("{} not yet through review", count(drafts.len(), "draft"));
         found.push(

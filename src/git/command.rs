@@ -4,7 +4,9 @@ use std::ffi::OsStr;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
+use std::thread::ScopedJoinHandle;
 
+use super::progress::{Watcher, without_meters};
 use super::{Repo, WriteLock};
 use crate::error::{Code, Context, Error, Result};
 
@@ -40,6 +42,7 @@ pub fn without_repository(command: &mut Command) -> &mut Command {
 pub(super) struct Git {
     command: Command,
     input: Vec<u8>,
+    watcher: Option<Watcher>,
 }
 
 impl Repo {
@@ -49,7 +52,7 @@ impl Repo {
             without_repository(&mut command);
         }
         command.args(args).current_dir(&self.cwd).envs(self.config_variables());
-        Git { command, input: Vec::new() }
+        Git { command, input: Vec::new(), watcher: None }
     }
 
     /// For a command that moves a ref. It runs no hook: one that called us would wait for the
@@ -111,6 +114,12 @@ impl Git {
         self
     }
 
+    /// For a command that was given `--progress`.
+    pub fn watched_by(mut self, watcher: Option<Watcher>) -> Self {
+        self.watcher = watcher;
+        self
+    }
+
     pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
         self.input = input.into();
         self
@@ -130,7 +139,16 @@ impl Git {
                 // If git stops reading, its exit status says why.
                 scope.spawn(move || stdin.write_all(input));
             }
-            child.wait_with_output().context(Code::Git, "cannot read git's output")
+            let watched = self.watcher.as_ref().and_then(|watcher| {
+                let said = child.stderr.take()?;
+                Some(scope.spawn(move || without_meters(said, watcher)))
+            });
+            let failed = "cannot read git's output";
+            let mut output = child.wait_with_output().context(Code::Git, failed)?;
+            if let Some(Ok(said)) = watched.map(ScopedJoinHandle::join) {
+                output.stderr = said.context(Code::Git, failed)?;
+            }
+            Ok(output)
         })
     }
 

@@ -12,6 +12,7 @@ mod lock;
 mod moving;
 mod notes;
 mod objects;
+mod progress;
 mod refs;
 mod refspec;
 mod scratch;
@@ -32,6 +33,7 @@ pub use files::{Files, Source};
 pub use gix::ObjectId as Oid;
 pub use lines::merge_lines;
 pub use lock::WriteLock;
+pub use notes::NoteShard;
 pub use refspec::Refspec;
 pub use tracker::Tracker;
 pub use transport::{PushAnswer, host_and_path};
@@ -56,6 +58,7 @@ pub struct Repo {
     agent: Option<String>,
     /// A throwaway repository, which git's variables in our own environment do not speak of.
     is_scratch: bool,
+    watcher: Option<progress::Watcher>,
 }
 
 impl Repo {
@@ -89,6 +92,7 @@ impl Repo {
             settings: Vec::new(),
             agent: None,
             is_scratch: false,
+            watcher: None,
             gix,
         })
     }

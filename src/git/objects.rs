@@ -10,6 +10,17 @@ impl Repo {
         self.gix.has_object(id)
     }
 
+    /// A handle for reading many blobs in no order. Each is stored as a change to another, and this
+    /// one remembers more of those that it has worked out.
+    pub fn for_many_reads(&self) -> Result<Self> {
+        self.with_config(vec![("core.deltaBaseCacheLimit".into(), "64m".into())])
+    }
+
+    /// Whether this clone has `id`, as a blob.
+    pub fn is_blob(&self, id: Oid) -> Result<bool> {
+        Ok(self.gix.try_find_header(id)?.is_some_and(|header| header.kind() == Kind::Blob))
+    }
+
     pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {
         self.object(id, Kind::Blob)
     }

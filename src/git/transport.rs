@@ -136,10 +136,19 @@ impl Repo {
         git.over_network("fetch from", remote)
     }
 
-    /// Moves the remote's ref `name` forwards to `commit`. No hook runs, and nothing else is sent.
-    pub fn push(&self, remote: &str, commit: Oid, name: &str) -> Result<PushAnswer> {
+    /// Moves the remote's ref `name` to `commit`: forwards, or else from just the commit that it is
+    /// `replacing`. No hook runs, and nothing else is sent.
+    pub fn push(
+        &self,
+        remote: &str,
+        commit: Oid,
+        name: &str,
+        replacing: Option<Oid>,
+    ) -> Result<PushAnswer> {
         let options = ["--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
         let refspec = format!("{commit}:{name}");
+        let lease = replacing.map(|old| format!("--force-with-lease={name}:{old}"));
+        let options = options.into_iter().chain(lease.as_deref());
         let args = ["push"].into_iter().chain(options).chain(["--", remote, &refspec]);
         // Git sends a mirror all refs or none.
         let plain = self.with_config(vec![(format!("remote.{remote}.mirror"), "false".into())])?;
@@ -181,8 +190,10 @@ impl Repo {
     }
 
     pub(super) fn fetching(&self, remote: &str, options: &[&str], refspecs: &[String]) -> Git {
-        let args = FETCH.iter().chain(options).copied().chain(["--", remote]);
-        self.git(args.chain(refspecs.iter().map(String::as_str))).in_english()
+        let meters = self.watcher.iter().flat_map(|_| ["--no-quiet", "--progress"]);
+        let args = FETCH.iter().chain(options).copied().chain(meters).chain(["--", remote]);
+        let git = self.git(args.chain(refspecs.iter().map(String::as_str)));
+        git.in_english().watched_by(self.watcher.clone())
     }
 }
 

@@ -26,8 +26,8 @@ use crate::text::{clip, count, some_of};
 
 /// The blob that the note is on.
 const SUBJECT: &[u8] = b"lessons-learned 1\n";
-/// Keeps that blob reachable. No lesson's id starts with a dot.
-const LINK: &str = "snapshots/.learned";
+/// The name of the link that keeps that blob reachable. No lesson's id starts with a dot.
+const LINK: &str = ".learned";
 /// Larger counts are nobody's experience.
 const MOST_RERUNS: u32 = 100_000;
 
@@ -157,8 +157,8 @@ pub fn share(repo: &Repo, all: &[SharedLearning]) -> Result<()> {
         lines.push(b'\n');
     }
     let subject = repo.write_blob(SUBJECT)?;
-    let (notes, links) = ([(subject, lines)].into(), vec![(LINK.to_owned(), subject)]);
-    proof::append_notes(repo, &lock, &notes, links, "Share what failures taught")
+    let notes = [(subject, lines)].into();
+    proof::append_notes(repo, &lock, &notes, &[(LINK, subject)], "Share what failures taught")
 }
 
 fn clone_name(repo: &Repo) -> Result<Option<String>> {

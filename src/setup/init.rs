@@ -6,7 +6,7 @@ use super::{Steps, hook_managers, remote, scaffold, seed};
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::ledger::{Ledger, LedgerEdit, LedgerNames};
-use crate::proof::{has_asked_for_proofs, mark_asked_for_proofs};
+use crate::proof::{Runs, has_asked_for_proofs, mark_asked_for_proofs};
 use crate::sync::{self, RUN_SETTING};
 use crate::warning::Warning;
 
@@ -84,8 +84,15 @@ fn ledger(repo: &Repo, names: &LedgerNames, steps: &mut Steps) -> Result<bool> {
     let must_ask = repo.has_remote(remote) && !is_known;
     if must_ask {
         let action = format!("look for the team's lessons and proofs on {remote}");
-        if let Err(error) = steps.take(action, None, || sync::fetch(repo).map(drop)) {
-            steps.warnings.push(Warning::Unreachable(error));
+        match steps.take(action, None, || sync::fetch(repo).map(drop)) {
+            Err(error) => steps.warnings.push(Warning::Unreachable(error)),
+            Ok(()) if steps.dry_run => {}
+            Ok(()) => {
+                let is_long = sync::has_long_history(repo)?;
+                steps.warnings.extend(is_long.then_some(Warning::LongProofHistory));
+                // The first hook then finds the runs indexed. If not, it meets the same error.
+                let _ = Runs::open(repo);
+            }
         }
     }
     if exists()? {

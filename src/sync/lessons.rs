@@ -1,6 +1,6 @@
 //! Sharing the ledger's branch. It is never forced, and a rewrite is never undone by accident.
 
-use super::push::{Outgoing, push};
+use super::push::{Direction, Outgoing, push};
 use super::{Synced, changed, screen};
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo, WriteLock};
@@ -33,7 +33,7 @@ pub(super) fn catch_up(repo: &Repo) -> Result<()> {
 /// Merges what was fetched and publishes the rest.
 pub(super) fn exchange(repo: &Repo, recovery: Option<Recovery>, synced: &mut Synced) -> Result<()> {
     let names = LedgerNames::of(repo);
-    let pushed = push(repo, &names.local(), &names.tracking(), || {
+    let pushed = push(repo, &names.local(), &names.tracking(), Direction::Forwards, || {
         let lock = repo.lock()?;
         let outgoing = take_in(repo, &lock, recovery, synced)?;
         outgoing.map(|outgoing| screened(repo, &lock, outgoing, synced)).transpose()

@@ -17,6 +17,7 @@ pub use auto::{PublishedRefs, check_plain_push, publish};
 pub use fetch::{EndedProposal, fetch};
 pub use lessons::Recovery;
 pub use pre_push::{BranchVerdict, PushVerdict, RUN_SETTING, judge_push};
+pub use proofs::has_long_history;
 pub use propose::{SentProposal, propose};
 pub use remote::{learn_default_branch, look_at_ledger, unchosen_upstream};
 
@@ -35,6 +36,9 @@ pub struct Synced {
     pub published: Vec<String>,
     pub proofs_received: bool,
     pub proofs_published: bool,
+    /// If compacting was asked for, how many commits of proofs it replaced.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compacted: Option<usize>,
     /// What waits for `propose`.
     pub drafts: Vec<String>,
     /// The branch of this clone's open proposal.
@@ -47,16 +51,20 @@ pub struct Synced {
     pub failures: Vec<Error>,
 }
 
-/// Fetches both refs, merges them, and publishes each on its own.
-pub fn sync(repo: &Repo, recovery: Option<Recovery>) -> Result<Synced> {
+/// Fetches both refs, merges them, and publishes each on its own. With `compact`, the history of the
+/// remote's proofs is then replaced.
+pub fn sync(repo: &Repo, recovery: Option<Recovery>, compact: bool) -> Result<Synced> {
     let mut synced = Synced { remote: LedgerNames::of(repo).remote, ..Synced::default() };
     lessons::catch_up(repo)?;
     synced.ended_proposal = fetch(repo)?.ended_proposal;
     // If this fails, the next sync asks again.
     let _ = learn_default_branch(repo);
     let was_empty = remote::is_empty(repo)?;
-    let outcomes =
-        [proofs::exchange(repo, &mut synced), lessons::exchange(repo, recovery, &mut synced)];
+    let mut of_proofs = proofs::exchange(repo, &mut synced);
+    if compact {
+        of_proofs = of_proofs.and_then(|()| proofs::compact(repo, &mut synced));
+    }
+    let outcomes = [of_proofs, lessons::exchange(repo, recovery, &mut synced)];
     if was_empty && !synced.published.is_empty() {
         synced.warnings.push(Warning::FirstBranch(synced.remote.clone()));
     }

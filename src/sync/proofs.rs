@@ -1,32 +1,63 @@
 //! Sharing proofs. Notes merge by union of lines, so they never conflict and need no merge base.
 
-use std::collections::{HashMap, HashSet};
-
 use super::Synced;
-use super::push::{Outgoing, push};
-use crate::error::Result;
-use crate::git::{Oid, Repo};
+use super::push::{Direction, Outgoing, push};
+use crate::error::{Code, Result};
+use crate::git::Repo;
 use crate::ledger::{LedgerNames, local_proofs, move_local_proofs};
-use crate::proof::union_of_lines;
+use crate::proof::{compact_notes, merge_notes};
+
+/// A new clone takes some ten seconds to fetch this many commits of proofs.
+const LONG_HISTORY: usize = 20_000;
+/// What compacting leaves: the notes, and the snapshots.
+const COMPACT_HISTORY: usize = 2;
 
 pub(super) fn exchange(repo: &Repo, synced: &mut Synced) -> Result<()> {
     let tracking = LedgerNames::of(repo).tracking_notes();
-    let pushed = push(repo, LedgerNames::NOTES, &tracking, || {
+    let pushed = push(repo, LedgerNames::NOTES, &tracking, Direction::Forwards, || {
         let lock = repo.lock()?;
         let (local, remote) = (local_proofs(repo)?, repo.resolve(&tracking)?);
         let joined = match (local, remote) {
             (None, None) => return Ok(None),
             (Some(only), None) | (None, Some(only)) => only,
-            (Some(local), Some(remote)) => join(repo, local, remote)?,
+            (Some(local), Some(remote)) => merge_notes(repo, local, remote)?,
         };
         if Some(joined) != local {
             move_local_proofs(repo, &lock, joined, "sync")?;
-            synced.proofs_received = true;
+            let trees = (repo.tree_or_empty(local)?, repo.tree_of(joined)?);
+            synced.proofs_received |= trees.0 != trees.1;
         }
         Ok((Some(joined) != remote).then_some(Outgoing { commit: joined, after: remote }))
     });
-    synced.proofs_published = pushed?.is_some();
+    synced.proofs_published |= pushed?.is_some();
     Ok(())
+}
+
+/// Replaces the history of the remote's proofs with one commit that has them all, and takes that
+/// in. If a teammate publishes meanwhile, it starts again from their commit.
+pub(super) fn compact(repo: &Repo, synced: &mut Synced) -> Result<()> {
+    let (tracking, mut commits) = (LedgerNames::of(repo).tracking_notes(), 0);
+    let pushed = push(repo, LedgerNames::NOTES, &tracking, Direction::InPlace, || {
+        let Some(remote) = repo.resolve(&tracking)? else { return Ok(None) };
+        commits = repo.commit_ids(&[remote])?.count();
+        let commit = (commits > COMPACT_HISTORY).then(|| compact_notes(repo, remote));
+        Ok(commit.transpose()?.map(|commit| Outgoing { commit, after: Some(remote) }))
+    });
+    let pushed = pushed.map_err(|error| match error.code {
+        Code::Refused => error.hint(format!(
+            "compacting takes leave to force-push {}; nothing was changed.",
+            LedgerNames::NOTES
+        )),
+        _ => error,
+    })?;
+    synced.compacted = Some(if pushed.is_some() { commits } else { 0 });
+    exchange(repo, synced)
+}
+
+/// Whether the remote's proofs have so much history that a new clone waits for it.
+pub fn has_long_history(repo: &Repo) -> Result<bool> {
+    let tip = repo.resolve(&LedgerNames::of(repo).tracking_notes())?;
+    Ok(repo.commit_ids(tip.as_slice())?.nth(LONG_HISTORY).is_some())
 }
 
 /// Whether this clone has proofs that the remote lacked when it was last asked.
@@ -35,28 +66,4 @@ pub(super) fn are_unpublished(repo: &Repo) -> Result<bool> {
         (Some(local), Some(remote)) => Ok(!repo.is_ancestor(local, remote)?),
         (local, _) => Ok(local.is_some()),
     }
-}
-
-fn join(repo: &Repo, local: Oid, remote: Oid) -> Result<Oid> {
-    if repo.is_ancestor(local, remote)? {
-        return Ok(remote);
-    }
-    if repo.is_ancestor(remote, local)? {
-        return Ok(local);
-    }
-    let (ours, theirs) = (repo.tree_of(local)?, repo.tree_of(remote)?);
-    let known: HashSet<(Oid, Oid)> = repo.notes_in(theirs)?.into_iter().collect();
-    let mut lines: HashMap<Oid, Vec<u8>> = HashMap::new();
-    for (object, note) in repo.notes_in(ours)?.into_iter().filter(|note| !known.contains(note)) {
-        lines.entry(object).or_default().extend(repo.blob(note)?.into_iter().chain([b'\n']));
-    }
-    let objects: Vec<Oid> = lines.keys().copied().collect();
-    let tree =
-        repo.edit_notes(theirs, &objects, |object, note| union_of_lines([note, &lines[&object]]))?;
-
-    // Where both have a link to a lesson's snapshot, ours stays reachable through its parent.
-    let changes = repo.diff_trees(tree, ours)?.into_iter();
-    let links = changes.filter(|it| it.old.is_none() && it.path.starts_with(b"snapshots/"));
-    let tree = repo.edit_tree(tree, links.map(|link| (link.path, link.new)))?;
-    repo.write_commit(tree, &[local, remote], "Merge the remote's proofs")
 }

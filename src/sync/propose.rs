@@ -55,7 +55,7 @@ pub fn propose(repo: &Repo, name: Option<&LessonId>) -> Result<SentProposal> {
     });
     let remote = &names.remote;
     if let PushAnswer::Refused { reason, .. } =
-        repo.push(remote, commit, &format!("refs/heads/{branch}"))?
+        repo.push(remote, commit, &format!("refs/heads/{branch}"), None)?
     {
         return Err(Error::new(Code::Refused, format!("{remote} refused {branch}: {reason}"))
             .hint(

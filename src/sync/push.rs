@@ -15,18 +15,28 @@ pub(super) struct Outgoing {
     pub after: Option<Oid>,
 }
 
+/// How a ref moves from the remote's tip.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Direction {
+    Forwards,
+    /// To a commit that takes its place, unless someone has moved it meanwhile.
+    InPlace,
+}
+
 /// Pushes what `prepare` gives to the remote's ref `name`, and returns what was pushed. After a
 /// lost race it fetches and prepares again.
 pub(super) fn push(
     repo: &Repo,
     name: &str,
     tracking: &str,
+    direction: Direction,
     mut prepare: impl FnMut() -> Result<Option<Outgoing>>,
 ) -> Result<Option<Outgoing>> {
     let remote = LedgerNames::of(repo).remote;
     for _ in 0..ATTEMPTS {
         let Some(outgoing) = prepare()? else { return Ok(None) };
-        match repo.push(&remote, outgoing.commit, name)? {
+        let replacing = outgoing.after.filter(|_| direction == Direction::InPlace);
+        match repo.push(&remote, outgoing.commit, name, replacing)? {
             PushAnswer::Accepted => {
                 // Git leaves the tracking ref alone unless a configured refspec covers it.
                 let lock = repo.lock()?;

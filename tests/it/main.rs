@@ -60,6 +60,7 @@ mod review;
 #[cfg(feature = "symbols")]
 mod runners;
 mod sandbox;
+mod scale;
 mod scan;
 mod scan_docs;
 mod secrets;
