@@ -28,11 +28,16 @@ pub fn arguments() -> Vec<String> {
 
 /// The parts of a bench that the arguments name, or all of them if there are none.
 pub fn chosen<Part: Copy>(parts: &[(&str, Part)]) -> Vec<Part> {
+    chosen_by(&arguments(), parts)
+}
+
+/// As [`chosen`], by some of the arguments.
+pub fn chosen_by<Part: Copy>(arguments: &[String], parts: &[(&str, Part)]) -> Vec<Part> {
     let (names, all): (Vec<&str>, Vec<Part>) = parts.iter().copied().unzip();
     let named = |wanted: &String| match names.iter().position(|name| name == wanted) {
         Some(place) => all[place],
         None => panic!("there is no part `{wanted}`; choose among {}", names.join(", ")),
     };
-    let chosen: Vec<Part> = arguments().iter().map(named).collect();
+    let chosen: Vec<Part> = arguments.iter().map(named).collect();
     if chosen.is_empty() { all } else { chosen }
 }

@@ -15,7 +15,8 @@ const GIT_CONFIG: &str = "\
 [maintenance]\nauto = false\n";
 
 pub struct Scratch {
-    home: TempDir,
+    home: PathBuf,
+    _temporary: Option<TempDir>,
 }
 
 impl Scratch {
@@ -33,16 +34,24 @@ impl Scratch {
         scratch
     }
 
-    fn empty() -> Self {
-        let scratch = Self { home: TempDir::new().expect("a temporary folder") };
-        fs::create_dir(scratch.root()).expect("a folder for the repository");
+    /// A folder for a repository.
+    pub fn empty() -> Self {
+        let temporary = TempDir::new().expect("a temporary folder");
+        let home = Self::kept_in(temporary.path()).home;
+        Self { home, _temporary: Some(temporary) }
+    }
+
+    /// As [`Self::empty`], in a folder that stays, and may hold the repository already.
+    pub fn kept_in(home: &Path) -> Self {
+        let scratch = Self { home: home.to_owned(), _temporary: None };
+        fs::create_dir_all(scratch.root()).expect("a folder for the repository");
         fs::write(scratch.home().join(".gitconfig"), GIT_CONFIG).expect("git's settings");
         scratch
     }
 
     /// The folder around the work tree, for files that do not belong in it.
     pub fn home(&self) -> &Path {
-        self.home.path()
+        &self.home
     }
 
     pub fn root(&self) -> PathBuf {

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::common::{Target, output, side_by_side};
+use crate::common::{Scratch, Target, output, side_by_side};
 use crate::{Bench, ROUNDS};
 
 const TARGET_MS: f64 = 15.0;
@@ -92,12 +92,16 @@ impl Bench {
         self.repo.git(&["config", "--unset", "lessons.journal"]);
     }
 
-    fn hook(&self, event: &str, session: &str, round: usize, mut payload: Value) -> Command {
-        payload["session_id"] = format!("{session}-{round}").into();
-        let path = self.repo.home().join("payload.json");
-        fs::write(&path, payload.to_string()).expect("the payload is written");
-        let mut hook = self.repo.lessons(&["hook", event]);
-        hook.stdin(File::open(path).expect("the payload"));
-        hook
+    fn hook(&self, event: &str, session: &str, round: usize, payload: Value) -> Command {
+        hook(&self.repo, event, &format!("{session}-{round}"), payload)
     }
+}
+
+pub fn hook(repo: &Scratch, event: &str, session: &str, mut payload: Value) -> Command {
+    payload["session_id"] = session.into();
+    let path = repo.home().join("payload.json");
+    fs::write(&path, payload.to_string()).expect("the payload is written");
+    let mut hook = repo.lessons(&["hook", event]);
+    hook.stdin(File::open(path).expect("the payload"));
+    hook
 }

@@ -2,12 +2,17 @@
 //!
 //! `cargo bench --bench speed [-- PART...]` runs the named parts, or all of them: `everyday`,
 //! `hooks`, `peer` (installs okl from PyPI), `scale`, `gate` and `semantic` (downloads the model).
+//!
+//! `cargo bench --bench speed -- team [PERCENT] [PART...]` measures a large team instead. Its world
+//! is kept under `BENCH_WORLDS`, or else in cargo's target folder.
 
 #[path = "../common/mod.rs"]
 pub mod common;
 mod corpus;
 mod hooks;
 mod peer;
+mod team;
+mod world;
 
 use std::fs::{self, File};
 use std::process::Command;
@@ -29,6 +34,11 @@ struct Bench {
 }
 
 fn main() {
+    if let [first, rest @ ..] = &common::arguments()[..]
+        && first == "team"
+    {
+        return team::run(rest);
+    }
     let parts = common::chosen::<fn(&Bench)>(&[
         ("everyday", Bench::everyday),
         ("hooks", Bench::hooks),
