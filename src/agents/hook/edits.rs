@@ -132,6 +132,8 @@ impl Turn<'_> {
         let told =
             self.session.memory.told.insert(path.into(), hits.iter().filter_map(mark).collect());
         match undone(file, edits).filter(|_| !hits.is_empty()) {
+            // The first edit of a file starts from the commit, which has just been compared.
+            Some(before) if Some(&before) == committed.as_ref() => {}
             Some(before) => {
                 let fresh = scanner.not_in(all, path, Some(&before))?;
                 let fresh: HashSet<_> = fresh.iter().map(mark).collect();
