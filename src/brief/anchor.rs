@@ -2,28 +2,52 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
+use std::rc::Rc;
 
 use serde::Serialize;
 
 use super::index::LessonIndex;
 use super::query::{QueryTerm, TextQuery};
+use super::thresholds::Tier;
 use crate::error::Result;
 use crate::git::Repo;
 use crate::ledger::Ledger;
-use crate::lesson::{Lesson, Pattern};
+use crate::lesson::{Lesson, Pattern, Patterns};
 use crate::search::{Doc, IndexKey, Posting, Signature, words};
+use crate::text::count;
 
 /// Far more than a briefing holds. The nearest patterns are tried first.
 const MOST_PER_PATH: usize = 48;
+/// Of the lessons that name the very file whose lines are touched, so many are read.
+const MOST_PER_FILE: usize = 512;
 /// A file name that more lessons have, such as `mod.rs`, does not say which file is meant.
 const MOST_NAMESAKES: usize = 5;
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "by", rename_all = "snake_case")]
 pub enum Anchor {
-    Error { signature: String },
-    Trigger { trigger: String },
-    Path { path: String, pattern: String, reach: PathReach },
+    Error {
+        signature: String,
+    },
+    Trigger {
+        trigger: String,
+    },
+    Path {
+        path: String,
+        pattern: String,
+        reach: PathReach,
+    },
+    /// The lines that were touched are in a definition that the lesson governs.
+    Symbol {
+        path: String,
+        symbol: String,
+    },
+    /// They are `distance` lines from those that its fix changed, which start at `line`.
+    Fix {
+        path: String,
+        line: usize,
+        distance: usize,
+    },
 }
 
 /// How a pattern comes to a path, from the weakest way to the strongest.
@@ -38,13 +62,59 @@ pub enum PathReach {
     File,
 }
 
-pub type Anchors = BTreeMap<Doc, Anchor>;
+/// A lesson that something points at.
+pub struct Bearing {
+    pub lesson: Rc<Lesson>,
+    pub why: Anchor,
+    /// The most that is worth telling of it.
+    pub tier: Tier,
+    /// Those of its anchor, and more for nearness.
+    pub(super) points: f32,
+    pub(super) doc: Doc,
+}
+
+/// The strongest bearing of each lesson that has one.
+#[derive(Default)]
+pub struct Anchors(pub BTreeMap<Doc, Bearing>);
+
+impl Anchors {
+    pub fn offer(&mut self, new: Bearing) {
+        let is_weaker = |known: &Bearing| (new.tier, known.points) < (known.tier, new.points);
+        if self.0.get(&new.doc).is_none_or(is_weaker) {
+            self.0.insert(new.doc, new);
+        }
+    }
+}
 
 impl Anchor {
+    /// For the one of `patterns`, which all cover `path`, that comes nearest to it.
+    pub(super) fn by_nearest<'p>(
+        patterns: impl IntoIterator<Item = &'p Pattern>,
+        path: &str,
+        if_anywhere: PathReach,
+    ) -> Option<Self> {
+        let reach = |pattern: &Pattern| {
+            if pattern.roots().any(|root| root == path) {
+                PathReach::File
+            } else if pattern.roots().all(|root| !root.is_empty()) {
+                PathReach::Folder
+            } else if is_by_extension(pattern) {
+                if_anywhere
+            } else {
+                PathReach::Broad
+            }
+        };
+        let pattern = patterns.into_iter().max_by_key(|pattern| reach(pattern))?;
+        let (path, reach) = (path.to_owned(), reach(pattern));
+        Some(Self::Path { path, pattern: pattern.to_string(), reach })
+    }
+
     /// On the scale of word scores, where 1 is enough to brief a lesson in full.
     pub fn points(&self) -> f32 {
         match self {
-            Self::Error { .. } => 4.0,
+            Self::Fix { distance: 0, .. } => 6.0,
+            Self::Error { .. } | Self::Symbol { .. } => 4.0,
+            Self::Fix { .. } => 3.5,
             Self::Path { reach: PathReach::File, .. } => 3.0,
             Self::Path { reach: PathReach::Folder, .. } => 2.0,
             Self::Trigger { .. } => 1.5,
@@ -61,6 +131,11 @@ impl fmt::Display for Anchor {
             Self::Trigger { trigger } => write!(f, "the trigger \"{trigger}\""),
             Self::Path { path, pattern, .. } if path == pattern => write!(f, "the path {path}"),
             Self::Path { path, pattern, .. } => write!(f, "the path {path}, by {pattern}"),
+            Self::Symbol { path, symbol } => write!(f, "the definition {path}#{symbol}"),
+            Self::Fix { path, line, distance: 0 } => write!(f, "its fix at {path}:{line}"),
+            Self::Fix { path, line, distance } => {
+                write!(f, "its fix at {path}:{line}, {} away", count(*distance, "line"))
+            }
         }
     }
 }
@@ -73,7 +148,7 @@ pub fn find(
     paths: &[String],
     scores: &[f32],
 ) -> Result<Anchors> {
-    let mut search = AnchorSearch { index, scores, found: Anchors::new() };
+    let mut search = AnchorSearch { index, scores, found: Anchors::default() };
     for path in paths {
         search.covering(path, PathReach::Broad)?;
         search.inside(path)?;
@@ -102,38 +177,10 @@ struct AnchorSearch<'a> {
 
 impl AnchorSearch<'_> {
     fn covering(&mut self, path: &str, if_anywhere: PathReach) -> Result<()> {
-        let extensions: Vec<&str> =
-            path.split('/').filter_map(|part| Some(part.rsplit_once('.')?.1)).collect();
-        let folders = path.rmatch_indices('/').map(|(end, _)| &path[..end]);
-        let mut docs = Vec::new();
-        for root in [path].into_iter().chain(folders).chain([""]) {
-            let mut here = self.index.postings.under(&IndexKey::root(root))?;
-            for extension in &extensions {
-                here.extend(
-                    self.index.postings.under(&IndexKey::root_and_extension(root, extension))?,
-                );
-            }
-            docs.extend(self.best_first(here));
-        }
-        self.confirm(docs, |lesson| {
-            let covering = [&lesson.files, &lesson.paths]
-                .into_iter()
-                .flat_map(|list| list.covering(path.as_bytes(), false));
-            let reaches = covering.map(|pattern| {
-                let reach = if pattern.roots().any(|root| root == path) {
-                    PathReach::File
-                } else if pattern.roots().all(|root| !root.is_empty()) {
-                    PathReach::Folder
-                } else if is_by_extension(pattern) {
-                    if_anywhere
-                } else {
-                    PathReach::Broad
-                };
-                (reach, pattern)
-            });
-            let (reach, pattern) = reaches.max_by_key(|(reach, _)| *reach)?;
-            Some(Anchor::Path { path: path.to_owned(), pattern: pattern.to_string(), reach })
-        })
+        let lists = filed_above(self.index, path)?.into_iter();
+        let mut docs: Vec<Doc> = lists.flat_map(|list| self.best_first(list)).collect();
+        docs.sort_by_key(|doc| self.index.provenance(*doc));
+        self.confirm(docs, |lesson| Anchor::by_nearest(covering(lesson, path), path, if_anywhere))
     }
 
     /// Lessons about what is in a folder.
@@ -154,13 +201,16 @@ impl AnchorSearch<'_> {
 
     /// Lessons about a file that is named without its folders, or from another machine's root.
     fn namesakes(&mut self, path: &str) -> Result<()> {
-        let list = self.index.postings.under(&IndexKey::file_name(path))?;
-        let is_ambiguous = list.len() > MOST_NAMESAKES;
+        let mut docs = self.best_first(self.index.postings.under(&IndexKey::file_name(path))?);
+        // Lessons of a later provenance do not make the name ambiguous for an earlier one.
+        let crowded = docs.get(MOST_NAMESAKES).map(|doc| self.index.provenance(*doc));
+        let (index, is_absolute) = (self.index, path.starts_with('/'));
+        docs.retain(|doc| is_absolute || crowded.is_none_or(|from| index.provenance(*doc) < from));
         let is_same = |root: &&str| {
-            (path.starts_with('/') && path.ends_with(&format!("/{root}")))
-                || (!is_ambiguous && root.ends_with(&format!("/{path}")))
+            (is_absolute && path.ends_with(&format!("/{root}")))
+                || root.ends_with(&format!("/{path}"))
         };
-        self.confirm(self.best_first(list), |lesson| {
+        self.confirm(docs, |lesson| {
             let root = roots(lesson).find(is_same)?;
             Some(Anchor::Path {
                 path: path.to_owned(),
@@ -194,6 +244,7 @@ impl AnchorSearch<'_> {
         let mut docs: Vec<Doc> = postings.into_iter().map(Posting::doc).collect();
         docs.sort_by(|a, b| score(b).total_cmp(&score(a)).then(a.cmp(b)));
         docs.dedup();
+        docs.sort_by_key(|doc| self.index.provenance(*doc));
         docs
     }
 
@@ -205,10 +256,9 @@ impl AnchorSearch<'_> {
     ) -> Result<()> {
         let mut confirmed = 0;
         for doc in docs {
-            let Some(anchor) = anchor(&*self.index.lesson(doc)?) else { continue };
-            if self.found.get(&doc).is_none_or(|known| known.points() < anchor.points()) {
-                self.found.insert(doc, anchor);
-            }
+            let lesson = self.index.lesson(doc)?;
+            let Some(why) = anchor(&lesson) else { continue };
+            self.found.offer(Bearing { lesson, points: why.points(), why, tier: Tier::Full, doc });
             confirmed += 1;
             if confirmed == MOST_PER_PATH {
                 break;
@@ -216,6 +266,38 @@ impl AnchorSearch<'_> {
         }
         Ok(())
     }
+}
+
+/// The lessons that may cover `path`, in a list for the path and for each folder above it.
+fn filed_above(index: &LessonIndex, path: &str) -> Result<Vec<Vec<Posting>>> {
+    let extensions: Vec<&str> =
+        path.split('/').filter_map(|part| Some(part.rsplit_once('.')?.1)).collect();
+    let folders = path.rmatch_indices('/').map(|(end, _)| &path[..end]);
+    let at = |root: &str| {
+        let mut list = index.postings.under(&IndexKey::root(root))?;
+        for extension in &extensions {
+            list.extend(index.postings.under(&IndexKey::root_and_extension(root, extension))?);
+        }
+        Ok(list)
+    };
+    [path].into_iter().chain(folders).chain([""]).map(at).collect()
+}
+
+/// The lessons that are worth reading to learn whether they are about the file at `path`.
+pub(super) fn filed_near(index: &LessonIndex, path: &str) -> Result<BTreeSet<Doc>> {
+    let mut lists = filed_above(index, path)?.into_iter();
+    let first = |most: usize, mut list: Vec<Posting>| {
+        list.sort_by_key(|posting| index.provenance(posting.doc()));
+        list.into_iter().take(most).map(Posting::doc)
+    };
+    let mut own = lists.next().unwrap_or_default();
+    own.extend(index.postings.under(&IndexKey::fixed_in(path))?);
+    Ok(first(MOST_PER_FILE, own).chain(first(MOST_PER_PATH, lists.flatten().collect())).collect())
+}
+
+/// The lesson's patterns that take in `path`.
+pub(super) fn covering<'l>(lesson: &'l Lesson, path: &str) -> impl Iterator<Item = &'l Pattern> {
+    lesson.briefed_for().flat_map(|list| list.covering(path.as_bytes(), false))
 }
 
 /// The lessons in force whose `errors` are in `output`, each with its longest such signature.
@@ -266,5 +348,5 @@ fn is_by_extension(pattern: &Pattern) -> bool {
 }
 
 fn roots(lesson: &Lesson) -> impl Iterator<Item = &str> {
-    lesson.files.roots().chain(lesson.paths.roots())
+    lesson.briefed_for().flat_map(Patterns::roots)
 }

@@ -11,6 +11,7 @@ use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::lesson::{Kind, Lesson, LessonId, Retired};
 use crate::proof::{Runs, has_asked_for_proofs, seen_to_fail};
+use crate::search::Provenance;
 use crate::verdict::{State, Subject, assess};
 use crate::warning::Warning;
 
@@ -58,6 +59,8 @@ pub struct BriefingEntry {
     pub draft: bool,
     #[serde(skip)]
     pub(super) lesson: Rc<Lesson>,
+    #[serde(skip)]
+    pub(super) provenance: Provenance,
 }
 
 #[derive(Serialize)]
@@ -69,7 +72,12 @@ pub struct NearMiss {
 }
 
 impl BriefingEntry {
-    pub(super) fn new(lesson: Rc<Lesson>, tier: Tier, why: Option<ScoreExplanation>) -> Self {
+    pub(super) fn new(
+        lesson: Rc<Lesson>,
+        provenance: Provenance,
+        tier: Tier,
+        why: Option<ScoreExplanation>,
+    ) -> Self {
         Self {
             id: lesson.id.clone(),
             tier,
@@ -87,6 +95,7 @@ impl BriefingEntry {
             why,
             draft: false,
             lesson,
+            provenance,
         }
     }
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde::{Serialize, Serializer};
 
-use super::anchor::{Anchor, Anchors};
+use super::anchor::{Anchor, Anchors, Bearing};
 use super::bm25::{UnfinishedTerms, WordScores};
 use super::index::LessonIndex;
 use super::meaning::Closeness;
@@ -12,17 +12,20 @@ use super::query::{QueryTerm, TextQuery};
 use super::thresholds::{FULL, MissReason, ScoreThresholds};
 use crate::error::Result;
 use crate::lesson::{Lesson, LessonId, Retired};
-use crate::search::Doc;
 use crate::search::words::{self, Commonness};
+use crate::search::{Doc, Provenance};
 
-/// How many of the team's lessons are judged by their text, and as many starter lessons; and how
-/// many may be read to find those.
-const MOST_JUDGED: usize = 20;
+/// How many lessons of each provenance are judged by their text, and how many may be read for that.
+const MOST_JUDGED: usize = 12;
 const MOST_READ: usize = 256;
 
 /// What a point of [`Closeness`] adds, and what the sum is divided by to keep the scale.
 const MEANING_WEIGHT: f32 = 10.0;
 const MEANING_SCALE: f32 = 1.6;
+
+/// More words than this in common are no accident, nor is this much [`Closeness`].
+const CHANCE_OVERLAP: f32 = 1.2;
+const CHANCE_CLOSENESS: f32 = 0.4;
 
 const STARTER_STANDING: f32 = 0.85;
 const INTEREST_STANDING: f32 = 1.1;
@@ -42,7 +45,10 @@ pub struct ScoredLesson {
     doc: Doc,
     /// For words and meaning.
     pub text: f32,
-    pub anchor: Option<Anchor>,
+    /// Whether all that speaks for its text is a word that it uses in passing.
+    pub may_be_chance: bool,
+    pub bearing: Option<Bearing>,
+    pub provenance: Provenance,
     /// Multiplies its scores: starter lessons count for less, the repository's stacks for more.
     pub standing: f32,
     /// Why it is not briefed, however well it matches.
@@ -80,8 +86,16 @@ impl<'q> TextScores<'q> {
         query: &'q TextQuery,
         unfinished: UnfinishedTerms,
     ) -> Result<Self> {
-        let words = WordScores::new(&index.postings, query, unfinished)?;
+        let words = WordScores::new(index, query, unfinished)?;
         Ok(Self { query, combined: words.totals.clone(), words, closeness: Closeness::new() })
+    }
+
+    /// A short task leans on the files that are being worked on: "make it faster" in a Dockerfile.
+    /// This comes before [`Self::add_meaning`].
+    pub fn add_setting(&mut self, index: &LessonIndex, files: &'q TextQuery) -> Result<()> {
+        self.words.add_setting(WordScores::new(index, files, UnfinishedTerms::Nothing)?);
+        self.combined.clone_from(&self.words.totals);
+        Ok(())
     }
 
     /// A lesson that the model has not read keeps its score for words.
@@ -115,11 +129,11 @@ impl<'q> TextScores<'q> {
         self.words.totals[doc] > 0.0
     }
 
-    /// The `most` best lessons that score anything, best first.
-    pub fn best(&self, most: usize) -> Vec<(Doc, f32)> {
+    /// The `most` best lessons that score anything and are `wanted`, best first.
+    pub fn best(&self, most: usize, wanted: impl Fn(Doc) -> bool) -> Vec<(Doc, f32)> {
         let by_score = |a: &(Doc, f32), b: &(Doc, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
-        let mut best: Vec<_> =
-            self.combined.iter().copied().enumerate().filter(|(_, score)| *score > 0.0).collect();
+        let scores = self.combined.iter().copied().enumerate();
+        let mut best: Vec<_> = scores.filter(|(doc, score)| *score > 0.0 && wanted(*doc)).collect();
         if best.len() > most {
             best.select_nth_unstable_by(most, by_score);
             best.truncate(most);
@@ -132,18 +146,19 @@ impl<'q> TextScores<'q> {
     pub fn candidates(
         &self,
         index: &LessonIndex,
-        mut anchors: Anchors,
+        Anchors(mut anchors): Anchors,
         interests: &[String],
     ) -> Result<Vec<ScoredLesson>> {
         let mut candidates = Vec::new();
-        let (mut of_team, mut of_starters) = (0, 0);
-        for (doc, _) in self.best(MOST_READ) {
-            let judged =
-                if self.words.starters.contains(&doc) { &mut of_starters } else { &mut of_team };
-            if *judged < MOST_JUDGED {
+        for provenance in Provenance::ALL {
+            let mut judged = 0;
+            for (doc, _) in self.best(MOST_READ, |doc| index.provenance(doc) == provenance) {
                 let candidate = self.candidate(index, doc, anchors.remove(&doc), interests)?;
-                *judged += usize::from(candidate.barred.is_none());
+                judged += usize::from(candidate.barred.is_none());
                 candidates.push(candidate);
+                if judged == MOST_JUDGED {
+                    break;
+                }
             }
         }
         for (doc, anchor) in anchors {
@@ -156,7 +171,7 @@ impl<'q> TextScores<'q> {
         &self,
         index: &LessonIndex,
         doc: Doc,
-        anchor: Option<Anchor>,
+        bearing: Option<Bearing>,
         interests: &[String],
     ) -> Result<ScoredLesson> {
         let lesson = index.lesson(doc)?;
@@ -165,7 +180,8 @@ impl<'q> TextScores<'q> {
         let is_in_use = |stack: &String| {
             is_interest(stack) || stack.eq_ignore_ascii_case("any") || self.names(stack)
         };
-        let is_pointed_at = matches!(anchor, Some(Anchor::Error { .. } | Anchor::Path { .. }));
+        let is_pointed_at =
+            bearing.as_ref().is_some_and(|it| !matches!(it.why, Anchor::Trigger { .. }));
         let fits = interests.is_empty()
             || lesson.applies_to.is_empty()
             || lesson.applies_to.iter().any(is_in_use);
@@ -183,7 +199,12 @@ impl<'q> TextScores<'q> {
             1.0
         };
         let text = self.combined.get(doc).copied().unwrap_or_default();
-        Ok(ScoredLesson { lesson, doc, text, anchor, standing, barred })
+        let overlap = self.words.overlaps.get(doc).copied().unwrap_or_default();
+        let may_be_chance = !overlap.is_its_subject
+            && overlap.shared <= CHANCE_OVERLAP
+            && self.closeness.get(&doc).is_none_or(|it| *it <= CHANCE_CLOSENESS);
+        let provenance = index.provenance(doc);
+        Ok(ScoredLesson { lesson, doc, text, may_be_chance, bearing, provenance, standing, barred })
     }
 
     /// Whether the query names a stack, as itself or by a relative such as `py` or `cargo`.
@@ -208,7 +229,7 @@ impl<'q> TextScores<'q> {
             score: candidate.score(),
             words: self.words.words_of(candidate.doc).into_iter().map(word).collect(),
             meaning: closeness.map(|closeness| Points(MEANING_WEIGHT * closeness * scale)),
-            anchor: candidate.anchor.clone(),
+            anchor: candidate.bearing.as_ref().map(|it| it.why.clone()),
             through: None,
         }
     }
@@ -216,7 +237,11 @@ impl<'q> TextScores<'q> {
 
 impl ScoredLesson {
     pub fn score(&self) -> f32 {
-        (self.text + self.anchor.as_ref().map_or(0.0, Anchor::points)) * self.standing
+        (self.text + self.anchor_points()) * self.standing
+    }
+
+    pub fn anchor_points(&self) -> f32 {
+        self.bearing.as_ref().map_or(0.0, |it| it.points)
     }
 }
 

@@ -4,53 +4,42 @@ mod anchor;
 mod bm25;
 mod briefing;
 mod evidence;
+mod fix_site;
 pub mod frame;
 mod index;
 mod meaning;
+mod nearness;
 mod picks;
 mod query;
+mod request;
 mod search;
 mod select;
 mod thresholds;
+mod touched;
 pub mod witness;
 mod wording;
 
 pub use anchor::by_error;
 pub use briefing::Briefing;
 pub use evidence::ScoreExplanation;
+pub use index::LessonIndex;
 #[cfg(feature = "semantic")]
 pub use meaning::embed_all;
 pub use meaning::{Backlog, MODEL_SETTING};
+pub use nearness::bearing_on;
+pub use request::BriefRequest;
 pub use search::{SearchResults, search};
+pub use thresholds::Tier;
+pub use touched::TouchedFile;
 
 use crate::error::Result;
 use crate::git::Repo;
 use crate::ledger::Ledger;
-use crate::lesson::LessonId;
 use crate::warning::Warning;
 use bm25::UnfinishedTerms;
 use evidence::TextScores;
-use index::LessonIndex;
 use picks::Picks;
 use query::TextQuery;
-
-#[derive(Default)]
-pub struct BriefRequest {
-    pub task: String,
-    /// Files or folders, from the repository's root. They need not exist.
-    pub paths: Vec<String>,
-    pub errors: Vec<String>,
-    /// The most lessons, in both tiers together.
-    pub limit: Option<usize>,
-    /// The most tokens of text.
-    pub budget: Option<usize>,
-    /// Only the lessons of the first tier, each on one line.
-    pub compact: bool,
-    /// Lessons that the reader has seen. Weaker matches do not take their place.
-    pub leave_out: Vec<LessonId>,
-    pub explain: bool,
-    pub backlog: Backlog,
-}
 
 pub fn brief(repo: &Repo, ledger: &Ledger, request: &BriefRequest) -> Result<Briefing> {
     let query =
@@ -59,6 +48,11 @@ pub fn brief(repo: &Repo, ledger: &Ledger, request: &BriefRequest) -> Result<Bri
     let mut warnings = index.warnings()?;
 
     let mut scores = TextScores::by_words(&index, &query, UnfinishedTerms::Nothing)?;
+    let setting;
+    if scores.thresholds().is_short {
+        setting = TextQuery::new(request.files());
+        scores.add_setting(&index, &setting)?;
+    }
     if scores.is_worth_embedding() {
         scores.add_meaning(meaning::closeness(
             repo,
@@ -68,14 +62,24 @@ pub fn brief(repo: &Repo, ledger: &Ledger, request: &BriefRequest) -> Result<Bri
             &mut warnings,
         ));
     }
-    let anchors = anchor::find(repo, &index, &query, &request.paths, scores.by_doc())?;
+    let mut anchors = anchor::find(repo, &index, &query, &request.paths, scores.by_doc())?;
+    for file in &request.touched {
+        // Ranking may parse the file, which an agent's hundredth edit of it should not wait for.
+        let lessons = nearness::lessons_about(&index, &file.path)?;
+        if lessons.iter().any(|(_, lesson)| !request.leave_out.contains(&lesson.id)) {
+            bearing_on(&index, file)?.into_iter().flatten().for_each(|it| anchors.offer(it));
+        }
+    }
     let candidates = scores.candidates(&index, anchors, &ledger.settings().interests)?;
 
     let mut picks = Picks::new(request);
-    for (candidate, selection) in select::select(candidates, &scores.thresholds()) {
-        picks.offer(&index, &candidate, scores.why(&candidate), selection)?;
+    let selected = select::select(candidates, &scores.thresholds());
+    for of_one_provenance in selected.chunk_by(|(a, _), (b, _)| a.provenance == b.provenance) {
+        for (candidate, selection) in of_one_provenance {
+            picks.offer(&index, candidate, scores.why(candidate), *selection)?;
+        }
+        picks.bring_linked(&index)?;
     }
-    picks.bring_linked(&index)?;
     drop(index);
 
     let mut briefing = picks.into_briefing(warnings);

@@ -2,14 +2,15 @@
 
 use std::rc::Rc;
 
-use super::BriefRequest;
+use super::anchor::Anchor;
 use super::briefing::{Briefing, BriefingEntry, NearMiss};
 use super::evidence::{ScoreExplanation, ScoredLesson};
 use super::index::LessonIndex;
+use super::request::BriefRequest;
 use super::thresholds::{MissReason, Selection, Tier};
 use crate::error::Result;
 use crate::lesson::{Kind, Lesson, Retired};
-use crate::search::IndexKey;
+use crate::search::{IndexKey, Provenance};
 use crate::warning::Warning;
 
 const MOST_IN_FULL: usize = 5;
@@ -25,11 +26,16 @@ pub struct Picks<'a> {
     near_misses: Vec<NearMiss>,
     /// Lessons that apply, but found no place.
     more: usize,
+    /// That of the lesson last offered, which those that it brings along share.
+    provenance: Provenance,
+    /// How many of the entries have had their links followed.
+    followed: usize,
 }
 
 impl<'a> Picks<'a> {
     pub fn new(request: &'a BriefRequest) -> Self {
-        Self { request, entries: Vec::new(), near_misses: Vec::new(), more: 0 }
+        let (entries, near_misses) = (Vec::new(), Vec::new());
+        Self { request, entries, near_misses, more: 0, provenance: Provenance::Team, followed: 0 }
     }
 
     pub fn offer(
@@ -47,6 +53,7 @@ impl<'a> Picks<'a> {
                 return Ok(());
             }
         };
+        self.provenance = candidate.provenance;
         if let Some(ours) = deviation_from(index, lesson)? {
             self.place(&Rc::new(ours), tier, ScoreExplanation::through(lesson, why.score));
             return Ok(());
@@ -62,7 +69,8 @@ impl<'a> Picks<'a> {
 
     /// Adds a line for each gate and defect that is linked, either way, to a lesson in full.
     pub fn bring_linked(&mut self, index: &LessonIndex) -> Result<()> {
-        let in_full = self.entries.iter().filter(|entry| entry.tier == Tier::Full);
+        let unfollowed = std::mem::replace(&mut self.followed, self.entries.len())..;
+        let in_full = self.entries[unfollowed].iter().filter(|entry| entry.tier == Tier::Full);
         for lesson in in_full.map(|entry| Rc::clone(&entry.lesson)).collect::<Vec<_>>() {
             let mut linked = Vec::new();
             for id in lesson.catches.iter().chain(&lesson.related) {
@@ -87,13 +95,23 @@ impl<'a> Picks<'a> {
         if self.entries.iter().any(|entry| entry.id == lesson.id) {
             return;
         }
-        if self.request.leave_out.contains(&lesson.id) {
+        let room = self.room_for(tier);
+        // A file may have many lessons, and opening it again is no reason to spell out the next.
+        let says_more =
+            room == Some(Tier::Full) && !matches!(why.anchor, Some(Anchor::Path { .. }));
+        let BriefRequest { leave_out, named_before, .. } = self.request;
+        if leave_out.contains(&lesson.id) || (named_before.contains(&lesson.id) && !says_more) {
             return self.miss(lesson, why, MissReason::AlreadySeen);
         }
-        match self.room_for(tier) {
+        match room {
             Some(tier) => {
                 let why = self.request.explain.then_some(why);
-                self.entries.push(BriefingEntry::new(Rc::clone(lesson), tier, why));
+                self.entries.push(BriefingEntry::new(
+                    Rc::clone(lesson),
+                    self.provenance,
+                    tier,
+                    why,
+                ));
             }
             None => {
                 self.more += usize::from(tier == Tier::Full);

@@ -39,7 +39,7 @@ pub fn search(repo: &Repo, ledger: &Ledger, query: &str, limit: usize) -> Result
 
     // Everything is a little close in meaning to everything else.
     let matches = scores
-        .best(usize::MAX)
+        .best(usize::MAX, |_| true)
         .into_iter()
         .filter(|&(doc, score)| scores.shares_a_word(doc) || score >= LINE);
     let mut lessons = Vec::new();

@@ -1,13 +1,13 @@
 //! Decides, from the evidence, which lessons are briefed in full, which as a line, and which not.
 
-use super::anchor::Anchor;
 use super::evidence::ScoredLesson;
-use super::thresholds::{FULL, LINE, ScoreThresholds, Selection, Tier};
+use super::thresholds::{FULL, LINE, MissReason, ScoreThresholds, Selection, Tier};
+use crate::search::Provenance;
 
 /// Each candidate with its selection, in the order in which they are offered places.
 ///
-/// The team's lessons are measured against each other alone and are offered places first, so
-/// starter lessons never cost them a place.
+/// A lesson is measured only against those of its own provenance and the earlier ones, which are
+/// also offered places first. So imported and starter lessons never cost the team's a place.
 pub fn select(
     mut candidates: Vec<ScoredLesson>,
     thresholds: &ScoreThresholds,
@@ -15,17 +15,28 @@ pub fn select(
     candidates.sort_by(|a, b| {
         text_score(b).total_cmp(&text_score(a)).then_with(|| a.lesson.id.cmp(&b.lesson.id))
     });
-    let (mut everyone, mut team) = (Competitors::default(), Competitors::default());
+    let mut fields = Provenance::ALL.map(|_| Competitors::default());
+    let is_convincing = |it: &&ScoredLesson| {
+        it.barred.is_none()
+            && !it.may_be_chance
+            && thresholds.speak.is_some_and(|speak| text_score(it) >= speak)
+    };
+    // One convincing match shows that a short query is about the work, and then the others count.
+    let convinced_from = candidates.iter().filter(is_convincing).map(|it| it.provenance).min();
     let mut selected = Vec::new();
     for candidate in candidates {
         let selection = candidate.barred.map_or_else(
             || {
                 let score = text_score(&candidate);
-                let among_all = everyone.enter(score, thresholds);
-                let by_text = if candidate.lesson.is_seed() {
-                    among_all
-                } else {
-                    team.enter(score, thresholds)
+                let own = candidate.provenance as usize;
+                for later in &mut fields[own + 1..] {
+                    later.enter(score, thresholds);
+                }
+                let is_doubted = thresholds.is_short
+                    && convinced_from.is_none_or(|from| candidate.provenance < from);
+                let by_text = match fields[own].enter(score, thresholds) {
+                    Selection::Brief(_) if is_doubted => Selection::Miss(MissReason::MayBeChance),
+                    selection => selection,
                 };
                 with_anchor(by_text, &candidate)
             },
@@ -34,8 +45,8 @@ pub fn select(
         selected.push((candidate, selection));
     }
     let group = |(candidate, selection): &(ScoredLesson, Selection)| match selection {
-        Selection::Brief(tier) => (false, candidate.lesson.is_seed(), *tier),
-        Selection::Miss(_) => (true, false, Tier::Line),
+        Selection::Brief(tier) => (false, candidate.provenance, *tier),
+        Selection::Miss(_) => (true, Provenance::Team, Tier::Line),
     };
     selected.sort_by(|a, b| group(a).cmp(&group(b)).then(b.0.score().total_cmp(&a.0.score())));
     selected
@@ -58,14 +69,15 @@ impl Competitors {
 
 /// An anchor too weak to brief a lesson by itself still helps its text.
 fn text_score(candidate: &ScoredLesson) -> f32 {
-    let help = candidate.anchor.as_ref().map(Anchor::points).filter(|points| *points < LINE);
+    let help = Some(candidate.anchor_points()).filter(|points| *points < LINE);
     (candidate.text + help.unwrap_or_default().min(candidate.text)) * candidate.standing
 }
 
 fn with_anchor(by_text: Selection, candidate: &ScoredLesson) -> Selection {
-    let points = candidate.anchor.as_ref().map_or(0.0, Anchor::points) * candidate.standing;
+    let points = candidate.anchor_points() * candidate.standing;
+    let may_be_full = candidate.bearing.as_ref().is_some_and(|it| it.tier == Tier::Full);
     match by_text {
-        _ if points >= FULL => Selection::Brief(Tier::Full),
+        _ if points >= FULL && may_be_full => Selection::Brief(Tier::Full),
         Selection::Miss(_) if points >= LINE => Selection::Brief(Tier::Line),
         Selection::Brief(_) | Selection::Miss(_) => by_text,
     }
@@ -74,14 +86,13 @@ fn with_anchor(by_text: Selection, candidate: &ScoredLesson) -> Selection {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::brief::thresholds::MissReason;
 
     #[test]
     fn runners_up_are_measured_against_the_best() {
         let thresholds = ScoreThresholds::new(3.0, true, false);
         let mut field = Competitors::default();
         assert_eq!(
-            [4.0, 2.0, 1.5, 1.0].map(|score| field.enter(score, &thresholds)),
+            [4.0, 2.0, 1.8, 1.0].map(|score| field.enter(score, &thresholds)),
             [
                 Selection::Brief(Tier::Full),
                 Selection::Brief(Tier::Full),

@@ -10,6 +10,11 @@ const FULL_AMONG_MANY: f32 = 1.1;
 pub const LINE: f32 = 0.6;
 /// Others are briefed in full if they have this share of the best score.
 const FULL_SHARE: f32 = 0.5;
+/// The most lessons that their text alone brings in full, and in all.
+const MOST_IN_FULL: usize = 3;
+const MOST_IN_ALL: usize = 8;
+/// A query with less of a subject is short, in specific words. Most conversation is.
+const SHORT: f32 = 2.5;
 
 /// What a lesson's text has to reach, for one query.
 pub struct ScoreThresholds {
@@ -19,7 +24,8 @@ pub struct ScoreThresholds {
     full: f32,
     /// The share of the best score that others need for a line.
     line_share: f32,
-    most: usize,
+    /// Whether the query has a subject, but so little that one stray word could be all of it.
+    pub is_short: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,6 +41,8 @@ pub enum MissReason {
     NoTopic,
     #[strum(to_string = "too weak a match")]
     TooWeak,
+    #[strum(to_string = "a short task, and one word in passing")]
+    MayBeChance,
     #[strum(to_string = "far behind the best match")]
     Outranked,
     #[strum(to_string = "for a stack that this repository does not use")]
@@ -57,8 +65,8 @@ impl ScoreThresholds {
             _ => (Some(LINE), FULL_AMONG_MANY),
         };
         // Runners-up in meaning are right more often than runners-up in words.
-        let (line_share, most) = if by_meaning { (0.2, 10) } else { (0.3, 8) };
-        Self { speak, full, line_share, most }
+        let line_share = if by_meaning { 0.25 } else { 0.4 };
+        Self { speak, full, line_share, is_short: speak.is_some() && topic < SHORT }
     }
 
     /// What becomes of a score that is `rank` places behind the `best`.
@@ -66,10 +74,10 @@ impl ScoreThresholds {
         match self.speak {
             None => Selection::Miss(MissReason::NoTopic),
             Some(speak) if best < speak => Selection::Miss(MissReason::TooWeak),
-            Some(_) if score < best * self.line_share || rank >= self.most => {
+            Some(_) if score < best * self.line_share || rank >= MOST_IN_ALL => {
                 Selection::Miss(MissReason::Outranked)
             }
-            Some(_) if best >= self.full && score >= best * FULL_SHARE => {
+            Some(_) if best >= self.full && score >= best * FULL_SHARE && rank < MOST_IN_FULL => {
                 Selection::Brief(Tier::Full)
             }
             Some(_) => Selection::Brief(Tier::Line),

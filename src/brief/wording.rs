@@ -18,19 +18,21 @@ pub fn tokens(text: &str) -> usize {
 
 impl Briefing {
     /// Takes from the end, first a lesson's details and then its line, until the text fits.
+    /// Lessons of a later provenance go before any of an earlier one.
     pub fn fit(&mut self, fits: impl Fn(&str) -> bool) -> String {
-        let sure = self.lessons.iter().filter(|entry| entry.tier == Tier::Full).count();
+        let sure: Vec<_> = (self.lessons.iter().filter(|entry| entry.tier == Tier::Full))
+            .map(|entry| entry.id.clone())
+            .collect();
         loop {
             let text = self.text();
             self.tokens = tokens(&text);
-            match self.lessons.last_mut() {
-                Some(_) if fits(&text) => return text,
-                Some(last) if last.tier == Tier::Full => last.tier = Tier::Line,
-                Some(_) => {
-                    self.more += usize::from(self.lessons.len() <= sure);
-                    self.lessons.pop();
-                }
-                None => return text,
+            let last = (0..self.lessons.len()).max_by_key(|at| self.lessons[*at].provenance);
+            let Some(last) = last.filter(|_| !fits(&text)) else { return text };
+            if self.lessons[last].tier == Tier::Full {
+                self.lessons[last].tier = Tier::Line;
+                self.lessons.sort_by_key(|entry| (entry.tier, entry.provenance));
+            } else {
+                self.more += usize::from(sure.contains(&self.lessons.remove(last).id));
             }
         }
     }

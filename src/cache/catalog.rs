@@ -111,12 +111,12 @@ impl Catalog {
         Ok(found.into_iter().next())
     }
 
-    /// Every lesson's id and version. No lesson is read.
-    pub fn versions(&self) -> Result<Vec<(String, Version)>> {
+    /// Every lesson's id, version and path. No lesson is read.
+    pub fn versions(&self) -> Result<Vec<(String, Version, String)>> {
         let sql = "
             SELECT id, iif(problem IS NULL, blob, CAST(front || body AS BLOB)), min(path)
             FROM files WHERE front IS NOT NULL GROUP BY key";
-        let entry = |row: &Row<'_>| Ok((row.get(0)?, row.get(1)?));
+        let entry = |row: &Row<'_>| Ok((row.get(0)?, row.get(1)?, row.get(2)?));
         self.cache.read(|db| db.prepare(sql)?.query_and_then([], entry)?.collect())
     }
 

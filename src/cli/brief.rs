@@ -8,7 +8,7 @@ use super::ui::{BOLD, DIM, Outcome, PLAIN, Report, Text, Ui};
 use crate::brief::{self, Backlog, BriefRequest, Briefing, ScoreExplanation};
 use crate::error::Result;
 use crate::git::Repo;
-use crate::lesson::{file_of, split_list};
+use crate::lesson::split_list;
 use crate::text::one_line;
 
 /// Show the lessons that apply to a task, a file or an error
@@ -24,9 +24,12 @@ pub struct Args {
     /// The work that is about to start; - reads it from stdin
     #[arg(long, group = "about", value_name = "TEXT", allow_hyphen_values = true)]
     task: Option<String>,
-    /// A file or folder that the work will touch; it need not exist yet
+    /// A file or folder that the work will touch, or FILE:LINE, FILE:FIRST-LAST or FILE#Symbol
     #[arg(long = "path", group = "about", value_name = "PATH")]
     paths: Vec<String>,
+    /// The lines that are changed but not committed; with REV, all since the branch left it
+    #[arg(long, group = "about", value_name = "REV", num_args = 0..=1, default_missing_value = "HEAD")]
+    diff: Option<String>,
     /// An error message, or a command's output; - reads it from stdin
     #[arg(long = "error", group = "about", value_name = "TEXT", allow_hyphen_values = true)]
     errors: Vec<String>,
@@ -47,17 +50,22 @@ pub struct Args {
 }
 
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
-    let request = BriefRequest {
+    let mut request = BriefRequest {
         task: or_stdin(args.task.unwrap_or_else(|| args.words.join(" ")))?,
-        paths: paths_from_root(repo, &args.paths)?,
         errors: args.errors.into_iter().map(or_stdin).collect::<Result<_>>()?,
         limit: args.limit.map(NonZeroUsize::get),
         budget: args.budget,
         compact: args.compact,
         explain: args.explain,
         backlog: Backlog::Some,
-        leave_out: Vec::new(),
+        ..BriefRequest::default()
     };
+    for place in args.paths.iter().flat_map(|typed| places_in(typed)) {
+        request.add_place(repo, place)?;
+    }
+    if let Some(base) = &args.diff {
+        request.add_change(repo, base)?;
+    }
     let briefing = brief::brief(repo, &args.ledger.open(repo, ui)?, &request)?;
     ui.warn_all(&briefing.warnings);
     if briefing.is_empty() && !ui.is_json() {
@@ -102,15 +110,7 @@ fn explain(out: &mut Text, heading: &str, why: &ScoreExplanation) {
     out.put(DIM, format_args!("         {}", one_line(&reasons.join(", ")))).line("");
 }
 
-/// People write these as they do `--files`: with commas between, or with a symbol.
-fn paths_from_root(repo: &Repo, typed: &[String]) -> Result<Vec<String>> {
-    let mut paths = Vec::new();
-    for text in typed {
-        if std::path::Path::new(text).exists() {
-            paths.push(text.as_str());
-        } else {
-            paths.extend(split_list(text).into_iter().map(file_of));
-        }
-    }
-    paths.into_iter().map(|path| repo.path_from_root(path)).collect()
+/// People write these as they do `--files`, with commas between.
+fn places_in(typed: &str) -> Vec<&str> {
+    if std::path::Path::new(typed).exists() { vec![typed] } else { split_list(typed) }
 }

@@ -41,6 +41,12 @@ use view::{View, ViewKind};
 /// Where imported lessons wait until a person accepts them.
 pub const IMPORTED_AREA: &str = "imported";
 
+/// Whether the lesson at `path` is one that no person has accepted.
+pub fn is_imported(path: &str) -> bool {
+    let folder = path.strip_prefix("lessons/").and_then(|rest| rest.split_once('/'));
+    folder.is_some_and(|(area, _)| area == IMPORTED_AREA)
+}
+
 const MAX_FILES: usize = 200_000;
 /// For the files that are not lessons, such as the settings.
 const MAX_FILE_BYTES: usize = 1 << 20;

@@ -250,6 +250,11 @@ impl Lesson {
         self.source.as_deref() == Some(SEED_SOURCE)
     }
 
+    /// The lists of paths for which it is briefed.
+    pub fn briefed_for(&self) -> impl Iterator<Item = &Patterns> {
+        [&self.files, &self.proposed.files, &self.paths].into_iter()
+    }
+
     /// Whether there is nothing to prove.
     pub fn is_advice(&self) -> bool {
         self.files.is_empty() && self.check.is_none()

@@ -4,13 +4,26 @@ use std::collections::HashMap;
 
 use super::Signature;
 use super::words::{each_word, term, terms};
-use crate::lesson::{Lesson, LessonId, Pattern};
+use crate::lesson::{Lesson, LessonId, Pattern, Patterns};
 
 /// The count of one word in a lesson's fix or body. Other fields count for more.
 pub const PLAIN_COUNT: u16 = 2;
 /// Fields that say when the lesson applies.
 const OCCASION_COUNT: u16 = 3;
 pub const TITLE_COUNT: u16 = 6;
+
+/// Who stands behind a lesson. A later provenance never costs an earlier one a place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Provenance {
+    /// A person wrote it, or accepted it.
+    Team,
+    Imported,
+    Starter,
+}
+
+impl Provenance {
+    pub const ALL: [Self; 3] = [Self::Team, Self::Imported, Self::Starter];
+}
 
 /// Something to look lessons up by. Terms hold no colon, so no two kinds of key meet.
 pub struct IndexKey(String);
@@ -45,9 +58,14 @@ impl IndexKey {
         Self(format!("trigger:{term}"))
     }
 
-    /// The starter lessons.
-    pub fn starter() -> Self {
-        Self("starter:".to_owned())
+    /// Lessons whose `bug` was fixed in the file.
+    pub fn fixed_in(path: &str) -> Self {
+        Self(format!("fixed:{}", path.escape_debug()))
+    }
+
+    /// The team's own lessons, which are most, are not listed.
+    pub fn provenance(provenance: Provenance) -> Self {
+        Self(format!("provenance:{provenance:?}"))
     }
 
     pub fn link_to(id: &LessonId) -> Self {
@@ -80,12 +98,12 @@ impl Filing {
     }
 
     /// The number of each of the lesson's keys, with its weighted count.
-    pub fn count(&mut self, lesson: &Lesson) -> Vec<(usize, u16)> {
+    pub fn count(&mut self, lesson: &Lesson, is_imported: bool) -> Vec<(usize, u16)> {
         let mut counts = Vec::new();
         for (text, count) in fields(lesson) {
             each_word(text, |word| counts.extend(self.word(word).map(|key| (key, count))));
         }
-        counts.extend(other_keys(lesson).iter().map(|key| (self.number(&key.0), 0)));
+        counts.extend(other_keys(lesson, is_imported).iter().map(|key| (self.number(&key.0), 0)));
         counts.sort_unstable();
         counts.dedup_by(|(key, count), (kept, sum)| {
             if key == kept {
@@ -112,17 +130,18 @@ fn fields(lesson: &Lesson) -> impl Iterator<Item = (&str, u16)> {
         lesson.symptom.iter().chain(&lesson.triggers).chain(&lesson.errors).chain(&lesson.quotes);
     let plain =
         lesson.fix.iter().chain([&lesson.body]).chain(&lesson.tags).chain(&lesson.applies_to);
-    let names =
-        lesson.files.roots().map(file_name).chain(lesson.files.iter().filter_map(Pattern::symbol));
+    let names = [&lesson.files, &lesson.proposed.files].into_iter().flat_map(|files| {
+        files.roots().map(file_name).chain(files.iter().filter_map(Pattern::symbol))
+    });
     let plain = plain.map(String::as_str).chain(names).chain([lesson.id.as_str()]);
     (subject.map(|text| (text.as_str(), TITLE_COUNT)))
         .chain(occasion.map(|text| (text.as_str(), OCCASION_COUNT)))
         .chain(plain.map(|text| (text, PLAIN_COUNT)))
 }
 
-fn other_keys(lesson: &Lesson) -> Vec<IndexKey> {
+fn other_keys(lesson: &Lesson, is_imported: bool) -> Vec<IndexKey> {
     let mut keys = Vec::new();
-    for pattern in lesson.files.includes().chain(lesson.paths.includes()) {
+    for pattern in lesson.briefed_for().flat_map(Patterns::includes) {
         let text = pattern.to_string();
         let extension = text.rsplit_once("*.").map(|(_, end)| end);
         let extension =
@@ -138,7 +157,12 @@ fn other_keys(lesson: &Lesson) -> Vec<IndexKey> {
     keys.extend(signatures.filter_map(|signature| signature.landmark().map(IndexKey::error)));
     let longest = |trigger: &String| terms(trigger).into_iter().max_by_key(String::len);
     keys.extend(lesson.triggers.iter().filter_map(longest).map(|term| IndexKey::trigger(&term)));
-    keys.extend(lesson.is_seed().then(IndexKey::starter));
+    keys.extend(lesson.bug.iter().map(|hunk| IndexKey::fixed_in(&hunk.path)));
+    if lesson.is_seed() {
+        keys.push(IndexKey::provenance(Provenance::Starter));
+    } else if is_imported {
+        keys.push(IndexKey::provenance(Provenance::Imported));
+    }
     keys.extend(lesson.catches.iter().chain(&lesson.related).map(IndexKey::link_to));
     keys
 }

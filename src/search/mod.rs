@@ -9,7 +9,7 @@ mod signature;
 mod vectors;
 pub mod words;
 
-pub use filing::{IndexKey, PLAIN_COUNT, TITLE_COUNT};
+pub use filing::{IndexKey, PLAIN_COUNT, Provenance, TITLE_COUNT};
 pub use postings::{Doc, Posting, Postings, Totals};
 pub use signature::Signature;
 #[cfg(feature = "semantic")]

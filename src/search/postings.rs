@@ -8,14 +8,16 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 use super::filing::{Filing, IndexKey};
 use crate::cache::{Cache, CachePart, Catalog, Version};
 use crate::error::{Code, Context, Result};
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, is_imported};
 use crate::lesson::LessonId;
 
 /// Raise the number when `words` or `filing` would give a lesson other keys.
 const PART: CachePart = CachePart {
-    name: "postings-2",
+    name: "postings-3",
     schema: "
-        CREATE TABLE docs (doc INTEGER PRIMARY KEY, id TEXT, version BLOB, length INTEGER);
+        CREATE TABLE docs (
+            doc INTEGER PRIMARY KEY, id TEXT, version BLOB, path TEXT, length INTEGER
+        );
         CREATE TABLE keys_of (doc INTEGER PRIMARY KEY, keys TEXT NOT NULL);
         CREATE TABLE lists (key TEXT PRIMARY KEY, postings BLOB NOT NULL) WITHOUT ROWID;
         CREATE TABLE totals (lessons INTEGER, mean_length REAL, docs INTEGER);",
@@ -37,6 +39,7 @@ pub struct Posting {
     pub length: u16,
 }
 
+#[derive(Clone, Copy)]
 pub struct Totals {
     pub lessons: u32,
     pub mean_length: f32,
@@ -92,6 +95,16 @@ impl Postings {
     }
 }
 
+impl Totals {
+    /// As they would be if the ledger lacked the lessons of `list`.
+    pub fn without(self, list: &[Posting]) -> Self {
+        let lessons = self.lessons.saturating_sub(list.len() as u32);
+        let length = self.mean_length * self.lessons as f32
+            - list.iter().map(|posting| f32::from(posting.length)).sum::<f32>();
+        Self { lessons, mean_length: length / lessons.max(1) as f32, ..self }
+    }
+}
+
 impl Posting {
     pub fn doc(self) -> Doc {
         self.doc as Doc
@@ -103,9 +116,9 @@ fn doc_at(row: &Row<'_>, column: usize) -> rusqlite::Result<Doc> {
 }
 
 fn refresh(db: &Connection, catalog: &Catalog) -> Result<()> {
-    let mut outdated: HashMap<(String, Version), u32> = db
-        .prepare("SELECT id, version, doc FROM docs")?
-        .query_map([], |row| Ok(((row.get(0)?, row.get(1)?), row.get(2)?)))?
+    let mut outdated: HashMap<(String, Version, String), u32> = db
+        .prepare("SELECT id, version, path, doc FROM docs")?
+        .query_map([], |row| Ok(((row.get(0)?, row.get(1)?, row.get(2)?), row.get(3)?)))?
         .collect::<Result<_, _>>()?;
     let is_first = outdated.is_empty();
     let mut new = catalog.versions()?;
@@ -115,10 +128,10 @@ fn refresh(db: &Connection, catalog: &Catalog) -> Result<()> {
     for doc in outdated.into_values() {
         change.remove(db, doc)?;
     }
-    for (id, version) in new {
+    for (id, version, path) in new {
         if let Some(lesson) = catalog.get(&id.parse()?)? {
-            let counts = change.filing.count(&lesson);
-            change.add(db, &id, &version, &counts)?;
+            let counts = change.filing.count(&lesson, is_imported(&path));
+            change.add(db, (&id, &version, &path), &counts)?;
         }
     }
     change.write(db, is_first)?;
@@ -154,13 +167,12 @@ impl PostingsEdit {
     fn add(
         &mut self,
         db: &Connection,
-        id: &str,
-        version: &Version,
+        (id, version, path): (&str, &Version, &str),
         counts: &[(usize, u16)],
     ) -> Result<()> {
         let length = counts.iter().fold(0, |sum: u16, (_, count)| sum.saturating_add(*count));
-        let mut insert = db.prepare_cached("INSERT INTO docs VALUES (NULL, ?, ?, ?)")?;
-        let doc = insert.insert(params![id, version, length])? as u32;
+        let mut insert = db.prepare_cached("INSERT INTO docs VALUES (NULL, ?, ?, ?, ?)")?;
+        let doc = insert.insert(params![id, version, path, length])? as u32;
         self.added.resize(self.filing.keys().len(), Vec::new());
         let mut keys = String::new();
         for &(key, count) in counts {

@@ -47,9 +47,9 @@ pub(super) fn look_up(language: Language, source: &[u8], symbol: &str) -> Result
 pub(super) fn extents(
     language: Language,
     source: &[u8],
-    symbol: &str,
-) -> Result<Vec<Range<usize>>> {
-    with_module(language, source, |module| module.extents(symbol))
+    symbols: &[&str],
+) -> Result<Vec<Vec<Range<usize>>>> {
+    with_module(language, source, |module| symbols.iter().map(|it| module.extents(it)).collect())
 }
 
 pub(super) fn outline(language: Language, source: &[u8]) -> Result<Vec<Definition>> {

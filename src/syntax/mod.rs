@@ -32,7 +32,9 @@ pub use dialect::{Dialect, Habit};
 pub use language::Language;
 use language::MAX_SOURCE_BYTES;
 pub use memo::Symbols;
-pub use outline::{definitions, governed_lines, has_methods_outside, line_kinds};
+pub use outline::{
+    definitions, governed_lines, governed_lines_of_each, has_methods_outside, line_kinds,
+};
 pub use tokens::{Token, TokenKind, TokenStream};
 
 const LANGUAGES: &str =

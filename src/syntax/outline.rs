@@ -53,20 +53,31 @@ pub fn governed_lines(
     source: &[u8],
     symbol: &str,
 ) -> Result<Option<Vec<Range<usize>>>> {
+    Ok(governed_lines_of_each(path, source, &[symbol])?.and_then(|mut all| all.pop()))
+}
+
+/// As [`governed_lines`], for several symbols at the cost of one.
+pub fn governed_lines_of_each(
+    path: &str,
+    source: &[u8],
+    symbols: &[&str],
+) -> Result<Option<Vec<Vec<Range<usize>>>>> {
     let Some(format) = readable(path, source) else { return Ok(None) };
     let source = without_bom(source);
-    let in_lines = |text: &[u8], extents: Vec<Range<usize>>| {
+    let in_lines = |text: &[u8], all: Vec<Vec<Range<usize>>>| {
         let lines = LineStarts::of(text);
-        Some(extents.iter().map(|extent| lines.around(extent)).collect())
+        let of_one = |extents: &Vec<_>| extents.iter().map(|it| lines.around(it)).collect();
+        Some(all.iter().map(of_one).collect())
     };
     match format {
         FileFormat::Markdown => {
             let text = source.to_str_lossy();
-            Ok(in_lines(text.as_bytes(), sections(&Page::parse(&text), symbol)))
+            let page = Page::parse(&text);
+            Ok(in_lines(text.as_bytes(), symbols.iter().map(|it| sections(&page, it)).collect()))
         }
         #[cfg(feature = "symbols")]
         FileFormat::Code(language) => {
-            Ok(in_lines(source, code::extents(language, source, symbol)?))
+            Ok(in_lines(source, code::extents(language, source, symbols)?))
         }
         #[cfg(not(feature = "symbols"))]
         FileFormat::Code(_) => Ok(None),

@@ -83,6 +83,22 @@ fn conversation_and_other_subjects_get_silence() {
 }
 
 #[test]
+fn a_short_task_needs_more_than_a_word_that_a_lesson_uses_in_passing() {
+    let repo = with(&[("jitter", RETRIES)]);
+    let remark = "sorry, we had an outage";
+    assert_eq!(briefed(&repo, &[remark]), [""; 0]);
+    repo.lessons(["brief", remark, "--explain"]).says("one word in passing");
+    assert_eq!(briefed(&repo, &["random outage"]), ["jitter"]);
+    assert_eq!(briefed(&repo, &["jitter"]), ["jitter"]);
+}
+
+#[test]
+fn words_alone_bring_three_in_full_and_eight_in_all() {
+    let all = briefed(&many(9, WEBHOOKS), &["check the signature of the raw webhook"]);
+    assert_eq!((all.len(), all.iter().filter(|id| id.starts_with('-')).count()), (8, 5));
+}
+
+#[test]
 fn no_ledger_is_an_error_and_not_silence() {
     Sandbox::new().lessons(["brief", "--task", "add retries"]).exits(2).says("init");
 }
@@ -348,4 +364,41 @@ fn a_briefing_is_laid_out_for_reading() {
     let briefing =
         repo.lessons(["brief", "--task", "make the client retry", "--path", "billing/tax.py"]);
     insta::assert_snapshot!(briefing.succeeds().output());
+}
+
+#[test]
+fn imported_lessons_come_after_the_teams_and_take_nothing_from_them() {
+    let ours = [
+        ("jitter", "title: The gateway retries\nrelated: [load-test]"),
+        ("load-test", "type: gate\ntitle: A"),
+        ("orders", "title: A\npaths: [app/orders.py]"),
+        ("python", "title: A\npaths: ['*.py']"),
+    ];
+    let (alone, mixed) = (with(&ours), with(&ours));
+    let ids: Vec<_> = (0..60).map(|n| format!("imported/i{n}")).collect();
+    let front = format!("{RETRIES}\npaths: [app/orders.py]");
+    add(&mixed, &ids.iter().map(|id| (id.as_str(), front.as_str())).collect::<Vec<_>>());
+
+    for about in [["--task", "add retries"], ["--path", "app/orders.py"], ["--task", "orders.py"]] {
+        let explained = [&about[..], &["--explain"]].concat();
+        let expected = lessons(&alone, "brief", &explained);
+        let limit = expected.len().to_string();
+        let limited = [&explained[..], &["--limit", &limit]].concat();
+        assert_eq!(lessons(&mixed, "brief", &limited), expected, "{about:?}");
+
+        let tight = briefed(&mixed, &[&about[..], &["--budget", "45"]].concat());
+        assert!(briefed(&alone, &about).iter().all(|id| tight.contains(id)), "{tight:?}");
+    }
+}
+
+#[test]
+fn a_lesson_that_leaves_the_imported_area_ranks_with_the_teams() {
+    let repo = with(&[("imported/a", RETRIES), ("b", "title: Our gateway already retries")]);
+    assert_eq!(briefed(&repo, &["retries need jitter"])[0], "b");
+    repo.git(["worktree", "add", "--quiet", "../ledger", "lessons"]);
+    let ledger = repo.beside("ledger");
+    ledger.git(["mv", "lessons/imported/a.md", "lessons/a.md"]);
+    ledger.commit_all("Accept a");
+    repo.git(["worktree", "remove", "../ledger"]);
+    assert_eq!(briefed(&repo, &["retries need jitter"])[0], "a");
 }

@@ -7,6 +7,7 @@ mod anchors;
 mod arrival;
 mod ast_grep;
 mod brief;
+mod brief_lines;
 mod bugs;
 mod ci;
 mod compatibility;

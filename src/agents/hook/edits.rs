@@ -52,11 +52,17 @@ impl Turn<'_> {
         self.after_edits(&edits)
     }
 
-    pub(super) fn after_edits(&mut self, edits: &[FileEdit]) -> Result<()> {
-        let mut by_path: BTreeMap<String, Vec<&FileEdit>> = BTreeMap::new();
+    /// The edits to each of the repository's files.
+    pub(super) fn by_path<'e>(&self, edits: &'e [FileEdit]) -> BTreeMap<String, Vec<&'e FileEdit>> {
+        let mut by_path: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (path, edit) in edits.iter().filter_map(|it| Some((self.in_repo(&it.path)?, it))) {
             by_path.entry(path).or_default().push(edit);
         }
+        by_path
+    }
+
+    pub(super) fn after_edits(&mut self, edits: &[FileEdit]) -> Result<()> {
+        let by_path = self.by_path(edits);
         self.session.memory.edited.extend(by_path.keys().cloned());
         if by_path.is_empty() || !self.event.reaches_model() {
             return Ok(());
@@ -186,7 +192,7 @@ pub(super) fn listed(findings: &[Finding]) -> String {
 }
 
 /// The file that `edits` changed, if it can be read and shows them.
-fn read_edited(edits: &[&FileEdit]) -> Option<Vec<u8>> {
+pub(super) fn read_edited(edits: &[&FileEdit]) -> Option<Vec<u8>> {
     let last = edits.last()?;
     fs::metadata(&last.path).ok().filter(|it| it.is_file() && it.len() <= MAX_FILE_BYTES)?;
     let first_added = last.added.as_deref().and_then(|added| added.lines().next());
@@ -194,7 +200,7 @@ fn read_edited(edits: &[&FileEdit]) -> Option<Vec<u8>> {
 }
 
 /// The file as it was before `edits`, if they say enough to tell.
-fn undone(file: &[u8], edits: &[&FileEdit]) -> Option<Vec<u8>> {
+pub(super) fn undone(file: &[u8], edits: &[&FileEdit]) -> Option<Vec<u8>> {
     edits.iter().rev().try_fold(file.to_vec(), |text, edit| {
         let (added, removed) = (edit.added.as_ref()?, edit.removed.as_ref()?);
         (text.find_iter(added).take(2).count() == 1).then(|| text.replace(added, removed))

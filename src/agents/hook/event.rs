@@ -1,5 +1,6 @@
 //! What a hook is told, in the same terms whichever agent tells it.
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use crate::journal::ShellCommand;
@@ -52,7 +53,8 @@ pub enum ToolPhase {
 
 #[derive(Debug, PartialEq)]
 pub enum ToolUse {
-    Read(PathBuf),
+    /// With the numbers of the lines, if only some were asked for.
+    Read(PathBuf, Option<RangeInclusive<usize>>),
     Edit(Vec<FileEdit>),
     Shell(ShellCall),
 }
@@ -85,7 +87,7 @@ impl HookEvent {
     /// The file that a tool reads, or the first that it changes.
     pub fn file(&self) -> Option<&Path> {
         match &self.moment {
-            HookMoment::Tool(_, ToolUse::Read(path)) => Some(path),
+            HookMoment::Tool(_, ToolUse::Read(path, _)) => Some(path),
             HookMoment::Tool(_, ToolUse::Edit(edits)) => Some(&edits.first()?.path),
             _ => None,
         }

@@ -3,6 +3,7 @@
 //! `payload` reads any agent's input as a [`HookEvent`], [`Turn`] acts on it with what the
 //! `session` remembers, and `reply` writes the answer in that agent's terms.
 
+mod briefing;
 mod commands;
 mod edits;
 mod event;

@@ -35,9 +35,13 @@ pub struct SessionMemory {
     pub last_event: Option<Timestamp>,
     /// What each context holds now. The main one has the empty name.
     pub in_context: BTreeMap<String, Vec<LessonId>>,
+    /// The lessons of which each context holds only a line.
+    pub only_named: BTreeMap<String, Vec<LessonId>>,
     /// Everything that was ever briefed.
     pub briefed: Vec<LessonId>,
     pub edited: BTreeSet<String>,
+    /// The last few that were read or changed, the latest first.
+    pub recent_files: Vec<String>,
     /// The hits that each file had when it was last compared with HEAD.
     pub told: BTreeMap<String, Vec<u64>>,
     /// The lessons whose obligations the agent has been told of.
@@ -122,9 +126,11 @@ impl SessionMemory {
 
     /// The context was compacted: its lessons may be briefed again, even for the same prompt.
     pub fn forget(&mut self, subagent: Option<&str>, but_for_event: i64) {
-        match subagent {
-            Some(subagent) => drop(self.in_context.remove(subagent)),
-            None => self.in_context.clear(),
+        for contexts in [&mut self.in_context, &mut self.only_named] {
+            match subagent {
+                Some(subagent) => drop(contexts.remove(subagent)),
+                None => contexts.clear(),
+            }
         }
         self.events.retain(|(event, _)| *event == but_for_event);
     }

@@ -14,6 +14,7 @@ use crate::verdict::{Rules, Subject};
 const HOW_TO_ANSWER: &str = "\
 If something cost time here and would cost the next person the same, record it with the `record` \
 tool of the `lessons` MCP server, or `git lessons record --type defect --title … --symptom … --fix …`. \
+Give it three triggers (`--trigger`): tasks that would lead into the mistake, as someone would type them. \
 If a briefed lesson was wrong or unclear, update it. If there is nothing, say so in one line.";
 
 const HOW_TO_WORD: &str = " \

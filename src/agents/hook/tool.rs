@@ -1,5 +1,6 @@
 //! What a tool call did: which files it read or changed, or how its command ended.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use serde_json::Value;
@@ -27,10 +28,10 @@ pub fn read(payload: &Value, phase: ToolPhase, event: &HookEvent) -> Option<Tool
                 false => ToolUse::Shell(shell_call(text, payload, phase, event)),
             })
         }
-        "read" | "read_file" | "view" => path.map(ToolUse::Read),
+        "read" | "read_file" | "view" => Some(ToolUse::Read(path?, lines_read(&input))),
         // A failed edit changed nothing, but it shows what the agent is working on.
         _ if phase == ToolPhase::Failed || !payload["tool_response"]["error"].is_null() => {
-            path.map(ToolUse::Read)
+            Some(ToolUse::Read(path?, None))
         }
         "apply_patch" if input.is_object() => Some(ToolUse::Edit(patch(text, &event.cwd))),
         // Copilot CLI gives a patch Claude Code's name for an edit, when it runs that one's hooks.
@@ -41,6 +42,18 @@ pub fn read(payload: &Value, phase: ToolPhase, event: &HookEvent) -> Option<Tool
         | "strreplace" => Some(ToolUse::Edit(edits(&path?, &input, &payload["tool_response"]))),
         _ => None,
     }
+}
+
+/// Claude Code gives `offset` and `limit`, Gemini CLI `start_line` and `end_line`, and Copilot CLI
+/// a `view_range`, which ends in -1 for the rest of the file.
+fn lines_read(input: &Value) -> Option<RangeInclusive<usize>> {
+    let number = |value: &Value| usize::try_from(value.as_u64()?).ok();
+    let range = &input["view_range"];
+    let first = [&input["offset"], &input["start_line"], &range[0]].into_iter().find_map(number);
+    let by_limit =
+        number(&input["limit"]).map(|it| it.saturating_add(first.unwrap_or(1).max(1) - 1));
+    let last = by_limit.or(number(&input["end_line"])).or(number(&range[1]));
+    first.or(last).map(|_| first.unwrap_or(1)..=last.unwrap_or(usize::MAX))
 }
 
 fn edits(path: &Path, input: &Value, response: &Value) -> Vec<FileEdit> {

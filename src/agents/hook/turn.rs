@@ -7,8 +7,7 @@ use super::reply::Reply;
 use super::session::HookSession;
 use super::transcript;
 use crate::agents::requests;
-use crate::brief::frame;
-use crate::brief::{self, BriefRequest};
+use crate::brief::{BriefRequest, frame};
 use crate::error::Result;
 use crate::fingerprint::digest;
 use crate::git::Repo;
@@ -16,10 +15,9 @@ use crate::journal::hooks as journal;
 use crate::journal::objection::is_our_objection;
 use crate::journal::{CommandOutcome, Journal, ShellCommand, redact};
 use crate::ledger::Ledger;
-use crate::lesson::{Document, Lesson, LessonId};
-use crate::report::activity::{self, Activity};
+use crate::lesson::{Document, Lesson};
 use crate::setup::agents::WiredAgent;
-use crate::text::{count, some_of};
+use crate::text::count;
 use crate::verdict::WorkStart;
 
 const END_IS_LOST: &str = "The end of that output was cut off, so git lessons could not look its \
@@ -89,13 +87,16 @@ impl Turn<'_> {
                 let paths = paths.iter().filter_map(|path| self.in_repo(path)).collect();
                 self.brief(BriefRequest { task: text.clone(), paths, ..BriefRequest::default() })
             }
-            HookMoment::Tool(_, ToolUse::Read(path)) => self.brief_on(self.in_repo(path)),
+            HookMoment::Tool(_, ToolUse::Read(path, lines)) => {
+                self.brief_read(path, lines.as_ref())
+            }
             HookMoment::Tool(phase, ToolUse::Edit(edits)) => {
                 let paths: Vec<_> = edits.iter().filter_map(|it| self.in_repo(&it.path)).collect();
                 if *phase == ToolPhase::After {
                     self.note_start(WorkStart::at_head);
                     self.learn_from_edits(&paths);
                     self.after_edits(edits)?;
+                    return self.brief_edits(edits);
                 }
                 self.brief_on(paths)
             }
@@ -208,52 +209,6 @@ impl Turn<'_> {
             running.insert(shell.clone(), redact(self.repo, &command.command));
         }
         Some(command.clone())
-    }
-
-    fn brief_on(&mut self, paths: impl IntoIterator<Item = String>) -> Result<()> {
-        self.brief(BriefRequest { paths: paths.into_iter().collect(), ..BriefRequest::default() })
-    }
-
-    /// Briefs what this context does not hold yet.
-    pub(super) fn brief(&mut self, mut request: BriefRequest) -> Result<()> {
-        let is_empty =
-            request.task.trim().is_empty() && request.paths.is_empty() && request.errors.is_empty();
-        if is_empty || !self.event.reaches_model() {
-            return Ok(());
-        }
-        request.leave_out = self.in_context().clone();
-        let mut briefing = brief::brief(self.repo, self.ledger, &request)?;
-        for warning in self.ledger.warnings().iter().chain(&briefing.warnings) {
-            let warning = warning.to_string();
-            if self.session.memory.is_news(&["warning", &warning]) {
-                self.reply.tell_person(&warning);
-            }
-        }
-        let Some(text) = frame::briefing(&mut briefing, self.reply.room()) else {
-            return Ok(());
-        };
-        let lessons: Vec<LessonId> = briefing.lessons.into_iter().map(|entry| entry.id).collect();
-        self.reply.tell_model(&text);
-        self.reply.tell_person(&format!("briefed {}", some_of(&lessons, 3)));
-        self.in_context().extend(lessons.iter().cloned());
-        let briefed = &mut self.session.memory.briefed;
-        briefed.retain(|id| !lessons.contains(id));
-        briefed.extend(lessons.iter().cloned());
-        activity::note(
-            self.repo,
-            Activity::Briefed { agent: self.event.agent.to_string(), lessons },
-        );
-        Ok(())
-    }
-
-    pub(super) fn in_context(&mut self) -> &mut Vec<LessonId> {
-        let context = match (self.event.agent, &self.event.moment) {
-            // Cursor does not promise that text on a prompt reaches the model, so a lesson sent
-            // there is still briefed with the first file that it covers.
-            (WiredAgent::Cursor, HookMoment::Prompt { .. }) => "prompts".to_owned(),
-            _ => self.event.subagent.clone().unwrap_or_default(),
-        };
-        self.session.memory.in_context.entry(context).or_default()
     }
 
     /// The path from the repository's root; `None` if it is outside.

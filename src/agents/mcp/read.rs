@@ -24,8 +24,11 @@ pub struct BriefParams {
     #[serde(default)]
     task: String,
     /// Files that you expect to read, change or create: absolute, or from the repository's root.
+    /// `FILE:LINE`, `FILE:FIRST-LAST` and `FILE#Symbol` give the lessons for just that code.
     #[serde(default)]
     paths: Vec<String>,
+    /// For the lines that have changed since this revision: `HEAD` for uncommitted work.
+    diff: Option<String>,
     /// Error messages that you have met.
     #[serde(default)]
     errors: Vec<String>,
@@ -112,19 +115,23 @@ pub struct DriftReply {
 }
 
 pub fn brief(repo: &Repo, input: BriefParams) -> Result<BriefReply> {
-    if input.task.trim().is_empty() && input.paths.is_empty() && input.errors.is_empty() {
-        return Err(Error::new(Code::Usage, "there is nothing to brief")
-            .hint("give `task`, `paths` or `errors`."));
-    }
-    let ledger = Ledger::open(repo)?;
-    let request = BriefRequest {
+    let mut request = BriefRequest {
         task: input.task,
-        paths: input.paths.iter().map(|path| repo.path_from_root(path)).collect::<Result<_>>()?,
         errors: input.errors,
         limit: input.limit.map(usize::from),
         backlog: Backlog::Some,
         ..BriefRequest::default()
     };
+    input.paths.iter().try_for_each(|place| request.add_place(repo, place))?;
+    match &input.diff {
+        Some(base) => request.add_change(repo, base)?,
+        None if request.is_empty() => {
+            return Err(Error::new(Code::Usage, "there is nothing to brief")
+                .hint("give `task`, `paths`, `diff` or `errors`."));
+        }
+        None => {}
+    }
+    let ledger = Ledger::open(repo)?;
     let mut briefing = brief::brief(repo, &ledger, &request)?;
     Ok(BriefReply {
         briefing: frame::briefing(&mut briefing, frame::MAX_BYTES).unwrap_or_default(),

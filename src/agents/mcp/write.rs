@@ -59,7 +59,8 @@ struct FieldParams {
     body: Option<String>,
     /// Its subjects.
     tags: Option<Vec<String>>,
-    /// Wordings of tasks for which to brief it, as someone would type them.
+    /// Three to five tasks that would lead into the mistake, as someone who has not thought of it
+    /// would type them. Without these, a task in other words misses the lesson.
     triggers: Option<Vec<String>>,
     /// Globs of files for which to brief it, without gating them.
     paths: Option<Vec<String>>,

@@ -16,7 +16,7 @@ use crate::search::{Doc, Vector, Vectors};
 use crate::warning::Warning;
 
 /// Each token costs time, and a prompt's start shows its subject. Words match in all of it.
-const QUERY_TOKENS: usize = 32;
+const QUERY_TOKENS: usize = 48;
 const LESSON_TOKENS: usize = 128;
 
 /// Any two texts about software are this much alike.

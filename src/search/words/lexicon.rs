@@ -60,10 +60,10 @@ fn words(list: &'static str) -> impl Iterator<Item = &'static str> {
     list.split_ascii_whitespace()
 }
 
-/// A stem keeps the start of its word, so only a few of the list need stemming in each process.
+/// But for its last two letters a stem is the start of its word, so few of the list need stemming.
 fn has(list: &[&str], term: &str) -> bool {
-    let start = term.as_bytes().first_chunk::<2>();
-    list.iter().any(|word| word.as_bytes().first_chunk() == start && stem(word) == term)
+    let start = &term.as_bytes()[..term.len().saturating_sub(2).max(2).min(term.len())];
+    list.iter().any(|word| word.as_bytes().starts_with(start) && stem(word) == term)
 }
 
 #[cfg(test)]

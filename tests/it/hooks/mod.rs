@@ -3,6 +3,7 @@
 mod commands;
 pub mod finish;
 mod installs;
+mod lines;
 
 use serde_json::{Value, json};
 
