@@ -1,4 +1,4 @@
-//! Measures whether `brief` finds the lessons that apply, and is silent when none does.
+//! Measures whether an agent is told the lessons that apply to a prompt, and nothing when none does.
 //!
 //! `cargo bench --bench retrieval [-- MODEL]` reads `lessons.json` and `queries.jsonl` from the
 //! folder in `RETRIEVAL_SET`, or from `../shared/retrieval`. With a model's name or folder, it
@@ -8,47 +8,47 @@ pub mod common;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 use std::{env, fs};
 
-use common::{Scratch, Table, output};
+use common::{Scratch, Table};
+use regex::Regex;
 use serde::Deserialize;
+use serde_json::json;
+
+/// The first line of a lesson in a briefing. A dash marks one that gets no other.
+static HEADLINE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?m)^\| (- )?\w+ \[([^\]]+)\] ").expect("a valid pattern"));
 
 #[derive(Deserialize)]
 struct Query {
     task: String,
     relevant: Vec<String>,
+    /// With nothing relevant, `offtopic` is a real task, and any other kind an idle prompt.
     kind: String,
-}
-
-#[derive(Deserialize)]
-struct Briefing {
-    lessons: Vec<Entry>,
-    tokens: usize,
-}
-
-#[derive(Deserialize)]
-struct Entry {
-    id: String,
-    tier: String,
+    /// The prompt of the turn before.
+    previous: Option<String>,
+    /// The files that the agent has read since.
+    touched: Option<Vec<String>>,
 }
 
 struct Answer<'a> {
     query: &'a Query,
-    briefing: Briefing,
+    /// All that the agent was told in the session, which it is not told twice.
+    in_session: String,
+    /// The part of it that answered the task.
+    at_prompt: String,
 }
 
 impl Answer<'_> {
-    fn found(&self, among_first: usize) -> usize {
-        let briefed = self.briefing.lessons.iter().take(among_first);
-        briefed.filter(|entry| self.query.relevant.contains(&entry.id)).count()
+    fn lessons(&self) -> BTreeSet<&str> {
+        let ids = HEADLINE.captures_iter(&self.in_session).filter_map(|found| found.get(2));
+        ids.map(|id| id.as_str()).collect()
     }
 
-    fn briefed(&self) -> usize {
-        self.briefing.lessons.len()
-    }
-
-    fn in_full(&self) -> usize {
-        self.briefing.lessons.iter().filter(|entry| entry.tier == "full").count()
+    fn found(&self) -> usize {
+        let lessons = self.lessons();
+        self.query.relevant.iter().filter(|id| lessons.contains(id.as_str())).count()
     }
 }
 
@@ -71,68 +71,82 @@ fn main() {
 }
 
 fn report(method: &str, repo: &Scratch, queries: &[Query]) {
-    let answers: Vec<Answer> = queries.iter().map(|query| ask(repo, query)).collect();
+    let ask = |(number, query)| ask(repo, &format!("{method} {number}"), query);
+    let answers: Vec<Answer> = queries.iter().enumerate().map(ask).collect();
     let table = Table::start(&[
         method,
         "Recall",
-        "Recall@5",
         "In full",
         "In all",
-        "Median tokens",
-        "Chatter briefed",
+        "Median bytes",
+        "Idle prompts briefed",
         "Off-topic in full",
         "Off-topic at all",
     ]);
     row(&table, "all", answers.iter());
-    row(&table, "odd lines (tuning)", answers.iter().step_by(2));
-    row(&table, "even lines (held out)", answers.iter().skip(1).step_by(2));
-    let labelled = queries.iter().filter(|query| !query.relevant.is_empty());
-    for kind in labelled.map(|query| &query.kind).collect::<BTreeSet<_>>() {
+    for kind in queries.iter().map(|query| &query.kind).collect::<BTreeSet<_>>() {
         row(&table, kind, answers.iter().filter(|answer| answer.query.kind == *kind));
     }
 }
 
-fn ask<'a>(repo: &Scratch, query: &'a Query) -> Answer<'a> {
-    let json = output(&mut repo.lessons(&["brief", "--json", "--task", &query.task]));
-    Answer { query, briefing: serde_json::from_str(&json).expect("a briefing") }
+/// Plays the query through the hooks, in a session of its own.
+fn ask<'a>(repo: &Scratch, session: &str, query: &'a Query) -> Answer<'a> {
+    let prompt = |text: &String| repo.told_by_hook("prompt", session, json!({"prompt": text}));
+    let read = |path: &String| {
+        let payload = json!({"tool_name": "Read", "tool_input": {"file_path": path}});
+        repo.told_by_hook("post-tool", session, payload)
+    };
+    let mut told: Vec<_> = query.previous.iter().map(prompt).collect();
+    told.extend(query.touched.iter().flatten().map(read));
+    let at_prompt = prompt(&query.task);
+    told.push(at_prompt.clone());
+    Answer { query, in_session: told.join("\n"), at_prompt }
 }
 
 fn row<'a>(table: &Table, name: &str, answers: impl Iterator<Item = &'a Answer<'a>>) {
     let (labelled, unlabelled): (Vec<_>, Vec<_>) =
         answers.partition(|answer| !answer.query.relevant.is_empty());
-    let (chatter, off_topic): (Vec<_>, Vec<_>) =
-        unlabelled.into_iter().partition(|answer| answer.query.kind == "chatter");
+    let (off_topic, idle): (Vec<_>, Vec<_>) =
+        unlabelled.into_iter().partition(|answer| answer.query.kind == "offtopic");
 
-    let labels: usize = labelled.iter().map(|answer| answer.query.relevant.len()).sum();
-    let recall = |among_first| {
-        let found: usize = labelled.iter().map(|answer| answer.found(among_first)).sum();
-        format!("{:.1}% ({found}/{labels})", 100.0 * found as f64 / labels as f64)
-    };
-    let mean = |size: fn(&Answer<'a>) -> usize| {
-        let total: usize = labelled.iter().copied().map(size).sum();
-        format!("{:.2}", total as f64 / labelled.len() as f64)
-    };
-    let mut tokens: Vec<usize> = labelled.iter().map(|answer| answer.briefing.tokens).collect();
-    tokens.sort_unstable();
-
+    let [recall, full, all, bytes] = of_labelled(&labelled).unwrap_or_default();
     table.row(&[
         name,
-        &recall(usize::MAX),
-        &recall(5),
-        &mean(Answer::in_full),
-        &mean(Answer::briefed),
-        &tokens.get(tokens.len() / 2).map(usize::to_string).unwrap_or_default(),
-        &share(&chatter, Answer::briefed),
-        &share(&off_topic, Answer::in_full),
-        &share(&off_topic, Answer::briefed),
+        &recall,
+        &full,
+        &all,
+        &bytes,
+        &share(&idle, |text| HEADLINE.is_match(text)),
+        &share(&off_topic, |text| in_full(text) > 0),
+        &share(&off_topic, |text| HEADLINE.is_match(text)),
     ]);
 }
 
-/// How many of the answers have a `size` above zero.
-fn share<'a>(answers: &[&Answer<'a>], size: fn(&Answer<'a>) -> usize) -> String {
+/// Recall, the mean numbers of lessons in full and in all, and the median size.
+fn of_labelled(answers: &[&Answer<'_>]) -> Option<[String; 4]> {
+    let total =
+        |figure: fn(&Answer<'_>) -> usize| answers.iter().copied().map(figure).sum::<usize>();
+    let mean = |total: usize| format!("{:.2}", total as f64 / answers.len() as f64);
+    let (found, labels) = (total(|it| it.found()), total(|it| it.query.relevant.len()));
+    let mut sizes: Vec<_> = answers.iter().map(|answer| answer.in_session.len()).collect();
+    sizes.sort_unstable();
+    Some([
+        format!("{:.1}% ({found}/{labels})", 100.0 * found as f64 / labels as f64),
+        mean(total(|it| in_full(&it.in_session))),
+        mean(total(|it| it.lessons().len())),
+        sizes.get(sizes.len() / 2)?.to_string(),
+    ])
+}
+
+fn in_full(text: &str) -> usize {
+    HEADLINE.captures_iter(text).filter(|found| found.get(1).is_none()).count()
+}
+
+/// Of the answers, how many `speak` at their prompt.
+fn share(answers: &[&Answer<'_>], speak: fn(&str) -> bool) -> String {
     if answers.is_empty() {
         return String::new();
     }
-    let spoken = answers.iter().filter(|answer| size(answer) > 0).count();
+    let spoken = answers.iter().filter(|answer| speak(&answer.at_prompt)).count();
     format!("{spoken}/{}", answers.len())
 }

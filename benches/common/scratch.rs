@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
+use serde_json::Value;
 use tempfile::TempDir;
 
 const GIT_CONFIG: &str = "\
@@ -82,6 +83,20 @@ impl Scratch {
     pub fn lessons(&self, args: &[&str]) -> Command {
         let built = env!("CARGO_BIN_EXE_git-lessons");
         self.command(env::var_os("BENCH_BINARY").unwrap_or_else(|| built.into()), args)
+    }
+
+    /// Calls a hook as Claude Code does, and returns what the model is told.
+    pub fn told_by_hook(&self, event: &str, session: &str, mut payload: Value) -> String {
+        payload["session_id"] = session.into();
+        payload["cwd"] = self.root().to_string_lossy().into();
+        let input = self.home().join("payload");
+        fs::write(&input, payload.to_string()).expect("the payload is written");
+        let input = fs::File::open(input).expect("the payload is there");
+        let reply = output(self.lessons(&["hook", event]).stdin(input));
+        // A hook exits 0 whatever happens, so a failure could pass for silence.
+        assert!(!reply.contains("could not be read"), "{reply}");
+        let reply: Value = serde_json::from_str(&reply).unwrap_or_default();
+        reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default().to_owned()
     }
 
     pub fn git(&self, args: &[&str]) -> String {
