@@ -121,6 +121,14 @@ impl State {
         if ![WRITER, READER, PERSON].contains(&token.as_str()) {
             return refusal(401, "Bad credentials");
         }
+        if path.contains("/acme/old-name/") {
+            let moved = format!("{url}{}", request.url().replace("/old-name/", "/shop/"));
+            let status = if method == "GET" { 301 } else { 307 };
+            return Answer {
+                headers: vec![("Location".into(), moved)],
+                ..refusal(status, "Moved")
+            };
+        }
         if (token == READER && method != "GET") || (token != PERSON && path.ends_with("/user")) {
             return refusal(403, "Resource not accessible by integration");
         }

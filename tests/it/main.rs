@@ -43,6 +43,8 @@ mod manual;
 mod mcp;
 mod merging;
 mod needs;
+#[cfg(all(feature = "github", feature = "semantic"))]
+mod network;
 mod obligations;
 mod packs;
 mod promoting;

@@ -16,7 +16,7 @@ fn with_draft(url: &str) -> (Sandbox, Hub) {
     (repo.advise("first", "x").with_env("GITHUB_API_URL", &hub.api_url()), hub)
 }
 
-fn on_github() -> (Sandbox, Hub) {
+pub fn on_github() -> (Sandbox, Hub) {
     with_draft("git@github.com:acme/shop.git")
 }
 
@@ -33,6 +33,18 @@ fn proposing_twice_updates_one_pull_request() {
     let [pull] = &hub.state().pulls.clone()[..] else { panic!("not one pull request") };
     assert_eq!((&pull["head"], &pull["base"]), (&opened["branch"], &json!("lessons")));
     assert_eq!(pull["title"], "Lessons: first, second");
+}
+
+#[test]
+fn a_request_is_opened_and_updated_in_a_repository_that_was_renamed() {
+    let (repo, hub) = with_draft("git@github.com:acme/old-name.git");
+    let repo = repo.with_env("GH_TOKEN", PERSON);
+
+    repo.lessons(["propose"]).succeeds().says("Opened");
+    repo.advise("second", "y").lessons(["propose"]).succeeds().says("Updated");
+
+    let titles = Vec::from_iter(hub.state().pulls.iter().map(|pull| pull["title"].clone()));
+    assert_eq!(titles, ["Lessons: first, second"]);
 }
 
 #[test]

@@ -2,9 +2,13 @@
 
 use std::time::Duration;
 
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
+use hyper::header::{AUTHORIZATION, HeaderValue};
+use hyper::{Request, Response, Uri};
 use jiff::Timestamp;
-use octocrab::service::middleware::retry::RetryConfig;
-use octocrab::{GitHubError, Octocrab, Page};
+use octocrab::service::middleware::base_uri::BaseUriLayer;
+use octocrab::{AuthState, GitHubError, OctoBody, Octocrab, OctocrabBuilder, Page};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::runtime::Runtime;
@@ -12,8 +16,9 @@ use tokio::runtime::Runtime;
 use super::failure::ApiFailure;
 use super::host::ApiAccess;
 use crate::error::{Code, Context, Error, Result};
+use crate::http::{self, BoxError, HttpClient, cause};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const API_VERSION: &str = "2022-11-28";
 /// GitHub itself ends a request after ten seconds.
 const TIMEOUT: Duration = Duration::from_secs(20);
 /// What GitHub asks for when a rate limit names no time.
@@ -28,31 +33,29 @@ pub struct Api {
 
 impl Api {
     pub fn connect(access: &ApiAccess) -> Result<Self> {
-        // octocrab panics on a token that cannot be a header.
-        if !access.token.chars().all(|c| c.is_ascii_graphic()) {
-            return Err(Error::new(
-                Code::Usage,
-                "the GitHub token has a character that no token has",
-            )
-            .hint("copy it again, without spaces or line breaks."));
-        }
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()
-            .context(Code::Io, "cannot start the GitHub client")?;
-        let build = async {
-            Octocrab::builder()
-                .base_uri(access.api_url.as_str())?
-                .personal_token(access.token.as_str())
-                // Its retries repeat a POST that may have landed.
-                .add_retry_config(RetryConfig::None)
-                .set_connect_timeout(Some(CONNECT_TIMEOUT))
-                .build()
+        let is_token = access.token.chars().all(|c| c.is_ascii_graphic());
+        let bearer = HeaderValue::try_from(format!("Bearer {}", access.token));
+        let Some(bearer) = bearer.ok().filter(|_| is_token) else {
+            let message = "the GitHub token has a character that no token has";
+            return Err(Error::new(Code::Usage, message)
+                .hint("copy it again, without spaces or line breaks."));
         };
-        let crab = runtime.block_on(build).map_err(|error| {
-            Error::new(Code::Usage, format!("cannot use {}: {}", access.api_url, cause(&error)))
-                .with_source(error)
+        let base = access.api_url.parse::<Uri>().ok().filter(|uri| uri.scheme().is_some());
+        let base = base.ok_or_else(|| {
+            Error::new(Code::Usage, format!("cannot use {}: it is no address", access.api_url))
         })?;
+        let failed = "cannot start the GitHub client";
+        let runtime = http::runtime().context(Code::Io, failed)?;
+        let client = HttpClient::new().context(Code::Io, failed)?;
+        let service =
+            tower::service_fn(move |request| send(client.clone(), bearer.clone(), request));
+        let Ok(crab) = runtime.block_on(async {
+            OctocrabBuilder::new_empty()
+                .with_service(service)
+                .with_layer(&BaseUriLayer::new(base))
+                .with_auth(AuthState::None)
+                .build()
+        });
         Ok(Self { crab, runtime })
     }
 
@@ -93,6 +96,17 @@ impl Api {
     }
 }
 
+async fn send(
+    client: HttpClient,
+    bearer: HeaderValue,
+    request: Request<OctoBody>,
+) -> Result<Response<Incoming>, BoxError> {
+    let (mut head, body) = request.into_parts();
+    head.headers.insert(AUTHORIZATION, bearer);
+    head.headers.insert("x-github-api-version", HeaderValue::from_static(API_VERSION));
+    client.send(Request::from_parts(head, body.collect().await?.to_bytes())).await
+}
+
 fn classify(error: &GitHubError) -> ApiFailure {
     let details = error.errors.iter().flatten().filter_map(|detail| detail["message"].as_str());
     let said: Vec<&str> = std::iter::once(error.message.as_str()).chain(details).collect();
@@ -118,11 +132,4 @@ fn rate_limit_wait(error: &GitHubError) -> Option<Duration> {
         return Some(reset.duration_since(Timestamp::now()).try_into().unwrap_or_default());
     }
     (error.status_code == 429 || error.message.contains("rate limit")).then_some(UNSTATED_WAIT)
-}
-
-/// The innermost cause: octocrab's own messages say little, and end in a backtrace.
-fn cause(error: &octocrab::Error) -> String {
-    let chain = std::iter::successors(Some(error as &dyn std::error::Error), |it| it.source());
-    let text = chain.last().map(ToString::to_string).unwrap_or_default();
-    text.lines().next().unwrap_or_default().to_owned()
 }

@@ -122,19 +122,24 @@ impl PackageLookup {
 /// which may hold a password.
 #[cfg(feature = "http")]
 fn download(address: &str) -> Result<Option<Vec<u8>>, String> {
+    use std::io;
+    use std::time::{Duration, Instant};
+
     /// The longest listings on npm have some 40 MB.
     const MAX_LISTING_BYTES: u64 = 128 << 20;
-    const PATIENCE: std::time::Duration = std::time::Duration::from_secs(30);
+    const PATIENCE: Duration = Duration::from_secs(30);
 
     let accepted = "application/vnd.pypi.simple.v1+json, application/json;q=0.9, */*;q=0.1";
-    let request = crate::http::client().get(address).header("Accept", accepted);
-    let answer = request.config().timeout_global(Some(PATIENCE)).build().call();
-    match answer
-        .and_then(|it| it.into_body().into_with_config().limit(MAX_LISTING_BYTES).read_to_vec())
-    {
-        Ok(listing) => Ok(Some(listing)),
-        Err(ureq::Error::StatusCode(404 | 410)) => Ok(None),
-        Err(ureq::Error::BadUri(_)) => Err("its address is not valid".into()),
+    let (started, mut listing) = (Instant::now(), Vec::new());
+    let read = crate::http::Download::start(address, accepted, PATIENCE).and_then(|download| {
+        download.read(MAX_LISTING_BYTES, |piece, _| {
+            listing.extend_from_slice(piece);
+            if started.elapsed() < PATIENCE { Ok(()) } else { Err(io::ErrorKind::TimedOut.into()) }
+        })
+    });
+    match read {
+        Ok(()) => Ok(Some(listing)),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(cause) => Err(cause.to_string()),
     }
 }

@@ -2,13 +2,13 @@
 
 use std::env;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::Path;
-
-use ureq::Agent;
+use std::time::Duration;
 
 use super::{Progress, SemanticStage};
 use crate::error::{Code, Context, Error, Result};
+use crate::http::Download;
 use crate::search::model::{CONFIG, Model, TOKENIZER, WEIGHTS};
 use crate::setup::Steps;
 
@@ -16,6 +16,8 @@ const HUB: &str = "https://huggingface.co";
 
 /// Far larger than any model that could answer within a hook's time.
 const LARGEST_FILE: u64 = 4 << 30;
+/// How long the hub may be silent, unless `HF_HUB_DOWNLOAD_TIMEOUT` says.
+const PATIENCE_SECONDS: u64 = 60;
 
 /// The model, unless this is a dry run. One from the hub is downloaded once; a folder is read
 /// again each time, in case it has changed.
@@ -77,10 +79,9 @@ fn download(name: &str, to: &Path, progress: Progress<'_>) -> Result<()> {
         ));
     }
     let hub = env::var("HF_ENDPOINT").unwrap_or_else(|_| HUB.to_owned());
-    let agent = crate::http::client();
     for file in [CONFIG, TOKENIZER, WEIGHTS] {
         let url = format!("{}/{name}/resolve/main/{file}", hub.trim_end_matches('/'));
-        let saved = save(&agent, &url, &to.join(file), progress)
+        let saved = save(&url, &to.join(file), progress)
             .context(Code::Io, format_args!("cannot download {url}"));
         let hint = "check the name and the network, or give --model a folder that has the model.";
         saved.map_err(|error| error.hint(hint))?;
@@ -88,17 +89,13 @@ fn download(name: &str, to: &Path, progress: Progress<'_>) -> Result<()> {
     Ok(())
 }
 
-fn save(agent: &Agent, url: &str, path: &Path, progress: Progress<'_>) -> io::Result<()> {
-    let body = agent.get(url).call().map_err(ureq::Error::into_io)?.into_body();
-    let total = body.content_length().unwrap_or_default();
-    let mut reader = body.into_with_config().limit(LARGEST_FILE).reader();
-    let mut file = File::create(path)?;
-    let mut done = 0;
-    loop {
-        progress(SemanticStage::Download, done, total);
-        match io::copy(&mut reader.by_ref().take(1 << 18), &mut file)? {
-            0 => return file.flush(),
-            more => done += more,
-        }
-    }
+fn save(url: &str, path: &Path, progress: Progress<'_>) -> io::Result<()> {
+    let seconds = env::var("HF_HUB_DOWNLOAD_TIMEOUT").ok().and_then(|it| it.trim().parse().ok());
+    let patience = Duration::from_secs(seconds.unwrap_or(PATIENCE_SECONDS));
+    let (mut file, mut done) = (File::create(path)?, 0);
+    Download::start(url, "*/*", patience)?.read(LARGEST_FILE, |piece, length| {
+        done += piece.len() as u64;
+        progress(SemanticStage::Download, done, length.unwrap_or_default());
+        file.write_all(piece)
+    })
 }
