@@ -87,7 +87,11 @@ runs:
         LESSONS_BINARY: ${{ steps.install.outputs.binary }}
         LESSONS_BRANCH: ${{ inputs.ledger-branch }}
         LESSONS_TOKEN: ${{ inputs.token }}
-      run: exec "$LESSONS_BINARY" action fetch
+      # In a container job the checkout is another user's, and actions/checkout's trust in it has
+      # not lasted.
+      run: |
+        if [ ! -O . ]; then git config --global --add safe.directory "$(pwd -P)"; fi
+        exec "$LESSONS_BINARY" action fetch
 
     # No process above a check holds a token, or knows the files that steer later steps.
     - id: check

@@ -102,7 +102,9 @@ impl Review {
         if name_at(&path).is_some() || path == SETTINGS_FILE {
             return;
         }
-        let decides_review = path.starts_with(".github/") || path.ends_with("CODEOWNERS");
+        let decides_review = path.starts_with(".github/")
+            || path == ".gitlab-ci.yml"
+            || path.ends_with("CODEOWNERS");
         let list = if decides_review { &mut self.weakened } else { &mut self.others };
         let what = if remains { "changed" } else { "deleted" };
         list.push(Remark { subject: path, title: None, what, values: Vec::new() });

@@ -4,6 +4,8 @@ name: Review lessons
 
 on:
   pull_request:
+    # A change of the base branch is an edit.
+    types: [opened, synchronize, reopened, edited]
   merge_group:
 
 permissions:
@@ -12,6 +14,7 @@ permissions:
 
 jobs:
   review-lessons:
+    if: github.event.pull_request.state != 'closed'
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v7

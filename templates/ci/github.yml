@@ -3,6 +3,8 @@ name: Lessons
 
 on:
   pull_request:
+    # A change of the base branch is an edit.
+    types: [opened, synchronize, reopened, edited]
   merge_group:
   push:
     branches: [%DEFAULT_BRANCH%]
@@ -13,6 +15,7 @@ permissions:
 
 jobs:
   lessons:
+    if: github.event.pull_request.state != 'closed'
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v7

@@ -6,14 +6,14 @@ use crate::sandbox::{Sandbox, tool};
 
 const WORKFLOW: &str = ".github/workflows/lessons.yml";
 const ON_LEDGER: &str = "lessons:.github/workflows/review-lessons.yml";
-const INIT: [&str; 4] = ["init", "--ci", "--action", "makers/tool@v1"];
+pub const INIT: [&str; 4] = ["init", "--ci", "--action", "makers/tool@v1"];
 
-fn yaml(text: &str) -> Value {
+pub fn yaml(text: &str) -> Value {
     serde_saphyr::from_str(text).unwrap()
 }
 
 /// A branch that changes line 2 of a governed file, and uses a retired name twice.
-fn with_findings() -> Sandbox {
+pub fn with_findings() -> Sandbox {
     let repo = Sandbox::with_lesson("owner-scope", "app/my orders.py");
     let tombstone = ["--type", "tombstone", "--id", "gone", "--title", "Gone", "--name", "old_api"];
     repo.lessons(["record"].into_iter().chain(tombstone)).succeeds();
@@ -24,7 +24,7 @@ fn with_findings() -> Sandbox {
     repo
 }
 
-fn validate(repo: &Sandbox, schema: [&str; 2], file: &str) {
+pub fn validate(repo: &Sandbox, schema: [&str; 2], file: &str) {
     if tool("check-jsonschema").is_some() {
         // A pattern in SARIF's schema has a stray bracket, which a Unicode regex may not.
         let rest = ["--regex-variant=nonunicode", file];
@@ -101,37 +101,36 @@ fn uninstalling_changes_the_teams_ledger_only_when_asked() {
 }
 
 #[test]
-fn the_gitlab_job_is_valid_and_its_script_gates_a_merge_request() {
-    let repo = with_findings();
-    repo.git(["push", "-q", "--no-verify", "origin", "feature"]);
-    repo.write(".gitlab-ci.yml", "").lessons(INIT).succeeds().says("include: .gitlab/lessons.yml");
-    validate(&repo, ["--builtin-schema", "vendor.gitlab-ci"], ".gitlab/lessons.yml");
-    let job = &yaml(&repo.read(".gitlab/lessons.yml"))["lessons"];
-    let lines =
-        ["before_script", "script"].into_iter().flat_map(|key| job[key].as_array().unwrap());
-    let script: Vec<&str> = lines.map(|line| line.as_str().unwrap()).collect();
-    let checkout = repo.beside("remote.git").clone_as("build", &[]);
-    checkout.git(["switch", "-q", "--detach", "origin/feature"]);
+fn a_change_of_a_pull_requests_base_is_judged_again() {
+    let repo = Sandbox::with_ledger();
+    repo.lessons(INIT).succeeds();
 
-    let mut shell = checkout.command("sh");
-    shell.args(["-ec", &script.join("\n")]).envs([
-        ("LESSONS_BRANCH", job["variables"]["LESSONS_BRANCH"].as_str().unwrap()),
-        ("CI_MERGE_REQUEST_DIFF_BASE_SHA", &repo.git(["rev-parse", "main"])),
-        ("CI_COMMIT_REF_NAME", "feature"),
-        ("GITLAB_USER_NAME", "Dev"),
-        ("GITLAB_USER_EMAIL", "dev@example.com"),
-    ]);
-    crate::sandbox::Run::of(&mut shell, b"").exits(1).says("proven  owner-scope");
+    for workflow in [repo.read(WORKFLOW), repo.git(["show", ON_LEDGER])] {
+        let types = &yaml(&workflow)["on"]["pull_request"]["types"];
+        assert_eq!(*types, json!(["opened", "synchronize", "reopened", "edited"]));
+    }
+}
 
-    let report = checkout.read(job["artifacts"]["reports"]["codequality"].as_str().unwrap());
-    let report: Vec<Value> = serde_json::from_str(&report).unwrap();
-    assert_eq!(report.len(), 2);
-    assert_eq!(report[1]["location"], json!({ "path": "a,b.py", "lines": { "begin": 2 } }));
-    assert_eq!(
-        (&report[1]["check_name"], &report[1]["severity"]),
-        (&json!("gone"), &json!("major"))
-    );
-    assert_ne!(report[0]["fingerprint"], report[1]["fingerprint"]);
+#[test]
+fn a_workflow_that_an_earlier_version_wrote_is_brought_up_to_date() {
+    let repo = Sandbox::with_ledger();
+    for (forge, path, released, news) in [
+        ("github", WORKFLOW, include_str!("../../templates/ci/0.1/github.yml"), "edited"),
+        (
+            "gitlab",
+            ".gitlab/lessons.yml",
+            include_str!("../../templates/ci/0.1/gitlab.yml"),
+            "stage:",
+        ),
+    ] {
+        let released = (released.replace("%REPOSITORY%", "makers/tool").replace("%REF%", "v0"))
+            .replace("%DEFAULT_BRANCH%", "\"main\"")
+            .replace("%LEDGER_BRANCH%", "\"lessons\"");
+
+        repo.write(path, released).lessons(["init", "--ci", forge]).succeeds().omits("has edits");
+
+        assert!([news, "makers/tool"].iter().all(|text| repo.read(path).contains(text)));
+    }
 }
 
 #[test]

@@ -22,6 +22,7 @@ mod following;
 mod forbid;
 #[cfg(feature = "symbols")]
 mod from_commit;
+mod gitlab;
 mod hardening;
 mod histories;
 mod hook_checks;

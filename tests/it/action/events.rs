@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{NO_COMMIT, ORDERS, Team};
+use crate::sandbox::needs;
 
 #[test]
 fn a_pull_request_that_changes_governed_code_is_stopped_on_the_line() {
@@ -18,6 +19,20 @@ fn a_pull_request_that_changes_governed_code_is_stopped_on_the_line() {
     let outputs = ["result", "blocking", "warnings", "lessons"].map(|name| &job.outputs[name]);
     assert_eq!(outputs, ["fail", "1", "0", r#"["owner-scope"]"#]);
     assert!(team.dev.read(&job.outputs["sarif"]).contains(r#""ruleId": "owner-scope""#));
+}
+
+#[test]
+fn a_container_job_is_judged_though_its_checkout_is_another_users() {
+    let team = Team::new();
+    let job = team.change("2").pull_request("feature", "main");
+    if !needs("root", job.workspace.run("chown", ["-R", "54321", "."]).code == Some(0)) {
+        return;
+    }
+
+    let job = job.with("run", "true").run();
+
+    job.log.succeeds().says("proven  owner-scope");
+    assert_eq!(job.outputs["result"], "pass");
 }
 
 #[test]

@@ -1,0 +1,22 @@
+# Lints a pull request against this branch, and sums it up for reviewers.
+# It lives here because GitHub looks for a pull request's workflows on the branch it goes into.
+name: Review lessons
+
+on:
+  pull_request:
+  merge_group:
+
+permissions:
+  contents: read
+  pull-requests: write # to comment
+
+jobs:
+  review-lessons:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: %REPOSITORY%/action@%REF%
+        with:
+          ledger-branch: %LEDGER_BRANCH%

@@ -1,0 +1,25 @@
+# Stops a change that touches code whose lessons are not proven.
+name: Lessons
+
+on:
+  pull_request:
+  merge_group:
+  push:
+    branches: [%DEFAULT_BRANCH%]
+
+permissions:
+  contents: write # to publish the runs of a push
+  pull-requests: write # to comment
+
+jobs:
+  lessons:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      # Install here whatever the lessons' checks need.
+      - uses: %REPOSITORY%/action@%REF%
+        with:
+          ledger-branch: %LEDGER_BRANCH%
+          run: true
