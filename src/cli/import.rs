@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::import_reviews::{ModelArgs, ReviewArgs, advised};
 use super::offers;
 use super::progress::over_commits;
 use super::ui::{BOLD, DIM, GOOD, Outcome, PLAIN, Report, Text, Ui, WARN};
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::finding::Finding;
 use crate::git::Repo;
 use crate::import::{
@@ -26,7 +27,7 @@ const MAX_LISTED: usize = 30;
 ///
 /// An import is one commit, and is safe to repeat. It runs no command and brings no proof.
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("mined").args(["all", "from_history"]))]
+#[command(group = clap::ArgGroup::new("mined").args(["all", "from_history", "from_reviews"]))]
 pub struct Args {
     /// Files or folders to read
     #[arg(value_name = "PATH")]
@@ -37,12 +38,16 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["paths", "overwrite"])]
     all: bool,
     /// Also offer the lessons that you skipped before
-    #[arg(long, requires = "all", conflicts_with_all = ["paths", "from_history"])]
+    #[arg(long, requires = "all", conflicts_with_all = ["paths", "from_history", "from_reviews"])]
     skipped: bool,
     /// Propose defects from the fix and revert commits that HEAD reaches
     #[arg(long, conflicts_with = "paths")]
     from_history: bool,
-    /// How many of the newest fixes to propose
+    #[command(flatten)]
+    reviews: ReviewArgs,
+    #[command(flatten)]
+    model: ModelArgs,
+    /// How many fixes, or points made in reviews, to propose
     #[arg(
         long,
         value_name = "N",
@@ -71,13 +76,16 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     if args.all {
         return all(&args, repo, ui);
     }
+    let adviser = args.model.adviser(repo)?;
     let batch = match args.paths.as_slice() {
+        [] if args.reviews.from_reviews => args.reviews.read(repo, args.limit)?,
         [] if args.from_history => {
             over_commits(|progress| import::from_history(repo, args.limit, progress))?
         }
         [] => import::from_repository(repo)?,
         paths => import::from_paths(repo, paths)?,
     };
+    let batch = advised(repo, batch, adviser.as_ref())?;
     let options = ImportOptions { dry_run: args.dry_run, overwrite: args.overwrite };
     let applied = import::apply(repo, batch, options)?;
     ui.warn_all(&applied.warnings);
@@ -91,6 +99,12 @@ fn all(args: &Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         "history",
         over_commits(|progress| import::from_history(repo, args.limit, progress)),
     );
+    match args.reviews.read(repo, args.limit) {
+        // A project that is not on GitHub need not hear of it.
+        Err(error) if error.code == Code::Unsupported => {}
+        read => batch.absorb("reviews", read),
+    }
+    let mut batch = advised(repo, batch, args.model.adviser(repo)?.as_ref())?;
     batch.absorb("rule files", import::from_project_files(repo));
     let offers = Offers::new(repo, batch, &skipped)?;
     if ui.can_ask() && !ui.is_json() && !args.dry_run {

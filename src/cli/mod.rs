@@ -24,6 +24,7 @@ mod guard_fields;
 mod help;
 mod hook;
 mod import;
+mod import_reviews;
 mod init;
 mod interview;
 mod learn;

@@ -49,7 +49,16 @@ pub fn shown<T>(repo: &Repo, job: impl FnOnce(&Repo) -> T) -> T {
 
 /// Runs `work`, which reports how many commits are done, of how many.
 pub fn over_commits<T>(work: impl FnOnce(&dyn Fn(usize, usize)) -> T) -> T {
-    let style = ProgressStyle::with_template("{wide_bar} {pos} of {len} commits");
+    with_bar("{wide_bar} {pos} of {len} commits", work)
+}
+
+/// The same for work that goes through several kinds of things, one after the other.
+pub fn while_doing<T>(job: &str, work: impl FnOnce(&dyn Fn(usize, usize)) -> T) -> T {
+    with_bar(&format!("{job} {{wide_bar}} {{pos}} of {{len}}"), work)
+}
+
+fn with_bar<T>(template: &str, work: impl FnOnce(&dyn Fn(usize, usize)) -> T) -> T {
+    let style = ProgressStyle::with_template(template);
     let bar =
         ProgressBar::no_length().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     let result = work(&|done, total| {

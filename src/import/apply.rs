@@ -178,6 +178,7 @@ pub(super) fn plan(
             (Some(_), Some(there)) if says_the_same(&there, &incoming.document) => {
                 ImportAction::Unchanged
             }
+            (Some(_), _) if incoming.naming == Naming::Recorded => ImportAction::Updated,
             (Some(_), _) => ImportAction::Kept,
         };
         planned.insert(id.clone(), steps.len());

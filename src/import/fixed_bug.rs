@@ -88,11 +88,25 @@ fn noisy_hunks(
     progress: &dyn Fn(usize, usize),
 ) -> Result<Vec<bool>> {
     // A finding names only its lesson, so each hunk is tried as a lesson of its own.
-    let (mut probes, mut fixed_at) = (Vec::new(), HashMap::new());
+    let mut probes = Vec::new();
     for (bug, hunk) in bugs.iter().flat_map(|bug| bug.hunks.iter().map(move |hunk| (bug, hunk))) {
-        let id: LessonId = format!("hunk-{}", probes.len()).parse()?;
-        fixed_at.insert(id.clone(), bug.fixed_at);
-        probes.push(Lesson { bug: vec![hunk.clone()].into(), ..Lesson::new(id, Kind::Defect, "") });
+        let probe = Lesson::new(LessonId::default(), Kind::Defect, "");
+        probes.push((Lesson { bug: vec![hunk.clone()].into(), ..probe }, bug.fixed_at));
+    }
+    noisy_guards(repo, probes, progress)
+}
+
+/// For each lesson, given with the time of its fix, whether its guards match too much.
+pub fn noisy_guards(
+    repo: &Repo,
+    lessons: Vec<(Lesson, Timestamp)>,
+    progress: &dyn Fn(usize, usize),
+) -> Result<Vec<bool>> {
+    let (mut probes, mut fixed_at) = (Vec::new(), HashMap::new());
+    for (lesson, time) in lessons {
+        let id: LessonId = format!("probe-{}", probes.len()).parse()?;
+        fixed_at.insert(id.clone(), time);
+        probes.push(Lesson { id, ..lesson });
     }
     let Some(oldest) = fixed_at.values().min() else { return Ok(Vec::new()) };
     let head = repo.commit_named("HEAD")?;
@@ -106,7 +120,7 @@ fn noisy_hunks(
 
     let is_noisy = |probe: &Lesson| {
         let is_its = |finding: &&Finding| {
-            finding.kind == FindingKind::Recurrence && finding.lesson.as_ref() == Some(&probe.id)
+            finding.kind != FindingKind::Unchecked && finding.lesson.as_ref() == Some(&probe.id)
         };
         let later = past.stopped.iter().filter(|commit| commit.time > fixed_at[&probe.id]);
         let warned = later.filter(|commit| commit.findings.iter().any(|it| is_its(&it)));

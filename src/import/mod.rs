@@ -2,6 +2,7 @@
 //! makes it one commit.
 
 mod adr;
+mod advice;
 mod apply;
 mod ast_grep;
 mod fixed_bug;
@@ -11,6 +12,7 @@ mod markdown;
 mod offers;
 mod okl;
 mod passages;
+mod reviews;
 mod rule_files;
 mod rules;
 mod skipped;
@@ -24,10 +26,12 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
+pub use advice::advise;
 pub use apply::{AppliedImport, ImportAction, ImportOptions, apply};
 pub use history::from_history;
 pub use last_fix::unrecorded_fix;
 pub use offers::{Offer, Offers, standing_bugs};
+pub use reviews::{MergedPull, ReviewLimits, ReviewSource, ReviewThread, from_reviews};
 pub use skipped::Skipped;
 pub use sources::{from_paths, from_project_files, from_repository};
 
@@ -67,6 +71,8 @@ enum Naming {
     Given,
     /// The id was made from the title, and gives way to another lesson that has it.
     Made,
+    /// It is the ledger's own lesson of that id, with something added, and takes its place.
+    Recorded,
 }
 
 impl IncomingLesson {
@@ -125,6 +131,11 @@ impl ImportBatch {
             naming,
         });
         Ok(())
+    }
+
+    fn amend(&mut self, origin: &str, document: Document) {
+        let (origin, naming) = (origin.to_owned(), Naming::Recorded);
+        self.lessons.push(IncomingLesson { document, area: None, origin, naming });
     }
 
     fn note(&mut self, subject: impl Display, note: impl Display) {

@@ -48,7 +48,7 @@ impl Wording {
     }
 
     /// The wording with each part on one line, or why it will not do.
-    pub(super) fn validated(&self) -> Result<Self> {
+    pub fn validated(&self) -> Result<Self> {
         Ok(Self {
             title: validated("title", &self.title, 1, LONGEST_TITLE)?,
             symptom: validated("symptom", &self.symptom, 0, LONGEST_TEXT)?,
@@ -79,7 +79,8 @@ fn first_change(diff: &str) -> Option<String> {
     Some(if has_more { change + ", among other changes" } else { change })
 }
 
-fn validated(part: &str, text: &str, shortest: usize, longest: usize) -> Result<String> {
+/// `text` on one line, or why it will not do as this `part` of a lesson.
+pub fn validated(part: &str, text: &str, shortest: usize, longest: usize) -> Result<String> {
     let text = one_line(text);
     let length = text.chars().count();
     let problem = if length < shortest {

@@ -29,7 +29,7 @@ mod unshared;
 
 pub use candidate::{Candidate, CandidateStatus};
 pub use confidence::Confidence;
-pub use draft::Wording;
+pub use draft::{LONGEST_TEXT, LONGEST_TITLE, Wording, validated};
 pub use standing::{Learned, LessonStanding};
 pub use store::discard;
 pub use unshared::unshared;

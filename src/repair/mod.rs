@@ -4,7 +4,6 @@
 //! Nothing that the agent says is believed. Its edits are read from its files, carried to a fresh
 //! copy that it never saw, and judged there.
 
-#[allow(dead_code, reason = "no command asks for advice yet")]
 mod adviser;
 pub mod eval;
 pub mod fix;
@@ -15,7 +14,6 @@ mod own_tests;
 mod prompt;
 mod scratch;
 
-#[allow(unused_imports, reason = "no command asks for advice yet")]
 pub use adviser::Adviser;
 use goal::{Goal, GoalFailure};
 pub use launcher::Launcher;

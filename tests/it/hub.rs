@@ -1,6 +1,6 @@
 //! A GitHub on loopback: the API calls that we make, releases, and git over HTTP.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -29,10 +29,16 @@ pub struct Hub {
 pub struct State {
     pub comments: Vec<Value>,
     pub pulls: Vec<Value>,
+    /// Pull requests that were closed, newest first, each with its review comments.
+    pub closed: Vec<(Value, Vec<Value>)>,
+    /// The text of `path@commit`.
+    pub files: HashMap<String, String>,
     /// `METHOD path` of each call to the API.
     pub calls: Vec<String>,
     /// What goes wrong with the next writes.
     pub mishaps: VecDeque<Mishap>,
+    /// The same for reads, each with the end of the path that it waits for.
+    pub read_mishaps: VecDeque<(&'static str, Mishap)>,
 }
 
 pub enum Mishap {
@@ -40,6 +46,10 @@ pub enum Mishap {
     LostAnswer,
     RateLimit {
         retry_after: u64,
+    },
+    /// The hour's requests are spent.
+    NoneRemaining {
+        reset_in: i64,
     },
 }
 
@@ -132,7 +142,17 @@ impl State {
         if (token == READER && method != "GET") || (token != PERSON && path.ends_with("/user")) {
             return refusal(403, "Resource not accessible by integration");
         }
-        let mishap = if method == "GET" { None } else { self.mishaps.pop_front() };
+        let mishap = if method == "GET" {
+            self.read_mishaps.pop_front_if(|(end, _)| path.ends_with(*end)).map(|it| it.1)
+        } else {
+            self.mishaps.pop_front()
+        };
+        if let Some(Mishap::NoneRemaining { reset_in }) = mishap {
+            let reset = jiff::Timestamp::now().as_second() + reset_in;
+            let headers = [("x-ratelimit-remaining", 0), ("x-ratelimit-reset", reset)];
+            let headers = headers.map(|(name, value)| (name.into(), value.to_string())).into();
+            return Answer { headers, ..refusal(403, "API rate limit exceeded") };
+        }
         if let Some(Mishap::RateLimit { retry_after }) = mishap {
             let headers = vec![("retry-after".into(), retry_after.to_string())];
             return Answer { headers, ..refusal(403, "You have exceeded a secondary rate limit") };
@@ -151,6 +171,24 @@ impl State {
             ("POST", ["issues", "7", "comments"]) => data(&self.add_comment(login, &sent["body"])),
             ("PATCH", ["issues", "comments", id]) => {
                 patch(&mut self.comments[id.parse::<usize>().unwrap()], &sent)
+            }
+            ("GET", ["pulls"]) if parameter(query, "state").as_deref() == Some("closed") => {
+                let pulls = Vec::from_iter(self.closed.iter().map(|(pull, _)| pull.clone()));
+                page(&pulls, &format!("{url}{path}"), query)
+            }
+            ("GET", ["pulls", number, "comments"]) => {
+                let number: u64 = number.parse().unwrap();
+                let pull = self.closed.iter().find(|(pull, _)| pull["number"] == number);
+                page(&pull.unwrap().1, &format!("{url}{path}"), query)
+            }
+            ("GET", ["contents", file @ ..]) => {
+                let file = percent_encoding::percent_decode_str(&file.join("/"))
+                    .decode_utf8_lossy()
+                    .into_owned();
+                match self.files.get(&format!("{file}@{}", parameter(query, "ref").unwrap())) {
+                    Some(text) => contents(text),
+                    None => refusal(404, "Not Found"),
+                }
             }
             ("GET", ["pulls"]) => {
                 let asked = |pull: &&Value| {
@@ -177,12 +215,20 @@ impl State {
 
 fn page(items: &[Value], address: &str, query: &str) -> Answer {
     let number = parameter(query, "page").map_or(1, |number| number.parse().unwrap());
-    let next = ("Link".to_owned(), format!("<{address}?page={}>; rel=\"next\"", number + 1));
+    let rest: String =
+        query.split('&').filter(|it| !it.starts_with("page=")).map(|it| format!("&{it}")).collect();
+    let next = ("Link".to_owned(), format!("<{address}?page={}{rest}>; rel=\"next\"", number + 1));
     let headers = Vec::from_iter((items.len() > number * PAGE).then_some(next));
     Answer {
         headers,
         ..data(&items.iter().skip((number - 1) * PAGE).take(PAGE).cloned().collect())
     }
+}
+
+/// GitHub breaks the encoded text into lines.
+fn contents(text: &str) -> Answer {
+    let lines = text.as_bytes().chunks(45).map(|chunk| BASE64_STANDARD.encode(chunk) + "\n");
+    data(&json!({ "type": "file", "encoding": "base64", "content": String::from_iter(lines) }))
 }
 
 fn patch(item: &mut Value, changes: &Value) -> Answer {

@@ -32,8 +32,11 @@ mod hooks;
 mod hub;
 mod import;
 mod import_adr;
+mod import_advice;
 mod import_all;
 mod import_okl;
+#[cfg(feature = "github")]
+mod import_reviews;
 mod import_rules;
 mod init;
 mod journal;

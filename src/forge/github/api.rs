@@ -23,7 +23,6 @@ const API_VERSION: &str = "2022-11-28";
 const TIMEOUT: Duration = Duration::from_secs(20);
 /// What GitHub asks for when a rate limit names no time.
 const UNSTATED_WAIT: Duration = Duration::from_secs(60);
-/// At 100 items a page.
 const MAX_PAGES: usize = 100;
 
 pub struct Api {
@@ -63,17 +62,35 @@ impl Api {
         self.call(self.crab.get(route, None::<&()>))
     }
 
+    /// As [`Self::get`], but `None` for what is not there, or is too large to be sent.
+    pub fn find<T: DeserializeOwned>(&self, route: &str) -> Result<Option<T>, ApiFailure> {
+        self.call(async {
+            match self.crab.get(route, None::<&()>).await {
+                Err(octocrab::Error::GitHub { source, .. }) if is_absent(&source) => Ok(None),
+                answer => answer.map(Some),
+            }
+        })
+    }
+
+    /// One page of a list, and the route of the next.
+    pub fn page<T: DeserializeOwned>(
+        &self,
+        route: &str,
+    ) -> Result<(Vec<T>, Option<String>), ApiFailure> {
+        let page: Page<T> = self.call(self.crab.get(route, None::<&()>))?;
+        // Only the path is followed, so that no answer can lead us to another host.
+        let next = page.next.and_then(|link| link.path_and_query().map(ToString::to_string));
+        Ok((page.items, next))
+    }
+
     /// Every page of a list.
     pub fn list<T: DeserializeOwned>(&self, route: &str) -> Result<Vec<T>, ApiFailure> {
-        let (mut items, mut next) = (Vec::new(), route.to_owned());
+        let (mut items, mut at) = (Vec::new(), route.to_owned());
         for _ in 0..MAX_PAGES {
-            let page: Page<T> = self.call(self.crab.get(&next, None::<&()>))?;
-            items.extend(page.items);
-            // Only the path is followed, so that no answer can lead us to another host.
-            match page.next.as_ref().and_then(|link| link.path_and_query()) {
-                Some(path) => next = path.to_string(),
-                None => return Ok(items),
-            }
+            let (page, next) = self.page(&at)?;
+            items.extend(page);
+            let Some(next) = next else { return Ok(items) };
+            at = next;
         }
         Err(ApiFailure::Refused(format!("{route} has more than {MAX_PAGES} pages")))
     }
@@ -105,6 +122,10 @@ async fn send(
     head.headers.insert(AUTHORIZATION, bearer);
     head.headers.insert("x-github-api-version", HeaderValue::from_static(API_VERSION));
     client.send(Request::from_parts(head, body.collect().await?.to_bytes())).await
+}
+
+fn is_absent(error: &GitHubError) -> bool {
+    error.status_code == 404 || error.errors.iter().flatten().any(|it| it["code"] == "too_large")
 }
 
 fn classify(error: &GitHubError) -> ApiFailure {

@@ -29,7 +29,10 @@ pub fn persist<T>(look_then_write: impl Fn() -> Result<T, ApiFailure>) -> Result
     for attempt in 1..ATTEMPTS {
         std::thread::sleep(match look_then_write() {
             Err(ApiFailure::Passing(_)) => FIRST_PAUSE * attempt,
-            Err(ApiFailure::RateLimited { wait }) if wait <= LONGEST_WAIT => wait,
+            // GitHub asks for a longer wait each time that the limit is met again.
+            Err(ApiFailure::RateLimited { wait }) if wait <= LONGEST_WAIT / attempt => {
+                wait * attempt
+            }
             settled => return settled,
         });
     }

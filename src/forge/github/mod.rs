@@ -8,7 +8,9 @@ mod failure;
 mod host;
 mod markdown;
 mod pull_request;
+mod reviews;
 
 pub use pull_request::{
     OpenedPullRequest, PullRequest, closed_pull_request, open_pull_request, page_to_open,
 };
+pub use reviews::import_reviews;

@@ -18,6 +18,14 @@ impl Api {
         match *self {}
     }
 
+    pub fn find<T>(&self, _: &str) -> Result<Option<T>, ApiFailure> {
+        match *self {}
+    }
+
+    pub fn page<T>(&self, _: &str) -> Result<(Vec<T>, Option<String>), ApiFailure> {
+        match *self {}
+    }
+
     pub fn list<T>(&self, _: &str) -> Result<Vec<T>, ApiFailure> {
         match *self {}
     }

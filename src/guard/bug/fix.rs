@@ -150,7 +150,7 @@ pub fn hunks_of_files(files: &[FileVersions]) -> Result<FixHunks> {
     Ok(hunks)
 }
 
-fn may_have_bugs(path: &str) -> bool {
+pub fn may_have_bugs(path: &str) -> bool {
     !(is_prose(path) || is_lock_file(path) || is_vendored(path))
 }
 

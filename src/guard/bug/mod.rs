@@ -6,7 +6,9 @@ mod shape;
 mod signature;
 mod window;
 
-pub use fix::{FileVersions, FixHunks, OmittedEdit, hunks_of_commit, hunks_of_files};
+pub use fix::{
+    FileVersions, FixHunks, Omission, OmittedEdit, hunks_of_commit, hunks_of_files, may_have_bugs,
+};
 pub use signature::{BugSignature, Recurrence};
 
 #[cfg(test)]

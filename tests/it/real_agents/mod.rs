@@ -1,6 +1,7 @@
 //! The agents themselves, wired by `init`, against a scripted model. Starting one is slow, so one
 //! session shows all that its hooks do.
 
+mod advice;
 mod agent;
 mod model;
 mod repair;

@@ -7,6 +7,9 @@ use serde_json::{Value, json};
 /// In an answer, this stands for the scratch copy that the agent says it is working in.
 pub const SCRATCH: &str = "/SCRATCH";
 
+/// What a request that offers no tools is told.
+const PLAIN_ANSWER: &str = r#"{"title": "Worded by the model", "fix": "mend it"}"#;
+
 /// One answer of the model.
 #[derive(Clone)]
 pub enum Answer {
@@ -26,6 +29,8 @@ pub struct Model {
     pub url: String,
     /// Each request, with the number of steps that had been played before it.
     requests: Arc<Mutex<Vec<(usize, String)>>>,
+    /// Each request that offered no tools.
+    plain_requests: Arc<Mutex<Vec<String>>>,
 }
 
 impl Model {
@@ -33,11 +38,11 @@ impl Model {
     pub fn start(vendor: Vendor, steps: Vec<Vec<Answer>>) -> Self {
         let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
         let url = format!("http://{}", server.server_addr());
-        let model = Self { url, requests: Arc::default() };
-        let requests = model.requests.clone();
+        let model = Self { url, requests: Arc::default(), plain_requests: Arc::default() };
+        let (requests, plain_requests) = (model.requests.clone(), model.plain_requests.clone());
         std::thread::spawn(move || {
             let done = Answer::Text("Done.".into());
-            let steps = steps.into_iter().chain(std::iter::repeat(vec![done.clone()])).enumerate();
+            let steps = steps.into_iter().chain(std::iter::repeat(vec![done])).enumerate();
             let mut script =
                 steps.flat_map(|(step, all)| all.into_iter().map(move |it| (step, it)));
             let scratch = regex::Regex::new(r"/[\w./-]+/git-lessons-\w+/repo").unwrap();
@@ -46,12 +51,15 @@ impl Model {
                 let folder = scratch.find(&body).map_or(SCRATCH, |it| it.as_str()).to_owned();
                 // Agents also ask for titles and summaries, and offer no tools then.
                 let tools = serde_json::from_str(&body).map(|body: Value| body["tools"][0].clone());
-                let answer = if tools.is_ok_and(|tool| !tool.is_null()) {
+                let is_none =
+                    |tool: &Value| tool.is_null() || tool["functionDeclarations"] == json!([]);
+                let answer = if tools.is_ok_and(|tool| !is_none(&tool)) {
                     let (step, answer) = script.next().unwrap();
                     requests.lock().unwrap().push((step, body));
                     answer
                 } else {
-                    done.clone()
+                    plain_requests.lock().unwrap().push(body);
+                    Answer::Text(PLAIN_ANSWER.into())
                 };
                 let events = vendor.events(answer, &format!("call_{number}"));
                 let stream: String = events.iter().map(server_sent).collect();
@@ -74,6 +82,11 @@ impl Model {
     pub fn last_saw(&self, text: &str) -> Option<usize> {
         let requests = self.requests.lock().unwrap();
         requests.iter().rfind(|(_, body)| body.contains(text)).map(|(step, _)| *step)
+    }
+
+    /// Whether a request that offered no tools had `text`.
+    pub fn saw_without_tools(&self, text: &str) -> bool {
+        self.plain_requests.lock().unwrap().iter().any(|body| body.contains(text))
     }
 
     pub fn steps_played(&self) -> usize {
