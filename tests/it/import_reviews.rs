@@ -327,3 +327,13 @@ fn importing_from_all_sources_reads_reviews_or_says_why_not() {
     project.repo.with_env("GH_TOKEN", "").lessons(all).succeeds().says("no GitHub token");
     project.repo.lessons(all).succeeds().says(TIMEOUT_ID);
 }
+
+#[test]
+fn two_points_are_not_one_for_linking_to_the_same_project() {
+    let project = Project::new();
+    let link = "https://github.com/acme/shop/blob/trunk/guides/network";
+    project.merge_timeout().comment(5, &format!("Needs a timeout. See {link}"));
+    project.merge("a.py", LEAKS, CLOSES).comment(2, &format!("Use pathlib. See {link}"));
+
+    assert_eq!(project.titles().len(), 2);
+}

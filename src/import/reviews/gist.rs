@@ -21,7 +21,9 @@ pub struct Gist {
 
 impl Gist {
     pub fn of(text: &str, hunks: &[BugHunk]) -> Self {
-        let mut words = Words::from_iter(terms(text));
+        // Any two links into one project share most of their words.
+        let said = text.split_whitespace().filter(|word| !word.contains("://"));
+        let mut words = Words::from_iter(said.flat_map(terms));
         words.retain(|word| Commonness::of(word) != Commonness::Talk);
         Self { words, changes: hunks.iter().filter_map(change_in).collect() }
     }
