@@ -109,7 +109,7 @@ const tests = {
 
   async "every key is shown and searched"() {
     const texts = ["legacy_fetch", "always warm", "peer hung up", "deploy/charts", "JIRA-12"];
-    for (const text of [...texts, "all is 1"]) {
+    for (const text of [...texts, "all is 1", "make proposal"]) {
       await open(new URLSearchParams({ q: text }));
       assert.equal((await ids()).length, 1, text);
       await page.click(".lesson");

@@ -7,7 +7,8 @@
  *   bad?: string[], good?: string[]}} Forbid
  * @typedef {{names?: string[], quotes?: string[], forbid?: Forbid[], commands?: string[],
  *   bug?: {path: string, was: string, now: string}[], acknowledge?: boolean, severity?: string,
- *   together?: {when: string[], then: string[]}[]}} GuardKeys
+ *   together?: {when: string[], then: string[]}[],
+ *   proposed?: {files?: string[], check?: {run: string}}}} GuardKeys
  * @typedef {GuardKeys & {id: string, type: string, title: string, body: string, symptom?: string,
  *   fix?: string, files?: string[], paths?: string[], errors?: string[], tags?: string[],
  *   triggers?: string[], check?: {run: string, expect?: string}, ttl_days?: number,
@@ -61,7 +62,7 @@ const lessonsById = new Map(figures.lessons.map((lesson) => [lesson.id.toLowerCa
  * @param {string} id */
 export const lessonNamed = (id) => lessonsById.get(id.toLowerCase());
 
-/** A lesson's guards, without the keys that hold something else.
+/** A lesson's guards and what it proposes, without the keys that hold something else.
  * @param {Lesson} lesson @returns {GuardKeys} */
 export const guardsOf = (lesson) => ({
   ...lesson,

@@ -19,7 +19,7 @@ import {
   person,
   prose,
 } from "./dom.js";
-import { figures } from "./figures.js";
+import { figures, guardsOf } from "./figures.js";
 import { foundFacts, guardFacts } from "./guards.js";
 
 const FIRST_CATCHES = 5;
@@ -104,6 +104,7 @@ function group(title, rows) {
 /** @param {Lesson} lesson @returns {Content[]} */
 export function lessonInFull(lesson) {
   const { id, check, changed, retired, ttl_days } = lesson;
+  const { proposed } = guardsOf(lesson);
   const repeated = figures.broken_again.find((it) => it.id === id);
   const changes = changed.map((name) => [code(name)]);
   const unread = lesson.unread.map((key) => code(`${key}: ${JSON.stringify(lesson[key])}`));
@@ -130,6 +131,11 @@ export function lessonInFull(lesson) {
       ["A proof lasts", ttl_days ? [count(ttl_days, "day")] : []],
       ["Runs", runMarks(lesson)],
       ["Failures", failures(lesson)],
+    ]),
+    ...group("Proposed", [
+      ["Would govern", codeList(proposed?.files)],
+      ["Check", script(proposed?.check?.run)],
+      ["To accept", proposed ? [command(`git lessons update ${id} --promote`)] : []],
     ]),
     ...group("Guards", [...guardFacts(lesson), ...foundFacts(id)]),
     ...group("Exempt", [
