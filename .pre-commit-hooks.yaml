@@ -11,8 +11,8 @@
 
 - id: git-lessons-system
   name: git lessons
-  description: The same, with the git-lessons that is on PATH.
-  entry: git-lessons hook pre-push
+  description: The same, with the git-lessons that is on PATH or in the project.
+  entry: git lessons hook pre-push
   language: system
   stages: [pre-push]
   always_run: true

@@ -10,7 +10,7 @@ use super::{Diagnosis, Topic};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{self, Oid, Repo};
 use crate::ledger::LedgerNames;
-use crate::setup::{Steps, hook_managers, pre_push};
+use crate::setup::{Step, Steps, hook_managers, pre_push, program};
 use crate::verdict::Push;
 
 const PROBE_VARIABLE: &str = "GIT_LESSONS_PROBE";
@@ -31,10 +31,8 @@ pub(super) fn check(repo: &Repo, run_hook: bool) -> Result<Diagnosis> {
     if !repo.has_work_tree() {
         return Ok(Topic::Gate.ok("a bare repository needs no pre-push hook"));
     }
-    let found =
-        git::shell("command -v git-lessons").output().context(Code::Io, "cannot start a shell")?;
-    if !found.status.success() {
-        let message = "git-lessons is not on PATH, so hooks let every push through";
+    if !program::is_found(repo)? {
+        let message = "hooks cannot find git-lessons: it is not on PATH, nor in this project";
         return Ok(Topic::Gate.problem(message, "add the folder that it is in to PATH."));
     }
     let mut missing = Steps::new(true);
@@ -54,11 +52,14 @@ pub(super) fn check(repo: &Repo, run_hook: bool) -> Result<Diagnosis> {
     if run_hook || pre_push::opens_with_gate(&hook) {
         return probe(repo, &hook);
     }
+    let is_update = |step: &Step| step.path.as_deref().is_some_and(pre_push::has_gate);
     Ok(if missing.steps.is_empty() {
         Topic::Gate.warning(
             "the gate is set up, but was not tried, because the hook runs other things too",
             "`git lessons doctor --run-hook` runs the whole hook, and pushes nothing.",
         )
+    } else if missing.steps.iter().all(is_update) {
+        Topic::Gate.warning("the gate is older than this git-lessons", "run `git lessons init`.")
     } else {
         Topic::Gate.problem(
             format!("the gate is not in {}", hook.display()),
@@ -75,12 +76,15 @@ pub(super) fn neighbours(repo: &Repo) -> Result<Vec<Diagnosis>> {
     }
     let mut missing = Steps::new(true);
     hook_managers::install(repo, &mut missing)?;
-    let warnings = missing.warnings.into_iter().chain(hook_managers::bypass(repo));
+    let warnings = missing.warnings.drain(..).chain(hook_managers::bypass(repo));
     let in_ci = "`git lessons init --ci` adds a gate that nothing here can skip.";
     let mut found: Vec<_> = warnings.map(|it| Topic::Gate.warning(it.to_string(), in_ci)).collect();
 
     let hook = repo.hooks_dir()?.join("pre-push");
-    if let Some(step) = missing.steps.first().filter(|_| pre_push::opens_with_gate(&hook)) {
+    // Of any other hook, `check` has told.
+    missing.steps.retain(|_| pre_push::opens_with_gate(&hook));
+    program::add_alias(repo, &mut missing)?;
+    if let Some(step) = missing.steps.first() {
         let message = format!("the hook's set-up is not complete: init would {}", step.action);
         found.push(Topic::Gate.warning(message, "run `git lessons init`."));
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Steps, hook_managers, remote, scaffold, seed};
+use super::{Steps, hook_managers, program, remote, scaffold, seed};
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::ledger::{Ledger, LedgerEdit, LedgerNames};
@@ -38,6 +38,7 @@ pub fn install(repo: &Repo, options: &InitOptions, steps: &mut Steps) -> Result<
             format!("have a push run the trusted checks that it needs, by setting {RUN_SETTING}");
         steps.take(action, None, || repo.set_config(RUN_SETTING, "true"))?;
     }
+    program::add_alias(repo, steps)?;
     if options.hook {
         hook_managers::install(repo, steps)?;
         steps.warnings.extend(hook_managers::bypass(repo));
@@ -48,6 +49,7 @@ pub fn install(repo: &Repo, options: &InitOptions, steps: &mut Steps) -> Result<
 /// Removes what [`install`] wired in. The lessons and their proofs stay.
 pub fn uninstall(repo: &Repo, steps: &mut Steps) -> Result<()> {
     let names = LedgerNames::of(repo);
+    program::remove_alias(repo, steps)?;
     hook_managers::uninstall(repo, steps)?;
     super::semantic::turn_off(repo, steps)?;
     super::journal::turn_off(repo, steps)?;

@@ -9,6 +9,7 @@ pub mod journal;
 mod json;
 pub mod man_page;
 pub mod pre_push;
+pub mod program;
 pub mod remote;
 mod scaffold;
 pub mod seed;

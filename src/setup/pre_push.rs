@@ -9,7 +9,7 @@ use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::Steps;
+use super::{Steps, program};
 use crate::disk::{self, write_file};
 use crate::error::{Code, Context, Result};
 use crate::git::Repo;
@@ -19,6 +19,9 @@ const SCRIPT: &str = include_str!("../../hooks/pre-push");
 pub(super) const SHEBANG: &str = "#!/bin/sh\n";
 const START: &str = "# >>> git lessons";
 const END: &str = "# <<< git lessons <<<\n";
+
+/// The line of the script that stands for the whole search.
+const SEARCH: &str = "lessons_program=$(command -v git-lessons)\n";
 
 const ASIDE: &str = "before-lessons";
 const CALL_ASIDE: &str = r#"earlier=$(CDPATH='' cd -P "$(dirname "$0")" && pwd).before-lessons/pre-push
@@ -151,6 +154,7 @@ impl GatedScript {
 
 pub(super) fn block(repo: &Repo, hook: &Path) -> String {
     let block = SCRIPT.replace("\r\n", "\n").replacen(SHEBANG, "", 1);
+    let block = block.replacen(SEARCH, &program::search(), 1);
     if is_own(repo, hook) {
         return block;
     }
@@ -213,6 +217,11 @@ pub fn opens_with_gate(hook: &Path) -> bool {
     split_shell_script(&script)
         .and_then(|(_, rest)| find_block(rest))
         .is_some_and(|ours| ours.start == 0)
+}
+
+/// Whether `script` has the gate, as any release wrote it.
+pub fn has_gate(script: &Path) -> bool {
+    GatedScript::at(script).is_some()
 }
 
 pub(super) fn find_block(text: &str) -> Option<Range<usize>> {

@@ -124,21 +124,6 @@ fn init_and_the_hook_work_from_a_linked_work_tree() {
 }
 
 #[test]
-fn without_the_binary_the_hook_warns_and_lets_the_push_through() {
-    let repo = with_remote();
-    drift(repo.init());
-
-    let has_no_binary = |folder: &std::path::PathBuf| !folder.join("git-lessons").exists();
-    let path = std::env::join_paths(
-        std::env::split_paths(&std::env::var("PATH").unwrap()).filter(has_no_binary),
-    )
-    .unwrap();
-    push(&repo.with_env("PATH", path.to_str().unwrap()))
-        .succeeds()
-        .says("git-lessons is not on PATH");
-}
-
-#[test]
 fn when_it_cannot_check_the_hook_refuses_and_says_why() {
     let repo = with_remote();
     repo.init().git(["branch", "-qD", "lessons"]);

@@ -51,6 +51,7 @@ mod needs;
 mod network;
 mod obligations;
 mod packs;
+mod project_copy;
 mod promoting;
 mod proving;
 #[cfg(feature = "github")]

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
-use super::part::{HOOK_COMMAND, Hook, HookTimeout, WiringPart};
+use super::part::{Hook, HookTimeout, WiringPart};
+use crate::setup::program::Invocation;
 
 /// Overrides `lessons.agentHooks`.
 pub const MODE_VARIABLE: &str = "GIT_LESSONS_AGENT_HOOKS";
@@ -16,6 +17,8 @@ const TIMEOUT_SECONDS: u32 = 10;
 const STOP_TIMEOUT_SECONDS: u32 = 600;
 const NOT_INSTALLED: &str = "git-lessons is not installed or did not run, so the lessons of this \
                              repository could not be read.";
+const NOT_SET_UP: &str = " If the project has its own copy, run `npx git-lessons init` or \
+                          `.venv/bin/git-lessons init` once in this clone.";
 
 #[derive(
     Clone,
@@ -94,44 +97,61 @@ impl WiredAgent {
     }
 
     /// What `init` puts into which file, from the repository's root.
-    pub(super) fn parts(self, root: &Path) -> Vec<(&'static str, WiringPart)> {
-        let server = |entry| WiringPart::Server { table: "mcpServers", entry, schema: None };
-        let plain = || server(json!({"command": "git-lessons", "args": ["mcp"]}));
+    pub(super) fn parts(self, root: &Path, how: Invocation) -> Vec<(&'static str, WiringPart)> {
+        let server_in = |table, schema| WiringPart::Server {
+            table,
+            entry: self.server_entry(how),
+            direct_entry: self.server_entry(Invocation::Direct),
+            schema,
+        };
+        let server = || server_in("mcpServers", None);
         let hooks = WiringPart::Hooks {
-            hooks: self.hooks(""),
+            hooks: self.hooks(how, ""),
             versioned: matches!(self, Self::Cursor | Self::Copilot),
         };
         match self {
-            Self::Claude => vec![(".claude/settings.json", hooks), (".mcp.json", plain())],
+            Self::Claude => vec![(".claude/settings.json", hooks), (".mcp.json", server())],
             Self::Codex => {
-                vec![(".codex/hooks.json", hooks), (".codex/config.toml", WiringPart::TomlServer)]
+                vec![
+                    (".codex/hooks.json", hooks),
+                    (".codex/config.toml", WiringPart::TomlServer(how)),
+                ]
             }
             Self::Gemini => {
-                vec![(".gemini/settings.json", hooks), (".gemini/settings.json", plain())]
+                vec![(".gemini/settings.json", hooks), (".gemini/settings.json", server())]
             }
             Self::Cursor => {
-                // Cursor does not promise to start a server in the project's folder.
-                let args = ["-C", "${workspaceFolder}", "lessons", "mcp"];
-                let entry = json!({"type": "stdio", "command": "git", "args": args});
-                vec![(".cursor/hooks.json", hooks), (".cursor/mcp.json", server(entry))]
+                vec![(".cursor/hooks.json", hooks), (".cursor/mcp.json", server())]
             }
             Self::Copilot => {
-                let entry = json!({
-                    "type": "stdio", "command": "git-lessons", "args": ["mcp"], "tools": ["*"]
-                });
-                vec![(".github/hooks/git-lessons.json", hooks), (".github/mcp.json", server(entry))]
+                vec![(".github/hooks/git-lessons.json", hooks), (".github/mcp.json", server())]
             }
             Self::Opencode => {
                 let has_comments = root.join("opencode.jsonc").exists();
                 let file = if has_comments { "opencode.jsonc" } else { "opencode.json" };
-                let entry = json!({"type": "local", "command": ["git-lessons", "mcp"]});
                 let schema = Some("https://opencode.ai/config.json");
-                vec![
-                    (file, WiringPart::Server { table: "mcp", entry, schema }),
-                    ("AGENTS.md", WiringPart::Pointer),
-                ]
+                vec![(file, server_in("mcp", schema)), ("AGENTS.md", WiringPart::Pointer)]
             }
-            Self::Other => vec![(".mcp.json", plain()), ("AGENTS.md", WiringPart::Pointer)],
+            Self::Other => vec![(".mcp.json", server()), ("AGENTS.md", WiringPart::Pointer)],
+        }
+    }
+
+    fn server_entry(self, how: Invocation) -> Value {
+        let words = [how.words(), &["mcp"]].concat();
+        let (command, args) = (words[0], &words[1..]);
+        match self {
+            Self::Cursor => {
+                // Cursor does not promise to start a server in the project's folder.
+                let args = ["-C", "${workspaceFolder}", "lessons", "mcp"];
+                json!({"type": "stdio", "command": "git", "args": args})
+            }
+            Self::Copilot => {
+                json!({"type": "stdio", "command": command, "args": args, "tools": ["*"]})
+            }
+            Self::Opencode => json!({"type": "local", "command": words}),
+            Self::Claude | Self::Codex | Self::Gemini | Self::Other => {
+                json!({"command": command, "args": args})
+            }
         }
     }
 
@@ -195,26 +215,33 @@ impl WiredAgent {
         }
     }
 
-    fn hooks(self, flags: &str) -> Vec<Hook> {
+    fn hooks(self, how: Invocation, flags: &str) -> Vec<Hook> {
+        let hook = |&(event, ours, tools): &(&'static str, &str, Option<&str>)| {
+            let [command, direct_command] =
+                [how, Invocation::Direct].map(|how| self.hook_line(how, ours, flags));
+            let seconds = if ours == "stop" { STOP_TIMEOUT_SECONDS } else { TIMEOUT_SECONDS };
+            let (timeout, first_timeout) = (self.timeout(seconds), self.timeout(TIMEOUT_SECONDS));
+            let entry = self.hook_entry(&command, tools, timeout);
+            Hook { event, entry, command, direct_command, timeout, first_timeout }
+        };
+        self.events().iter().map(hook).collect()
+    }
+
+    /// Codex and Gemini CLI tie their trust to the whole line, so it stays the same from release to
+    /// release.
+    fn hook_line(self, how: Invocation, event: &str, flags: &str) -> String {
         // These two only log stderr, which has their line for the person. The others might show
         // the shell's "not found" at every event.
         let quietly =
             if matches!(self, Self::Cursor | Self::Copilot) { "" } else { " 2>/dev/null" };
-        let hook = |&(event, ours, tools): &(&'static str, &str, Option<&str>)| {
-            // Without the binary the line still exits 0, and the session's first one says so.
-            let otherwise = match ours {
-                "session-start" => {
-                    format!("[ \"${MODE_VARIABLE}\" = off ] || echo '{}'", self.not_installed())
-                }
-                _ => "true".to_owned(),
-            };
-            let command = format!("{HOOK_COMMAND} {ours}{flags}{quietly} || {otherwise}");
-            let seconds = if ours == "stop" { STOP_TIMEOUT_SECONDS } else { TIMEOUT_SECONDS };
-            let timeout = self.timeout(seconds);
-            let entry = self.hook_entry(&command, tools, timeout);
-            Hook { event, entry, timeout, first_timeout: self.timeout(TIMEOUT_SECONDS) }
+        // Without the binary the line still exits 0, and the session's first one says so.
+        let otherwise = match event {
+            "session-start" => {
+                format!("[ \"${MODE_VARIABLE}\" = off ] || echo '{}'", self.not_installed(how))
+            }
+            _ => "true".to_owned(),
         };
-        self.events().iter().map(hook).collect()
+        format!("{} hook {event}{flags}{quietly} || {otherwise}", how.words().join(" "))
     }
 
     fn timeout(self, seconds: u32) -> HookTimeout {
@@ -246,14 +273,18 @@ impl WiredAgent {
         entry
     }
 
-    fn not_installed(self) -> Value {
+    fn not_installed(self, how: Invocation) -> Value {
+        let text = match how {
+            Invocation::Direct => NOT_INSTALLED.to_owned(),
+            Invocation::ThroughGit => [NOT_INSTALLED, NOT_SET_UP].concat(),
+        };
         match self {
-            Self::Cursor => json!({"additional_context": NOT_INSTALLED}),
-            Self::Copilot => json!({"additionalContext": NOT_INSTALLED}),
+            Self::Cursor => json!({"additional_context": text}),
+            Self::Copilot => json!({"additionalContext": text}),
             Self::Claude | Self::Codex | Self::Gemini | Self::Opencode | Self::Other => json!({
-                "systemMessage": NOT_INSTALLED,
+                "systemMessage": text,
                 "hookSpecificOutput": {
-                    "hookEventName": "SessionStart", "additionalContext": NOT_INSTALLED
+                    "hookEventName": "SessionStart", "additionalContext": text
                 },
             }),
         }
@@ -262,7 +293,7 @@ impl WiredAgent {
 
 /// The files of a repository that `init` puts hooks into.
 pub fn hook_files() -> Vec<&'static str> {
-    let parts = WiredAgent::iter().flat_map(|agent| agent.parts(Path::new("")));
+    let parts = WiredAgent::iter().flat_map(|agent| agent.parts(Path::new(""), Invocation::Direct));
     parts.filter(|(_, part)| matches!(part, WiringPart::Hooks { .. })).map(|it| it.0).collect()
 }
 
@@ -274,7 +305,7 @@ mod tests {
     fn the_plugin_has_the_hooks_that_init_writes() {
         let plugin: Value =
             serde_json::from_str(include_str!("../../../plugin/hooks/hooks.json")).unwrap();
-        let hooks = WiredAgent::Claude.hooks(" --if-set-up").into_iter();
+        let hooks = WiredAgent::Claude.hooks(Invocation::ThroughGit, " --if-set-up").into_iter();
         let expected = Value::from_iter(hooks.map(|hook| (hook.event, json!([hook.entry]))));
         assert_eq!(plugin["hooks"], expected);
     }

@@ -14,6 +14,7 @@ pub use agent::{MODE_VARIABLE, WiredAgent, hook_files};
 pub use wiring::{claude_misses_hooks, wiring};
 
 use super::Steps;
+use super::program::Invocation;
 use crate::disk;
 use crate::disk::leads_outside;
 use crate::error::{Code, Context, Error, Result};
@@ -92,10 +93,10 @@ fn plan(
     steps: &mut Steps,
     change: impl Fn(&WiringPart, &str, &mut Kept) -> Result<String>,
 ) -> Result<Vec<Rewrite>> {
-    let root = repo.root()?;
+    let (root, how) = (repo.root()?, Invocation::of(repo));
     let mut rewrites: Vec<Rewrite> = Vec::new();
     for agent in agents {
-        for (name, part) in agent.parts(root) {
+        for (name, part) in agent.parts(root, how) {
             if leads_outside(root, name) {
                 steps.warnings.push(Warning::LinksOut(name));
                 continue;

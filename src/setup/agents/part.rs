@@ -2,22 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use toml_edit::{DocumentMut, Item};
 
 use crate::error::{Code, Context, Error, Result};
 use crate::setup::json::newline_of;
 use crate::setup::json::{Json, split};
+use crate::setup::program::Invocation;
 
 const SERVER: &str = "lessons";
-const TOML_SERVER: &str = "[mcp_servers.lessons]\ncommand = \"git-lessons\"\nargs = [\"mcp\"]";
 const POINTER: &str = "Before a task, run `git lessons brief --task \"<what you will do>\"`, or \
                        call the `brief` tool of the `lessons` MCP server: it shows what this team \
                        has already learned the hard way.";
 
-/// What every command of ours in an agent's settings starts with. Codex and Gemini CLI tie their
-/// trust to the whole line, so our lines stay the same from release to release.
-pub const HOOK_COMMAND: &str = "git-lessons hook";
+/// What every command of ours in an agent's settings has in it, with a hyphen or a space.
+const HOOK_COMMAND: &str = "git-lessons hook";
 
 pub enum WiringPart {
     Hooks {
@@ -28,11 +27,13 @@ pub enum WiringPart {
     Server {
         table: &'static str,
         entry: Value,
+        /// The entry for a program on PATH. A server that still has this gets `entry`.
+        direct_entry: Value,
         /// What the agent would write into the file as `$schema`, if it were missing.
         schema: Option<&'static str>,
     },
     /// The MCP server, in Codex's TOML.
-    TomlServer,
+    TomlServer(Invocation),
     /// A line of instructions, for an agent that has no hooks.
     Pointer,
 }
@@ -40,6 +41,9 @@ pub enum WiringPart {
 pub struct Hook {
     pub event: &'static str,
     pub entry: Value,
+    pub command: String,
+    /// The line for a program on PATH. A hook that still has this gets `command`.
+    pub direct_command: String,
     pub timeout: HookTimeout,
     /// What the first release wrote. A hook that still has this gets the present one.
     pub first_timeout: HookTimeout,
@@ -55,7 +59,7 @@ impl WiringPart {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Hooks { .. } => "hooks",
-            Self::Server { .. } | Self::TomlServer => "MCP server",
+            Self::Server { .. } | Self::TomlServer(_) => "MCP server",
             Self::Pointer => "instructions",
         }
     }
@@ -64,12 +68,17 @@ impl WiringPart {
     pub fn added_to(&self, text: &str, kept: &mut Kept) -> Result<String> {
         match self {
             Self::Hooks { hooks, versioned } => add_hooks(text, hooks, *versioned, kept),
-            Self::Server { table, entry, schema } => {
+            Self::Server { table, entry, direct_entry, schema } => {
                 let (mut json, pointer) = (open(text, kept)?, format!("/{table}/{SERVER}"));
                 if let Some(schema) = schema.filter(|_| text.trim().is_empty()) {
                     json.add("/$schema", schema.into())?;
                 }
                 match json.get(&pointer) {
+                    Some(server) if server == direct_entry && server != entry => {
+                        for (key, value) in entry.as_object().into_iter().flatten() {
+                            json.replace(&format!("{pointer}/{key}"), value)?;
+                        }
+                    }
                     Some(server) if runs_us(&server.to_string()) => {}
                     Some(_) => return Err(name_taken()),
                     None => {
@@ -79,7 +88,7 @@ impl WiringPart {
                 }
                 Ok(json.into_text())
             }
-            Self::TomlServer => add_toml_server(text),
+            Self::TomlServer(invocation) => add_toml_server(text, *invocation),
             Self::Pointer if text.contains("git lessons brief") => Ok(text.to_owned()),
             Self::Pointer => Ok(with_paragraph(text, POINTER)),
         }
@@ -101,7 +110,7 @@ impl WiringPart {
                 let is_ours = json.get(&pointer).is_some_and(|it| runs_us(&it.to_string()));
                 remove_all(json, is_ours.then_some(pointer).as_slice(), schema.is_some(), kept)
             }
-            Self::TomlServer => remove_toml_server(text),
+            Self::TomlServer(_) => remove_toml_server(text),
             Self::Pointer => Ok(without_paragraph(text, POINTER)),
         }
     }
@@ -142,12 +151,18 @@ fn add_hooks(text: &str, hooks: &[Hook], versioned: bool, kept: &mut Kept) -> Re
         keep_empty(&json, &pointer, kept);
         json.push(&pointer, hook.entry.clone())?;
     }
-    for hook in hooks.iter().filter(|hook| hook.timeout != hook.first_timeout) {
+    for hook in hooks {
+        let updates = [
+            (hook.timeout.0, json!(hook.first_timeout.1), json!(hook.timeout.1)),
+            ("command", json!(hook.direct_command), json!(hook.command)),
+            ("bash", json!(hook.direct_command), json!(hook.command)),
+        ];
         for handler in ours.iter().filter(|our| event_of(our) == hook.event) {
-            let pointer = format!("{handler}/{}", hook.timeout.0);
-            if json.get(&pointer).is_some_and(|timeout| *timeout == hook.first_timeout.1) {
-                json.remove(&pointer)?;
-                json.add(&pointer, hook.timeout.1.into())?;
+            for (key, old, new) in updates.iter().filter(|(_, old, new)| old != new) {
+                let pointer = format!("{handler}/{key}");
+                if json.get(&pointer) == Some(old) {
+                    json.replace(&pointer, new)?;
+                }
             }
         }
     }
@@ -231,22 +246,34 @@ fn toml_server(settings: &DocumentMut) -> Option<&Item> {
     settings.get("mcp_servers")?.get(SERVER)
 }
 
-fn add_toml_server(text: &str) -> Result<String> {
-    let mut settings = parse_toml(text)?;
+fn toml_table(invocation: Invocation) -> &'static str {
+    match invocation {
+        Invocation::Direct => "[mcp_servers.lessons]\ncommand = \"git-lessons\"\nargs = [\"mcp\"]",
+        Invocation::ThroughGit => {
+            "[mcp_servers.lessons]\ncommand = \"git\"\nargs = [\"lessons\", \"mcp\"]"
+        }
+    }
+}
+
+fn add_toml_server(text: &str, invocation: Invocation) -> Result<String> {
+    let (mut settings, table) = (parse_toml(text)?, toml_table(invocation));
     match toml_server(&settings) {
-        Some(server) if runs_us(&server.to_string()) => return Ok(text.to_owned()),
+        Some(server) if runs_us(&server.to_string()) => {
+            let in_file = |table: &str| table.replace('\n', newline_of(text));
+            return Ok(text.replace(&in_file(toml_table(Invocation::Direct)), &in_file(table)));
+        }
         Some(_) => return Err(name_taken()),
         None => {}
     }
     // toml_edit changes line endings, so it writes only where a table cannot be appended.
-    let appended = with_paragraph(text, TOML_SERVER);
+    let appended = with_paragraph(text, table);
     if parse_toml(&appended).is_ok() {
         return Ok(appended);
     }
     let servers = settings.get_mut("mcp_servers").and_then(Item::as_table_like_mut);
     let servers =
         servers.ok_or_else(|| Error::new(Code::InvalidInput, "`mcp_servers` is not a table"))?;
-    let server = toml_server(&parse_toml(TOML_SERVER)?).cloned().unwrap_or_default();
+    let server = toml_server(&parse_toml(table)?).cloned().unwrap_or_default();
     servers.insert(SERVER, server.into_value().map(Item::Value).unwrap_or_default());
     Ok(settings.to_string())
 }
@@ -258,7 +285,8 @@ fn remove_toml_server(text: &str) -> Result<String> {
     };
     // Keys that someone added to our table would otherwise fall to the table above it.
     let is_as_written = server.as_table().is_some_and(|keys| keys.len() == 2);
-    let cut = without_paragraph(text, TOML_SERVER);
+    let tables = [Invocation::Direct, Invocation::ThroughGit].map(toml_table);
+    let cut = tables.iter().fold(text.to_owned(), |text, table| without_paragraph(&text, table));
     if is_as_written && cut != text {
         return Ok(cut);
     }

@@ -10,6 +10,7 @@ use super::part::{Kept, WiringPart, event_of, our_hooks};
 use super::{WiredAgent, read_settings};
 use crate::git::Repo;
 use crate::setup::json::Json;
+use crate::setup::program::Invocation;
 
 const PLUGIN: &str = "the git-lessons plugin";
 const CLAUDE_SETTINGS: &str = ".claude/settings.json";
@@ -37,7 +38,7 @@ pub fn wiring(repo: &Repo) -> Vec<Wiring> {
     let home = std::env::home_dir();
     let in_use = WiredAgent::in_use(root, home.as_deref());
     WiredAgent::iter()
-        .map(|agent| Wiring::of(agent, root, home.as_deref()))
+        .map(|agent| Wiring::of(agent, root, Invocation::of(repo), home.as_deref()))
         .filter(|wiring| in_use.contains(&wiring.agent) || !wiring.hooks.is_empty())
         .collect()
 }
@@ -52,16 +53,17 @@ pub(super) fn has_team_plugin(root: &Path) -> bool {
 pub fn claude_misses_hooks(repo: &Repo, folder: &Path) -> bool {
     let Ok(root) = repo.root() else { return false };
     let has_hooks = |json: Json| !our_hooks(&json).is_empty();
-    let wiring = Wiring::of(WiredAgent::Claude, root, std::env::home_dir().as_deref());
+    let home = std::env::home_dir();
+    let wiring = Wiring::of(WiredAgent::Claude, root, Invocation::of(repo), home.as_deref());
     wiring.hooks == [CLAUDE_SETTINGS]
         && !settings(&folder.join(CLAUDE_SETTINGS)).is_some_and(has_hooks)
 }
 
 impl Wiring {
-    fn of(agent: WiredAgent, root: &Path, home: Option<&Path>) -> Self {
+    fn of(agent: WiredAgent, root: &Path, how: Invocation, home: Option<&Path>) -> Self {
         let (hooks, missing, outdated, unreadable) = Default::default();
         let mut wiring = Self { agent, hooks, missing, outdated, unreadable };
-        let parts = agent.parts(root);
+        let parts = agent.parts(root, how);
         let own = parts.iter().find(|(_, part)| matches!(part, WiringPart::Hooks { .. }));
         let mut plugin = None;
         for name in own.iter().map(|(name, _)| name).chain(agent.other_hook_files()) {

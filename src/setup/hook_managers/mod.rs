@@ -111,6 +111,7 @@ fn add_gate(repo: &Repo, script: &Path, action: &str, steps: &mut Steps) -> Resu
     if new == old {
         return Ok(());
     }
+    let action = if pre_push::has_gate(script) { "update the gate's script" } else { action };
     steps.take(action, Some(script), || write_file(script, &new))
 }
 
