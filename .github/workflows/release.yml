@@ -1,4 +1,5 @@
-# A tag `v<version>` becomes a release with the archives and checksums that action/install.sh takes.
+# A tag `v<version>` becomes a release with each platform's wheel and npm package, and the archives
+# and checksums that action/install.sh takes. Nothing is sent to PyPI or npm.
 name: Release
 
 on:
@@ -27,16 +28,25 @@ jobs:
     timeout-minutes: 90
     env:
       TARGET: ${{ matrix.target }}
+      RUSTUP_TOOLCHAIN: stable
     steps:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - name: Check that the tag is the crate's version
         run: grep -q "^version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
-      - name: Build
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - name: Build the wheel and the npm packages
         run: |
           rustup toolchain install stable --profile minimal --target "$TARGET" --no-self-update
-          cargo +stable build --release --locked --target "$TARGET"
+          python -m pip install maturin==1.17.1
+          python packaging/build.py --target "$TARGET" --out .
+      - name: Try the wheel
+        run: |
+          python -m pip install --no-index ./*.whl
+          git-lessons --version
       - name: Pack
         run: |
           name=git-lessons
@@ -52,7 +62,10 @@ jobs:
       - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
-          path: git-lessons-*.tar.gz
+          path: |
+            *.tar.gz
+            *.tgz
+            *.whl
           if-no-files-found: error
 
   publish:
@@ -65,11 +78,16 @@ jobs:
       GH_TOKEN: ${{ github.token }}
       GH_REPO: ${{ github.repository }}
     steps:
-      - name: Collect the archives
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - name: Collect the files
         run: |
           gh run download "$GITHUB_RUN_ID" --dir artifacts
-          mv artifacts/*/*.tar.gz .
+          for platform in artifacts/*; do mv "$platform"/* .; done
+      - name: Pack the main npm package again, for all the platforms
+        run: packaging/build.py --launcher-only --out .
       - name: Checksum
-        run: sha256sum git-lessons-*.tar.gz >SHA256SUMS
+        run: sha256sum git?lessons-* >SHA256SUMS
       - name: Publish
-        run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes SHA256SUMS git-lessons-*.tar.gz
+        run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes SHA256SUMS git?lessons-*
