@@ -159,7 +159,9 @@ fn agents_hooks_and_server_reach_the_projects_copy_from_a_linked_work_tree() {
 #[test]
 fn init_moves_agents_to_a_copy_that_the_project_gains_and_never_back() {
     let (earlier, fresh) = (project(), project());
-    let wiring = |repo: &Sandbox| repo.commit_all("Wire").git(["rev-parse", "HEAD^{tree}"]);
+    let wiring = |repo: &Sandbox| {
+        repo.commit_all("Wire").git(["grep", "-h", ""]).replace(char::is_whitespace, "")
+    };
     init(&earlier, &[ALL_AGENTS]).succeeds();
     earlier.link_binary(IN_VENV).run(BINARY, ["doctor"]).says("settings.json are older");
 
