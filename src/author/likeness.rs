@@ -1,6 +1,7 @@
 //! Whether two lessons say much the same, cheaply enough to ask it of every lesson.
 
 use std::cmp::Ordering;
+use std::sync::OnceLock;
 
 use crate::lesson::Lesson;
 
@@ -16,8 +17,13 @@ pub struct ComparedText {
     advice: Option<LetterPairs>,
 }
 
-/// A text's neighbouring letters, sorted, without regard to case or spaces.
-struct LetterPairs(Vec<u64>);
+/// A text's neighbouring letters, without regard to case or spaces.
+struct LetterPairs {
+    pairs: Vec<u64>,
+    /// A bit for each pair, by which most texts are told apart without sorting either.
+    sieve: [u64; 64],
+    sorted: OnceLock<Vec<u64>>,
+}
 
 impl ComparedText {
     pub fn of(lesson: &Lesson) -> Self {
@@ -28,8 +34,8 @@ impl ComparedText {
 
     pub fn is_like(&self, other: &Self) -> bool {
         let advice = self.advice.as_ref().zip(other.advice.as_ref());
-        self.title.share(&other.title) >= ALIKE_TITLES
-            || advice.is_some_and(|(one, other)| one.share(other) >= ALIKE_ADVICE)
+        self.title.shares(&other.title, ALIKE_TITLES)
+            || advice.is_some_and(|(one, other)| one.shares(other, ALIKE_ADVICE))
     }
 }
 
@@ -38,22 +44,49 @@ impl LetterPairs {
         let text = text.to_lowercase();
         let mut letters = Vec::with_capacity(text.len());
         letters.extend(text.chars().filter(|c| !c.is_whitespace()).map(u64::from));
-        let mut pairs: Vec<_> = letters.windows(2).map(|pair| pair[0] << 32 | pair[1]).collect();
-        pairs.sort_unstable();
-        Self(pairs)
+        let pairs: Vec<u64> = letters.windows(2).map(|pair| pair[0] << 32 | pair[1]).collect();
+        let mut sieve = [0; 64];
+        for (word, bit) in pairs.iter().copied().map(place_in_sieve) {
+            sieve[word] |= bit;
+        }
+        Self { pairs, sieve, sorted: OnceLock::new() }
+    }
+
+    fn shares(&self, other: &Self, least: f64) -> bool {
+        let places = other.pairs.iter().copied().map(place_in_sieve);
+        let at_most = places.filter(|(word, bit)| self.sieve[*word] & bit != 0).count();
+        self.coefficient(other, at_most) >= least && self.share(other) >= least
     }
 
     /// The Sørensen–Dice coefficient.
     fn share(&self, other: &Self) -> f64 {
+        let (ours, theirs) = (self.sorted(), other.sorted());
         let (mut here, mut there, mut shared) = (0, 0, 0);
-        while let (Some(a), Some(b)) = (self.0.get(here), other.0.get(there)) {
+        while let (Some(a), Some(b)) = (ours.get(here), theirs.get(there)) {
             let order = a.cmp(b);
             here += usize::from(order != Ordering::Greater);
             there += usize::from(order != Ordering::Less);
             shared += usize::from(order == Ordering::Equal);
         }
-        (2 * shared) as f64 / (self.0.len() + other.0.len()).max(1) as f64
+        self.coefficient(other, shared)
     }
+
+    fn coefficient(&self, other: &Self, shared: usize) -> f64 {
+        (2 * shared) as f64 / (self.pairs.len() + other.pairs.len()).max(1) as f64
+    }
+
+    fn sorted(&self) -> &[u64] {
+        self.sorted.get_or_init(|| {
+            let mut sorted = self.pairs.clone();
+            sorted.sort_unstable();
+            sorted
+        })
+    }
+}
+
+/// The last six bits of one letter choose a word, and those of the other a bit of it.
+fn place_in_sieve(pair: u64) -> (usize, u64) {
+    ((pair >> 32) as usize % 64, 1 << (pair % 64))
 }
 
 #[cfg(test)]
@@ -69,6 +102,7 @@ mod tests {
         fn the_share_is_the_dice_coefficient(one in "[ab]{2}[abc ]{0,20}", other in "[ab]{2}[abc ]{0,20}") {
             let share = LetterPairs::of(&one).share(&LetterPairs::of(&other));
             prop_assert!((share - strsim::sorensen_dice(&one, &other)).abs() < 1e-9);
+            prop_assert!(LetterPairs::of(&one).shares(&LetterPairs::of(&other), share));
         }
     }
 
