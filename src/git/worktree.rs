@@ -16,8 +16,10 @@ use super::tree::folders_above;
 use super::{Entry, ListedPath, Mode, Oid, Repo};
 use crate::error::{Code, Context, Error, Result};
 
-/// Matching each path against more folders than this costs more than walking them all.
-const MOST_PATHSPECS: usize = 32;
+/// A walk matches each path against each of its folders, so many folders take several walks.
+const FOLDERS_IN_A_WALK: usize = 32;
+/// Each walk starts by going through the index, so more cost as much as one walk of everything.
+const MOST_WALKS: usize = 32;
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
 pub(super) struct WorkTree<'r> {
@@ -67,7 +69,12 @@ impl<'r> WorkTree<'r> {
             self.index.entry_by_path((*root).into()).is_none()
                 && self.root.join(root).symlink_metadata().is_ok()
         });
-        candidates.extend(self.untracked(&roots)?);
+        if roots.len() > FOLDERS_IN_A_WALK * MOST_WALKS {
+            roots = vec![""];
+        }
+        for roots in roots.chunks(FOLDERS_IN_A_WALK) {
+            candidates.extend(self.untracked(roots)?);
+        }
         candidates.sort_by(|a, b| a.path.cmp(&b.path));
         candidates.dedup_by(|a, b| a.path == b.path);
         Ok(candidates)
@@ -90,13 +97,9 @@ impl<'r> WorkTree<'r> {
         use gix::dir::entry::{Kind, Status};
         use gix::dir::walk::{EmissionMode, delegate::Collect};
 
-        if roots.is_empty() {
-            return Ok(Vec::new());
-        }
-        let everywhere = roots.contains(&"") || roots.len() > MOST_PATHSPECS;
         let pathspecs = roots
             .iter()
-            .filter(|_| !everywhere)
+            .filter(|root| !root.is_empty())
             .map(|root| BString::from(format!(":(top,literal){root}")));
         let options = self
             .repo

@@ -199,7 +199,7 @@ impl Wildcard {
 }
 
 fn is_wild(text: &str) -> bool {
-    text.contains(['*', '?'])
+    text.contains('*') || text.contains('?')
 }
 
 /// Whether the pattern matches at any depth.
