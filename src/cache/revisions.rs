@@ -18,6 +18,9 @@ const PART: CachePart = CachePart {
     schema: "CREATE TABLE commits (id BLOB PRIMARY KEY, lessons TEXT NOT NULL) WITHOUT ROWID;",
 };
 
+/// A pack holds a tree as a change to a newer or an older one. Going back a few commits and then
+/// forwards finds that other tree in gix's small cache, either way.
+const COMPARED_AT_ONCE: usize = 16;
 /// So that a command that is stopped leaves most of its work for the next.
 const COMMITS_SAVED_AT_ONCE: usize = 1024;
 
@@ -40,23 +43,27 @@ pub fn revisions_of(
     })?;
 
     let mut unsaved = Vec::new();
-    for commit in ledger.commits()? {
-        let commit = commit?;
-        let known = has_changed_it.get(commit.as_bytes());
-        if known == Some(&false) {
-            continue;
-        }
-        let mut revision = ledger.revision(repo.commit(commit)?)?;
-        if known.is_none() {
-            let lessons = revision.changes.iter().filter_map(|change| id_at(&change.path));
-            unsaved.push((commit, lessons.fold(" ".to_owned(), |all, id| all + &id.key() + " ")));
-        }
-        if unsaved.len() == COMMITS_SAVED_AT_ONCE {
-            save(&open()?, &std::mem::take(&mut unsaved));
-        }
-        revision.changes.retain(|change| id_at(&change.path).as_ref() == Some(id));
-        if !revision.changes.is_empty() && visit(revision)?.is_break() {
+    let is_ruled_out = |commit: &Oid| has_changed_it.get(commit.as_bytes()) == Some(&false);
+    let mut commits = ledger.commits()?.filter(|commit| !commit.as_ref().is_ok_and(is_ruled_out));
+    'walk: loop {
+        let batch: Vec<Oid> = commits.by_ref().take(COMPARED_AT_ONCE).collect::<Result<_>>()?;
+        if batch.is_empty() {
             break;
+        }
+        let oldest_first = batch.iter().rev().map(|commit| ledger.revision(repo.commit(*commit)?));
+        for mut revision in oldest_first.collect::<Result<Vec<_>>>()?.into_iter().rev() {
+            if !has_changed_it.contains_key(revision.commit.id.as_bytes()) {
+                let lessons = revision.changes.iter().filter_map(|change| id_at(&change.path));
+                let keys = lessons.fold(" ".to_owned(), |all, id| all + &id.key() + " ");
+                unsaved.push((revision.commit.id, keys));
+            }
+            revision.changes.retain(|change| id_at(&change.path).as_ref() == Some(id));
+            if !revision.changes.is_empty() && visit(revision)?.is_break() {
+                break 'walk;
+            }
+        }
+        if unsaved.len() >= COMMITS_SAVED_AT_ONCE {
+            save(&open()?, &std::mem::take(&mut unsaved));
         }
     }
     if !unsaved.is_empty() {
