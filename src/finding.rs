@@ -139,6 +139,11 @@ impl Finding {
         self.is_hit() || matches!(self.kind, Together | Unacknowledged | Unchecked)
     }
 
+    /// Whether it says that a lesson may stop less than it did.
+    pub fn is_weakening(&self) -> bool {
+        matches!(self.kind, FindingKind::Weakened | FindingKind::NotSeenToFail)
+    }
+
     /// The excerpt's lines after `-`, then the replacement's after `+`.
     pub fn diff(&self) -> Option<String> {
         let sides = [('-', &self.excerpt), ('+', &self.replacement)];

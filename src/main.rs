@@ -29,6 +29,7 @@ mod path_kind;
 mod proof;
 mod repair;
 mod report;
+mod review;
 mod search;
 mod secrets;
 mod setup;

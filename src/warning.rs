@@ -103,6 +103,12 @@ pub enum Warning {
     #[error("{id}, from {origin}, has {hazard}; with it in the ledger, no lesson can be published")]
     WouldBeUnpublishable { id: LessonId, origin: String, hazard: Hazard },
 
+    // Reviewing
+    #[error("{head} adds no commit to {base}; to review its last commit, add --base {head}~")]
+    NothingToReview { head: String, base: String },
+    #[error("{}", with_hint(.0, &.0.hint))]
+    NoAdvice(Error),
+
     // Evaluating
     #[error("left out {}, whose lessons this ledger does not have with a guard",
         count(*.0, "starter case"))]

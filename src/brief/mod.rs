@@ -19,7 +19,7 @@ mod touched;
 pub mod witness;
 mod wording;
 
-pub use anchor::by_error;
+pub use anchor::{Anchor, Bearing, PathReach, by_error};
 pub use briefing::Briefing;
 pub use evidence::ScoreExplanation;
 pub use index::LessonIndex;
@@ -30,7 +30,7 @@ pub use nearness::bearing_on;
 pub use request::BriefRequest;
 pub use search::{SearchResults, search};
 pub use thresholds::Tier;
-pub use touched::TouchedFile;
+pub use touched::{TouchedFile, TouchedLines};
 
 use crate::error::Result;
 use crate::git::Repo;

@@ -71,7 +71,7 @@ fn report(job: &Job, ui: &mut Ui) -> Result<Outcome> {
     let wants_comment = action::switch("comment")?;
     let verdict = EventVerdict { checks_broke: action::switch("checks-broke")?, ..job.conclude()? };
     ui.warn_all(&verdict.warnings);
-    ui.show_verbatim(&ForgeFormat::Github.render(&verdict.findings))?;
+    ui.show_verbatim(&ForgeFormat::Github.render(&verdict.review.findings))?;
     job.write_results(&verdict)?;
 
     // Neither of these has a say in whether the change may pass.
@@ -108,8 +108,8 @@ impl Report for Ran {
 
 impl Report for Reported {
     fn render(&self, out: &mut Text) {
-        out.line(format_args!("git-lessons: {}.", self.verdict.headline()));
-        for finding in self.verdict.findings.iter().filter(|finding| finding.blocking) {
+        out.line(format_args!("git-lessons: {}.", self.verdict.page().headline()));
+        for finding in self.verdict.review.blocking() {
             out.line("");
             findings::block(out, finding);
         }

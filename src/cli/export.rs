@@ -10,7 +10,7 @@ use crate::git::Repo;
 use crate::ledger::Ledger;
 use crate::text::count;
 
-/// Write the lessons as a folder, as JSON, as an agent's instruction files, or as ast-grep rules
+/// Write the lessons as a folder, JSON, an agent's instruction files or ast-grep rules
 ///
 /// `import` reads a folder or JSON back whole. Proofs and trust are not exported.
 #[derive(clap::Args)]

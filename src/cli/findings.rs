@@ -50,9 +50,14 @@ pub fn block(out: &mut Text, finding: &Finding) {
 /// The offending lines, and what the fix made of such lines.
 fn diff(out: &mut Text, finding: &Finding, indent: usize) {
     for line in finding.diff().iter().flat_map(|diff| diff.lines()) {
-        let style = if line.starts_with('-') { BAD } else { GOOD };
-        out.put(style, format_args!("{:indent$}{line}", "")).line("");
+        diff_line(out, line, indent);
     }
+}
+
+/// A line that starts with `-` or `+`.
+pub fn diff_line(out: &mut Text, line: &str, indent: usize) {
+    let style = if line.starts_with('-') { BAD } else { GOOD };
+    out.put(style, format_args!("{:indent$}{line}", "")).line("");
 }
 
 /// Why `what` ("this push") is refused.
@@ -102,13 +107,10 @@ pub fn guards_remarks(out: &mut Text, verdict: &Verdict) {
 
 /// Everything else that does not block, kept to a line.
 pub fn warning_line(verdict: &Verdict) -> Option<String> {
-    let weakens =
-        |it: &Finding| matches!(it.kind, FindingKind::Weakened | FindingKind::NotSeenToFail);
     let warnings = || {
-        verdict
-            .findings
-            .iter()
-            .filter(|finding| !finding.blocking && !weakens(finding) && !finding.is_of_guard())
+        verdict.findings.iter().filter(|finding| {
+            !finding.blocking && !finding.is_weakening() && !finding.is_of_guard()
+        })
     };
     let named: Vec<String> = warnings()
         .filter_map(|finding| Some(format!("{} ({})", finding.lesson.as_ref()?, finding.kind)))
@@ -118,7 +120,7 @@ pub fn warning_line(verdict: &Verdict) -> Option<String> {
         .map(|finding| format!("{} ({})", finding.place(), finding.kind))
         .collect();
     let parts = [("not proven", named, "drift"), ("amiss in the docs", docs, "scan")];
-    let weakened = verdict.findings.iter().filter(|finding| weakens(finding));
+    let weakened = verdict.findings.iter().filter(|finding| finding.is_weakening());
     let weakened =
         weakened.filter_map(|it| Some(format!("{} ({})", it.lesson.as_ref()?, it.message)));
     let weakened: Vec<String> = weakened.collect();

@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use clap::Command;
 
-const EVERY_DAY: [&str; 7] = ["init", "record", "list", "show", "brief", "reverify", "sync"];
+const EVERY_DAY: [&str; 8] =
+    ["init", "record", "list", "show", "brief", "review", "reverify", "sync"];
 
 /// Each job, and the command that opens it in the order in which they are declared.
 const JOBS: [(&str, &str); 8] = [

@@ -46,6 +46,7 @@ mod record;
 mod report;
 mod retire;
 mod reverify;
+mod review;
 mod run;
 mod scan;
 mod search;
@@ -115,6 +116,7 @@ enum Command {
     Drift(drift::Args),
     // Guard
     Gate(gate::Args),
+    Review(review::Args),
     Scan(scan::Args),
     Backtest(backtest::Args),
     Lint(lint::Args),
@@ -186,6 +188,7 @@ fn dispatch(command: Option<Command>, ui: &mut Ui) -> Result<Outcome> {
         Command::Drift(args) => drift::run(args, &repo()?, ui),
         // Guard
         Command::Gate(args) => gate::run(args, &repo()?, ui),
+        Command::Review(args) => review::run(args, &repo()?, ui),
         Command::Backtest(args) => backtest::run(args, &repo()?, ui),
         Command::Scan(args) => scan::run(args, &repo()?, ui),
         Command::Lint(args) => lint::run(args, &repo()?, ui),

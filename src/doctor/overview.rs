@@ -121,7 +121,7 @@ fn proving(found: &[Assessment]) -> Option<NextStep> {
 
 fn recording(repo: &Repo, lessons: &[Lesson]) -> Result<Option<NextStep>> {
     Ok(if let Some(fix) = unrecorded_fix(repo, lessons)? {
-        let why = format!("The last commit looks like a fix: {}", clip(fix.subject(), 60));
+        let why = format!("The last commit, \"{}\", looks like a fix.", clip(fix.subject(), 60));
         step(why, "record --from-commit HEAD")
     } else if lessons.iter().all(Lesson::is_seed) {
         step("Write down a mistake that the team must not repeat.", "record")

@@ -31,6 +31,9 @@ pub struct Verdict {
     pub acknowledged: Vec<Finding>,
     /// The lessons whose code the change touches, proven or not.
     pub touched: Vec<LessonId>,
+    /// How each of those stands on the head.
+    #[serde(skip)]
+    pub governing: Vec<Assessment>,
     /// The checks that were run on the head.
     pub runs: Vec<Attempt>,
     /// What the user should know of the lessons that were run.
@@ -234,6 +237,7 @@ impl Rules<'_> {
                 continue;
             }
             verdict.touched.push(lesson.id.clone());
+            verdict.governing.push(found.clone());
             let facts = assessor.facts(&found, &bases)?;
             verdict.findings.extend(finding(&found, &bases, facts));
             verdict.findings.extend(doubt(&found, &bases));

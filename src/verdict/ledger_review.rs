@@ -2,26 +2,34 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::Serialize;
+
 use super::weakening::{listed, not_in, weakenings};
 use crate::cache::Catalog;
 use crate::error::Result;
 use crate::ledger::{Ledger, SETTINGS_FILE, name_at};
-use crate::lesson::{Check, KEYS, Lesson};
+use crate::lesson::{Check, KEYS, Lesson, LessonId};
 
 /// The settings that no gate reads.
 const HARMLESS_SETTINGS: [&str; 2] = ["tags", "interests"];
 
-#[derive(Default)]
-pub struct Review {
+#[derive(Default, Serialize)]
+pub struct LedgerReview {
     /// Whatever lets through a change that used to be stopped.
     pub weakened: Vec<Remark>,
     /// The commands that CI and teammates will be asked to run.
-    pub commands: Vec<(String, Check)>,
+    pub commands: Vec<NewCommand>,
     pub others: Vec<Remark>,
 }
 
+#[derive(Serialize)]
+pub struct NewCommand {
+    pub lesson: LessonId,
+    pub check: Check,
+}
+
 /// `<subject> <title>: <what> <values>`
-#[derive(Debug)]
+#[derive(Debug, Serialize)]
 pub struct Remark {
     /// A lesson's id, or a file's path.
     pub subject: String,
@@ -30,7 +38,7 @@ pub struct Remark {
     pub values: Vec<String>,
 }
 
-impl Review {
+impl LedgerReview {
     pub fn between(before: Option<&Ledger>, after: &Ledger) -> Result<Self> {
         let old = before.map(lessons_by_key).transpose()?.unwrap_or_default();
         let new = lessons_by_key(after)?;
@@ -62,7 +70,7 @@ impl Review {
         if let Some(check) = new.and_then(live_check)
             && old.and_then(live_check) != Some(check)
         {
-            self.commands.push((lesson.id.to_string(), check.clone()));
+            self.commands.push(NewCommand { lesson: lesson.id.clone(), check: check.clone() });
         }
         match (old, new) {
             (Some(old), Some(new)) => {

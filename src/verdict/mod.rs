@@ -27,6 +27,7 @@ pub mod weakening;
 pub use assessor::assess;
 pub use change::CodeChange;
 pub use checking::{Checking, Occasion, Supervisor, hook_budget, seek_consent};
+pub use content::with_content;
 pub use finish::{FinishVerdict, WorkStart};
 pub use gate::{Remedy, Verdict};
 pub use push::{Push, RefUpdate};

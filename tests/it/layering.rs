@@ -8,7 +8,7 @@ use regex::Regex;
 /// From the bottom up. A module uses only those before it.
 const LAYERS: &str = "fuzz error estimate text disk http path_kind markdown git fingerprint \
     secrets lesson finding warning ledger cache search syntax proof guard verdict author brief \
-    sync journal learn export setup repair import report doctor forge agents cli main";
+    sync journal learn export setup repair review import report doctor forge agents cli main";
 
 /// Each source file's top-level module, its path, and its text without comments.
 fn sources() -> Vec<(String, String, String)> {

@@ -65,6 +65,7 @@ mod repeats;
 mod report;
 mod repositories;
 mod review;
+mod reviewer;
 #[cfg(feature = "symbols")]
 mod runners;
 mod sandbox;

@@ -84,6 +84,22 @@ fn a_reason_deep_in_the_pull_request_is_found_and_shown_but_not_one_from_before_
 }
 
 #[test]
+fn the_comment_is_the_review_and_the_summary_folds_what_that_leaves_out() {
+    let team = Team::new();
+    crate::forbid::record(&team.dev, "forbid: {regex: eval}");
+    team.sync();
+    team.dev.switch("feature").commit("app/new.py", "eval\n".repeat(30));
+
+    let job = team.pull_request("feature", "main").run();
+
+    job.log.exits(1);
+    job.sums_up("<summary>22 more</summary>").sums_up("`app/new.py:30`");
+    let review = team.dev.lessons(["review", "--base", "main", "--format", "markdown"]).stdout;
+    assert_eq!(team.hub.comments(), [format!("<!-- git-lessons -->\n{}", review.trim_end())]);
+    assert!(review.contains("And 22 more"), "{review}");
+}
+
+#[test]
 fn the_comment_says_what_blocks_and_what_to_do() {
     let team = Team::new();
 

@@ -1,54 +1,27 @@
 //! Judging what an event is about: a change to the code, a change to the ledger, or a whole tree.
 
-use std::collections::HashSet;
-
 use serde::Serialize;
 
 use super::Job;
 use super::event::Trigger;
 use super::fetch::Span;
-use crate::author::lint::lint;
 use crate::error::Result;
-use crate::finding::{Finding, FindingKind, any_blocks};
+use crate::forge::github::page::ReviewPage;
 use crate::forge::placed;
-use crate::git::Oid;
-use crate::ledger::{Ledger, LedgerNames, SETTINGS_FILE};
-use crate::lesson::{Lesson, LessonId};
+use crate::ledger::LedgerNames;
 use crate::proof::Attempt;
-use crate::verdict::ledger_review::Review;
-use crate::verdict::{Checking, CodeChange, Subject, Verdict};
+use crate::review::{Review, ReviewScope};
+use crate::verdict::{Checking, CodeChange, Subject};
 use crate::warning::Warning;
 
 #[derive(Serialize)]
 pub struct EventVerdict {
-    pub scope: EventScope,
-    pub findings: Vec<Finding>,
-    /// The obligations that the change's commits gave a reason for.
-    pub acknowledged: Vec<Finding>,
-    /// The lessons whose code the change touches.
-    pub governing: Vec<Governing>,
+    #[serde(flatten)]
+    pub review: Review,
     /// Set if checks were to run and some gave no result, so that no proof can be relied on.
     pub checks_broke: bool,
     #[serde(skip)]
-    pub review: Review,
-    #[serde(skip)]
     pub warnings: Vec<Warning>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum EventScope {
-    Code,
-    Ledger,
-    WholeTree,
-    Nothing,
-}
-
-#[derive(Serialize)]
-pub struct Governing {
-    pub id: LessonId,
-    pub title: String,
-    pub fix: Option<String>,
 }
 
 /// The output `result`.
@@ -68,33 +41,20 @@ enum EventSubject {
 }
 
 impl EventVerdict {
-    fn of(scope: EventScope, findings: Vec<Finding>) -> Self {
-        Self {
-            scope,
-            findings,
-            acknowledged: Vec::new(),
-            governing: Vec::new(),
-            checks_broke: false,
-            review: Review::default(),
-            warnings: Vec::new(),
-        }
+    fn of(review: Review, warnings: Vec<Warning>) -> Self {
+        Self { review, checks_broke: false, warnings }
     }
 
     pub fn result(&self) -> Conclusion {
-        match (self.checks_broke, any_blocks(&self.findings)) {
+        match (self.checks_broke, self.review.blocks()) {
             (true, _) => Conclusion::Error,
             (false, true) => Conclusion::Fail,
             (false, false) => Conclusion::Pass,
         }
     }
 
-    /// Whether it is worth a comment. Other people's drift is not.
-    pub fn is_news(&self) -> bool {
-        self.result() != Conclusion::Pass
-            || !self.governing.is_empty()
-            || !self.acknowledged.is_empty()
-            || !self.review.is_empty()
-            || self.findings.iter().any(|it| it.kind == FindingKind::Weakened || it.is_of_guard())
+    pub fn page(&self) -> ReviewPage<'_> {
+        ReviewPage { review: &self.review, checks_broke: self.checks_broke }
     }
 }
 
@@ -111,12 +71,15 @@ impl Job {
     }
 
     pub fn conclude(&self) -> Result<EventVerdict> {
-        match self.target()? {
-            EventSubject::Code(change) => self.on_code(&change),
-            EventSubject::Ledger(span) => self.on_ledger(&span),
-            EventSubject::WholeTree(branch) => self.on_tree(branch),
-            EventSubject::Nothing => Ok(EventVerdict::of(EventScope::Nothing, Vec::new())),
-        }
+        let review = match self.target()? {
+            EventSubject::Code(change) => return self.on_code(&change),
+            EventSubject::WholeTree(branch) => return self.on_tree(branch),
+            EventSubject::Ledger(span) => {
+                Review::of_ledger(&self.repo, self.base_of(&span)?, span.head)?
+            }
+            EventSubject::Nothing => Review::of(ReviewScope::Nothing, Vec::new()),
+        };
+        Ok(EventVerdict::of(review, Vec::new()))
     }
 
     fn target(&self) -> Result<EventSubject> {
@@ -132,48 +95,19 @@ impl Job {
 
     fn on_code(&self, change: &CodeChange) -> Result<EventVerdict> {
         let (repo, rules) = (&self.repo, self.rules()?);
-        let Verdict { findings, acknowledged, touched, .. } = rules.gate(change, None)?;
+        let mut review = Review::of_code(&rules, change)?;
+        // The hunks only inform, so trouble with them must not fail the job.
+        let trouble = review.read_hunks(repo, &rules.ledger, change).err();
+        let trouble = trouble.map(|it| Warning::Skipped(it.about("no lessons are shown by hunk")));
         let (base, head) = (change.base_trees(repo)?.first().copied(), repo.tree_of(change.head)?);
-        let findings = placed(repo, &rules.lessons, base, head, findings)?;
-        let touched: HashSet<LessonId> = touched.into_iter().collect();
-        let governing = (rules.lessons.into_iter().filter(|lesson| touched.contains(&lesson.id)))
-            .map(|Lesson { id, title, fix, .. }| Governing { id, title, fix })
-            .collect();
-        Ok(EventVerdict {
-            acknowledged,
-            governing,
-            warnings: rules.warnings,
-            ..EventVerdict::of(EventScope::Code, findings)
-        })
+        review.findings = placed(repo, &rules.lessons, base, head, review.findings)?;
+        Ok(EventVerdict::of(review, rules.warnings.into_iter().chain(trouble).collect()))
     }
 
     fn on_tree(&self, branch: Option<String>) -> Result<EventVerdict> {
         let (repo, rules) = (&self.repo, self.rules()?);
         let findings = rules.audit(&Subject::at(repo, repo.commit_named("HEAD")?)?.on(branch))?;
         let findings = placed(repo, &rules.lessons, None, repo.head_tree()?, findings)?;
-        Ok(EventVerdict {
-            warnings: rules.warnings,
-            ..EventVerdict::of(EventScope::WholeTree, findings)
-        })
-    }
-
-    fn on_ledger(&self, span: &Span) -> Result<EventVerdict> {
-        let after = Ledger::at(&self.repo, span.head)?;
-        let before =
-            self.base_of(span)?.map(|base| self.ledger_if_any(base)).transpose()?.flatten();
-        let known = before.as_ref().map(lint).transpose()?.unwrap_or_default();
-        // A fault that was there before is somebody else's, on whichever line it now stands.
-        let known: HashSet<_> = known.iter().map(|old| (&old.path, &old.message)).collect();
-        let mut findings = lint(&after)?;
-        for finding in &mut findings {
-            finding.blocking &= !known.contains(&(&finding.path, &finding.message));
-        }
-        let review = Review::between(before.as_ref(), &after)?;
-        Ok(EventVerdict { review, ..EventVerdict::of(EventScope::Ledger, findings) })
-    }
-
-    fn ledger_if_any(&self, commit: Oid) -> Result<Option<Ledger>> {
-        let settings = self.repo.file_in(self.repo.tree_of(commit)?, SETTINGS_FILE)?;
-        settings.map(|_| Ledger::at(&self.repo, commit)).transpose()
+        Ok(EventVerdict::of(Review::of(ReviewScope::WholeTree, findings), rules.warnings))
     }
 }

@@ -3,7 +3,6 @@
 mod conclusion;
 mod event;
 mod fetch;
-mod summary;
 
 use std::fs;
 use std::io::Write;
@@ -15,7 +14,7 @@ use base64::prelude::BASE64_STANDARD;
 pub use super::comment::CommentOutcome;
 pub use conclusion::{Conclusion, EventVerdict};
 
-use super::comment::{self, Comment};
+use super::comment::Comment;
 use super::host::{ApiAccess, RepoAddress, variable};
 use crate::error::{Code, Context, Error, Result};
 use crate::forge::ForgeFormat;
@@ -23,8 +22,6 @@ use crate::git::{Repo, WithheldConfig};
 use crate::sync;
 use event::{Trigger, WorkflowEvent};
 
-/// GitHub refuses a step's summary above 1 MiB.
-const MAX_SUMMARY_BYTES: usize = 1_000_000;
 /// The name under which the base repository is known when `origin` is a fork.
 const BASE_REMOTE: &str = "lessons-base";
 const BOT: [(&str, &str); 2] = [
@@ -87,18 +84,18 @@ impl Job {
 
     /// Writes the job summary, the SARIF file and the step's outputs.
     pub fn write_results(&self, verdict: &EventVerdict) -> Result<()> {
-        append("GITHUB_STEP_SUMMARY", &summary::markdown(verdict, MAX_SUMMARY_BYTES))?;
+        append("GITHUB_STEP_SUMMARY", &verdict.page().as_summary())?;
+        let review = &verdict.review;
         let sarif = scratch_dir()?.join("git-lessons.sarif");
-        fs::write(&sarif, ForgeFormat::Sarif.render(&verdict.findings))
+        fs::write(&sarif, ForgeFormat::Sarif.render(&review.findings))
             .context(Code::Io, format_args!("cannot write {}", sarif.display()))?;
 
-        let blocking = verdict.findings.iter().filter(|finding| finding.blocking).count();
-        let lessons: serde_json::Value =
-            verdict.governing.iter().map(|it| it.id.as_str()).collect();
+        let blocking = review.blocking().count();
+        let lessons: serde_json::Value = review.governing.iter().map(|it| it.id.as_str()).collect();
         let outputs = [
             ("result", verdict.result().to_string()),
             ("blocking", blocking.to_string()),
-            ("warnings", (verdict.findings.len() - blocking).to_string()),
+            ("warnings", (review.findings.len() - blocking).to_string()),
             ("lessons", lessons.to_string()),
             ("sarif", sarif.display().to_string()),
         ];
@@ -114,8 +111,8 @@ impl Job {
         let comment = Comment {
             repository: &self.repository,
             number: *number,
-            markdown: &summary::markdown(verdict, comment::MAX_BYTES),
-            is_news: verdict.is_news(),
+            markdown: &verdict.page().as_comment(),
+            is_news: verdict.checks_broke || verdict.review.is_news(),
         };
         let access = ApiAccess { api_url: required("GITHUB_API_URL")?, token: token.clone() };
         comment.post(&access).map(Some)
