@@ -65,9 +65,9 @@ static UNSAID: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?s:<!--.*?-->|~~.*?~~)|\[ \].*|(?-u:\[[xX]\])"));
 static CLAUSE_END: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"[,;.] | \(| [-–—] |->|[→。，、（]"));
-/// Superseded in part, or by nothing.
-static STILL_HOLDS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\bpart(ly|ial\w*|s)?\b|\bby\W*(n/?a|none|nothing)?\W*$"));
+static IN_PART: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bpart(ly|ial\w*|s)?\b"));
+/// A template's "Superseded by:", left empty.
+static BY_NOTHING: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bby\W*(n/?a|none|nothing)?\W*$"));
 /// A line that gives a key and its value, in a list, a table or neither.
 static FIELD: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^[ >*_|#-]*([^:：|\n]{1,40})[:：|][ \t*_:|]*([^\s*_:|].*)$"));
@@ -163,11 +163,12 @@ impl StatusText {
                 let end = CLAUSE_END.find(rest).map_or(rest.len()..rest.len(), |it| it.range());
                 let clause = rest[..end.start].trim_end();
                 let stated = STATEMENTS.iter().find(|(_, words)| words.is_match(clause));
-                found.extend(stated.map(|(status, _)| match status {
-                    AdrStatus::Superseded if STILL_HOLDS.is_match(clause) => {
-                        (AdrStatus::Accepted, String::new())
+                found.extend(stated.and_then(|(status, _)| match status {
+                    AdrStatus::Superseded if BY_NOTHING.is_match(clause) => None,
+                    AdrStatus::Superseded if IN_PART.is_match(clause) => {
+                        Some((AdrStatus::Accepted, String::new()))
                     }
-                    _ => (*status, rest.to_owned()),
+                    _ => Some((*status, rest.to_owned())),
                 }));
                 rest = &rest[end.end..];
             }
