@@ -32,17 +32,28 @@ pub fn is_test(path: &str) -> bool {
 
 /// Documentation, a changelog, or another file that only people read.
 pub fn is_prose(path: &str) -> bool {
+    const NAMES: [&str; 4] = ["readme", "license", "authors", "contributors"];
+    let lower = path.to_lowercase();
+    let top = lower.split_once('/').unwrap_or_default().0;
+    let is_named = NAMES.contains(&file_name(&lower).trim_end_matches(".txt"));
+    matches!(top, "doc" | "docs")
+        || is_changelog(path)
+        || ((is_named || is_page(path)) && !is_vendored(path))
+}
+
+/// A list of each release's changes, or a note from which one is made.
+pub fn is_changelog(path: &str) -> bool {
     const NOTES: [&str; 4] = [".changeset", "changelog.d", "changelogs", "newsfragments"];
-    const NAMES: &str = "changelog changes history news release-notes release_notes releasenotes \
-                         readme license authors contributors";
+    const NAMES: &str = "changelog changes history news release-notes release_notes releasenotes";
     let lower = path.to_lowercase();
     let (top, name) = (lower.split_once('/').unwrap_or_default().0, file_name(&lower));
-    let is_named = NAMES.split(' ').any(|known| name.trim_end_matches(".txt") == known);
-    let is_page =
-        ["md", "mdx", "markdown", "rst", "adoc", "rdoc"].contains(&extension(path).as_str());
-    matches!(top, "doc" | "docs")
-        || NOTES.contains(&top)
-        || ((is_named || is_page) && !is_vendored(path))
+    let stem = name.rsplit_once('.').filter(|(_, end)| *end == "txt" || is_page(path));
+    let is_named = NAMES.split(' ').any(|known| stem.map_or(name, |(stem, _)| stem) == known);
+    NOTES.contains(&top) || (is_named && !is_vendored(path))
+}
+
+fn is_page(path: &str) -> bool {
+    ["md", "mdx", "markdown", "rst", "adoc", "rdoc"].contains(&extension(path).as_str())
 }
 
 pub fn is_lock_file(path: &str) -> bool {

@@ -7,9 +7,10 @@ use regex::Regex;
 
 use super::fix_scope::FixScope;
 use crate::error::{Code, Error, Result};
-use crate::git::{Commit, Files, PathChange, Repo};
+use crate::git::{Commit, Files, Oid, PathChange, Repo};
 use crate::guard::bug::{FixHunks, OmittedEdit, hunks_of_commit};
-use crate::lesson::{Kind, Lesson, LessonId, Patterns};
+use crate::lesson::{Check, Kind, Lesson, LessonId, Patterns, Proposed};
+use crate::path_kind::is_changelog;
 use crate::proof::command_for;
 use crate::text::{capitalized, one_line};
 
@@ -24,31 +25,40 @@ static TRAILER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i)^([a-z-]+-by|change-id|cc): |^\(cherry picked from").expect("a valid pattern")
 });
 
-/// A defect in the commit's own words. Its files become `paths`: nothing is governed until
-/// someone gives the lesson a check.
-pub fn draft(repo: &Repo, commit: &Commit) -> Result<Lesson> {
+/// A defect in the commit's own words, tied to no file.
+pub fn draft(commit: &Commit) -> Lesson {
     let short = commit.id.to_hex_with_len(12);
+    // Of a merge, plain `git show` shows only the conflicts.
+    let show = if commit.parents.len() > 1 { "git show --first-parent" } else { "git show" };
     let (title, fix) = match reverted_subject(commit.subject()) {
         Some(subject) => (
             format!("Reverted: {subject}"),
             format!("find out why {short} reverted this before trying it again"),
         ),
-        None => (title(commit.subject()), format!("see how it was fixed: git show {short}")),
+        None => (title(commit.subject()), format!("see how it was fixed: {show} {short}")),
     };
     let title = if title.is_empty() { format!("The defect fixed in {short}") } else { title };
     let body: Vec<&str> =
         commit.message.lines().skip(1).filter(|line| !TRAILER.is_match(line)).collect();
-    let mut paths = changed_paths(repo, commit)?;
-    if paths.len() > MAX_PATHS {
-        paths.clear();
-    }
-    Ok(Lesson {
+    Lesson {
         fix: Some(fix),
-        paths: paths.iter().filter_map(|path| path.parse().ok()).collect(),
-        source: Some(format!("commit {}", commit.id)),
+        source: Some(source_of(commit.id)),
         body: body.join("\n").trim().to_owned(),
         ..Lesson::new(LessonId::from_title(&title), Kind::Defect, title)
-    })
+    }
+}
+
+/// The `source` of a lesson that was drafted from this commit.
+pub fn source_of(commit: Oid) -> String {
+    format!("commit {commit}")
+}
+
+/// The definitions that a fix's `changes` changed and the tests that they added, as far as those
+/// are still in `here`, with the command that runs the tests.
+pub fn proposal(repo: &Repo, changes: &[PathChange], here: &Files<'_>) -> Result<Proposed> {
+    let scope = FixScope::of(repo, changes, here)?;
+    let check = command_for(here, &scope.tests()).map(|run| Check { run, expect: None });
+    Ok(Proposed { files: scope.anchors()?, check })
 }
 
 /// How much of what a fix touched its lesson governs.
@@ -75,41 +85,31 @@ pub fn draft_governing(
     granularity: Granularity,
     here: &Files<'_>,
 ) -> Result<FixDraft> {
-    let Some(changes) = changes(repo, commit)? else {
+    let parent = commit.parents.first().copied();
+    if parent.is_some_and(|parent| !repo.has_object(parent)) {
         let message = "this shallow clone lacks the commit's parent, so what it changed is unknown";
         return Err(Error::new(Code::Incomplete, message).hint("run `git fetch --deepen 1`."));
-    };
+    }
+    let changes = repo.diff_trees(repo.tree_or_empty(parent)?, commit.tree)?;
     let scope = FixScope::of(repo, &changes, here)?;
-    let mut lesson = draft(repo, commit)?;
+    let mut lesson = draft(commit);
     lesson.files = match granularity {
         Granularity::Symbols => scope.anchors()?,
         Granularity::WholeFiles => scope.whole_files()?,
     };
-    if !lesson.files.is_empty() {
-        lesson.paths = Patterns::default();
+    if lesson.files.is_empty() {
+        lesson.paths = briefed_paths(&changes);
     }
     let FixHunks { kept, left_out } = hunks_of_commit(repo, commit)?;
     lesson.bug = kept.into();
     Ok(FixDraft { lesson, proposed_check: command_for(here, &scope.tests()), left_out })
 }
 
-/// The files that the commit adds or changes; none if a shallow clone lacks its parent.
-pub fn changed_paths(repo: &Repo, commit: &Commit) -> Result<Vec<String>> {
-    Ok(changes(repo, commit)?
-        .unwrap_or_default()
-        .iter()
-        .filter(|change| change.new.is_some())
-        .map(|change| change.path.to_str_lossy().into_owned())
-        .collect())
-}
-
-/// `None` if a shallow clone lacks the commit's parent.
-fn changes(repo: &Repo, commit: &Commit) -> Result<Option<Vec<PathChange>>> {
-    let parent = commit.parents.first().copied();
-    if parent.is_some_and(|parent| !repo.has_object(parent)) {
-        return Ok(None);
-    }
-    repo.diff_trees(repo.tree_or_empty(parent)?, commit.tree).map(Some)
+/// The files that were added or changed. A changelog changes with everything, and says nothing.
+fn briefed_paths(changes: &[PathChange]) -> Patterns {
+    let paths = changes.iter().filter(|it| it.new.is_some()).map(|it| it.path.to_str_lossy());
+    let paths: Vec<_> = paths.filter(|path| !is_changelog(path)).collect();
+    paths.iter().filter(|_| paths.len() <= MAX_PATHS).flat_map(|path| path.parse()).collect()
 }
 
 /// What `Revert "…"` or `revert: …` takes back.

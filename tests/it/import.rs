@@ -1,6 +1,6 @@
 //! Importing agents' instructions, ADRs and history.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::sandbox::Sandbox;
 
@@ -108,27 +108,6 @@ fn decision_records_keep_their_status_and_succession() {
     assert_eq!(sql["supersedes"], json!(["adr-0001-files"]));
     assert_eq!(lessons["adr-0001-files"]["retired"], json!({"by": "adr-0002-sql"}));
     assert!(lessons["adr-0004-xml"]["retired"]["reason"].is_string());
-}
-
-#[test]
-fn history_gives_defects_for_fixes_and_reverts_but_not_for_chores_or_fixes_taken_back() {
-    let repo = Sandbox::with_ledger();
-    repo.write("cart.py", "1").commit_all("Add the cart");
-    repo.write("cart.py", "2").commit_all("fix(cart): total ignores coupons\n\nThey were applied late.\n\nSigned-off-by: Dev <dev@example.com>");
-    repo.write("cart.py", "3").commit_all("Fix typo in a comment");
-    repo.write("cart.py", "4").commit_all("Fix slowness by caching");
-    repo.git(["revert", "--no-edit", "HEAD"]);
-
-    repo.lessons(["import", "--from-history"]).succeeds();
-
-    assert_eq!(ids(&repo), ["reverted-fix-slowness-by-caching", "total-ignores-coupons"]);
-    let defect = &repo.exported()["total-ignores-coupons"];
-    assert_eq!([&defect["type"], &defect["body"]], ["defect", "They were applied late."]);
-    assert_eq!([&defect["paths"], &defect["files"]], [&json!(["cart.py"]), &Value::Null]);
-    repo.lessons(["import", "--from-history"])
-        .succeeds()
-        .says("2 commits already in the ledger")
-        .says("Added 0 lessons.");
 }
 
 #[test]

@@ -34,6 +34,8 @@ mod import;
 mod import_adr;
 mod import_advice;
 mod import_all;
+#[cfg(feature = "symbols")]
+mod import_history;
 mod import_okl;
 #[cfg(feature = "github")]
 mod import_reviews;
