@@ -76,6 +76,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let query = RecallQuery { error, path, text, command, since, limit };
     let recall = recall::recall(repo, &journal, &query)?;
     if receipt {
+        let recall = recall.without_conversation();
         return ui.show(&Receipt { receipt: recall::receipt(repo, &recall), recall });
     }
     ui.show(&RecallReport { recall, team: team::recall(repo, &query)? })

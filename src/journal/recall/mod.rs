@@ -73,6 +73,19 @@ pub struct RecallMatch {
     pub fix: Option<RecalledFix>,
 }
 
+impl Recall {
+    /// The same matches, without what was said in the conversation.
+    pub fn without_conversation(mut self) -> Self {
+        for found in &mut self.matches {
+            if let Body::Prompt { text } | Body::Reply { text } = &mut found.event.body {
+                text.clear();
+                found.excerpt.clear();
+            }
+        }
+        self
+    }
+}
+
 /// Reads `2026-03-01`, an RFC 3339 time, or a span back from now: `12h`, `30d`, `2 weeks ago`.
 pub fn parse_since(text: &str) -> Result<Timestamp> {
     let ago =

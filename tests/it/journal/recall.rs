@@ -104,6 +104,8 @@ fn a_receipt_has_no_prompt_or_home_folder_and_output_cannot_leave_its_fence() {
         .succeeds()
         .says("````text\n$ make\nerror: boom in ~/a.c\n```\n# Title\n````")
         .omits("private");
+    let as_json = repo.lessons(["recall", "--text", "boom", "--receipt", "--json"]);
+    as_json.succeeds().says("prompt").omits("private");
 }
 
 #[test]
