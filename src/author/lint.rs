@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::error::{Error, Result};
 use crate::finding::{Finding, FindingKind};
 use crate::guard;
-use crate::ledger::{Ledger, SETTINGS_FILE};
+use crate::ledger::{Ledger, SETTINGS_FILE, is_old_hazard};
 use crate::lesson::{Document, Forbid, Kind, Lesson, LessonId, NearKey, ParseError, UnreadGuard};
 use crate::secrets::{Hazard, NOT_A_SECRET};
 use crate::text::nearest;
@@ -18,7 +18,8 @@ pub fn lint(ledger: &Ledger) -> Result<Vec<Finding>> {
         .map(|problem| invalid(problem.clone(), SETTINGS_FILE))
         .into_iter()
         .collect();
-    findings.extend(hazards(SETTINGS_FILE, &ledger.file(SETTINGS_FILE)?.unwrap_or_default())?);
+    let settings = ledger.file(SETTINGS_FILE)?.unwrap_or_default();
+    findings.extend(hazards(ledger, SETTINGS_FILE, &settings)?);
     for file in ledger.files()? {
         let id = file.id().ok();
         if let Some(first) =
@@ -33,7 +34,7 @@ pub fn lint(ledger: &Ledger) -> Result<Vec<Finding>> {
             });
         }
         if let Some(text) = ledger.text_of(file)? {
-            let found = hazards(&file.path, &text)?.into_iter();
+            let found = hazards(ledger, &file.path, &text)?.into_iter();
             findings.extend(found.map(|finding| Finding { lesson: id.clone(), ..finding }));
         }
         match ledger.parse(file, file.blob)? {
@@ -48,16 +49,21 @@ pub fn lint(ledger: &Ledger) -> Result<Vec<Finding>> {
 }
 
 /// The secrets and invisible characters in a file.
-fn hazards(path: &str, text: &[u8]) -> Result<Vec<Finding>> {
+fn hazards(ledger: &Ledger, path: &str, text: &[u8]) -> Result<Vec<Finding>> {
     let finding = |hazard: Hazard| {
         let (kind, hint) = if hazard.is_secret() {
             (FindingKind::Secret, format!("take it out, or write `{NOT_A_SECRET}` on its line."))
         } else {
             (FindingKind::Invisible, "take it out.".to_owned())
         };
-        Finding::new(kind, format!("this has {hazard}")).at(path, Some(hazard.line)).hint(hint)
+        let finding = Finding::new(kind, format!("this has {hazard}")).at(path, Some(hazard.line));
+        Ok(if is_old_hazard(ledger.repo(), path, &hazard)? {
+            finding.hint(format!("it is published, so change the real one; then {hint}")).warning()
+        } else {
+            finding.hint(hint)
+        })
     };
-    Ok(crate::lesson::hazards(&String::from_utf8_lossy(text))?.into_iter().map(finding).collect())
+    crate::lesson::hazards(&String::from_utf8_lossy(text))?.into_iter().map(finding).collect()
 }
 
 fn invalid(problem: ParseError, path: &str) -> Finding {

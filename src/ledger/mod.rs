@@ -7,6 +7,7 @@ mod history;
 mod local_proofs;
 pub mod merge;
 mod names;
+mod published;
 mod settings;
 mod tips;
 mod undo;
@@ -24,6 +25,7 @@ pub use edit::LedgerEdit;
 pub use history::LedgerRevision;
 pub use local_proofs::{fetched_proofs, local_proofs, move_local_proofs};
 pub use names::LedgerNames;
+pub use published::{is_in_old_commit, is_old_hazard};
 pub use settings::{
     DocsSettings, InstallAction, InstallKind, InstallPolicy, Pack, SETTINGS_FILE, Settings,
     check_format,

@@ -4,16 +4,24 @@ use serde_json::Value;
 
 use super::{Document, LessonId};
 use crate::error::Result;
-use crate::secrets::{Hazard, as_written};
+use crate::secrets::{Hazard, NOT_A_SECRET, as_written};
 
 /// The hazards in a file, by line. In a lesson, those that YAML's escapes hide are found too.
 pub fn hazards(text: &str) -> Result<Vec<Hazard>> {
-    let mut found = as_written(text)?;
+    let written = as_written(text)?;
+    // The value may be in plain sight, and only its label be escaped or on another line.
+    let is_dealt_with = |hazard: &Hazard| {
+        let mut excused = text.lines().filter(|line| line.contains(NOT_A_SECRET));
+        (text.contains(&hazard.found) && !hazard.is_by_place())
+            || written.iter().any(|known| known.found.contains(&hazard.found))
+            || excused.any(|line| line.contains(&hazard.found))
+    };
+    let mut found = written.clone();
     if let Ok(document) = Document::parse(LessonId::default(), text.as_bytes()) {
         for (key, value) in document.keys() {
             let line = document.line_of(&key).unwrap_or(1);
             for string in strings_in(&value).into_iter().filter(|string| !text.contains(string)) {
-                let hidden = as_written(string)?.into_iter().filter(|it| !text.contains(&it.found));
+                let hidden = as_written(string)?.into_iter().filter(|it| !is_dealt_with(it));
                 found.extend(hidden.map(|hazard| Hazard { line, ..hazard }));
             }
         }
@@ -35,7 +43,6 @@ fn strings_in(value: &Value) -> Vec<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::secrets::NOT_A_SECRET;
 
     fn named(text: &str) -> Vec<String> {
         hazards(text).unwrap().iter().map(|hazard| format!("{}: {hazard}", hazard.line)).collect()

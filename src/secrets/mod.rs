@@ -1,23 +1,27 @@
-//! What must not be shared: secrets, and characters that a reviewer cannot see.
+//! Finds secrets in text, for everything that is stored or published.
+//!
+//! A false alarm in the journal costs a word, and one in a lesson stops publishing. So there is one
+//! search, and each find says how sure it is: [`suspects`] has them all, and [`find`] the sure ones.
 
-use std::fmt;
+mod addresses;
+mod commands;
+mod formats;
+mod hazard;
+mod labels;
+mod placeholder;
+mod random;
+mod value;
+
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use redact_secret::{BuiltInRegistry, DefaultPolicy, SecretScanError};
-use regex::Regex;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
-use crate::error::{Code, Context, Result};
+pub use hazard::{Hazard, NOT_A_SECRET, as_written};
+pub use random::random_strings;
 
-/// Written on a line, this says that what looks like a secret there is not one.
-pub const NOT_A_SECRET: &str = "not-a-secret";
-
-static DETECTORS: LazyLock<Result<BuiltInRegistry, SecretScanError>> =
-    LazyLock::new(BuiltInRegistry::with_built_in);
-
-static UNSEEN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"[\p{Default_Ignorable_Code_Point}\p{Cc}--[\t\r\n]]+").expect("a valid pattern")
-});
+use crate::error::Result;
 
 /// Something that looks like a credential.
 pub struct Secret {
@@ -25,94 +29,72 @@ pub struct Secret {
     pub range: Range<usize>,
     /// Such as `github_token`.
     pub kind: String,
+    pub evidence: Evidence,
 }
 
-/// A reason not to publish a text. It displays without the secret.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Hazard {
-    pub line: usize,
-    pub kind: HazardKind,
-    pub found: String,
+/// What gives a secret away, from the strongest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Evidence {
+    /// The library of known formats found it.
+    Format,
+    /// It stands where a secret goes, as after `mysql -p`, and looks like one.
+    Place,
+    /// It stands there, but could as well be a word, a name or an example.
+    Doubtful,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum HazardKind {
-    Secret(String),
-    Invisible(char),
-}
+/// Finds the secrets that the cue word at this place in the text leads to.
+type CueReader = fn(&str, Range<usize>) -> Vec<Secret>;
 
-/// Every secret in `text`, weak matches too, in order and without overlaps.
+/// The secrets that `text` very likely holds, in order and without overlaps.
 pub fn find(text: &str) -> Result<Vec<Secret>> {
-    let failed = "cannot look for secrets";
-    let detectors = DETECTORS.as_ref().context(Code::Unsupported, failed)?;
-    let findings = detectors.scan(text, &DefaultPolicy).context(Code::TooLarge, failed)?;
-    let secret = |finding: &redact_secret::Finding| Secret {
-        range: finding.range().start()..finding.range().end(),
-        kind: finding.type_name().to_owned(),
-    };
-    Ok(findings.iter().map(secret).collect())
-}
-
-/// The hazards in a text as it is written, by line.
-pub fn as_written(text: &str) -> Result<Vec<Hazard>> {
-    let text = &text[crate::text::bom_length(text)..];
-    let breaks: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
-    let excused: Vec<bool> = text.split('\n').map(|line| line.contains(NOT_A_SECRET)).collect();
-    let hazard = |range: Range<usize>, kind| Hazard {
-        line: 1 + breaks.partition_point(|at| *at < range.start),
-        kind,
-        found: text[range].to_owned(),
-    };
-    let secrets = find(text)?
-        .into_iter()
-        .map(|secret| hazard(secret.range, HazardKind::Secret(secret.kind)))
-        .filter(|hazard| !excused[hazard.line - 1]);
-    let unseen =
-        UNSEEN.find_iter(text).filter(|run| !is_spelling(text, run.range())).filter_map(|run| {
-            Some(hazard(run.range(), HazardKind::Invisible(run.as_str().chars().next()?)))
-        });
-    Ok(secrets.chain(unseen).collect())
-}
-
-/// Emoji, and scripts such as Persian and Hindi, are spelled with joiners and selectors.
-fn is_spelling(text: &str, run: Range<usize>) -> bool {
-    let is_foreign = |c: Option<char>| c.is_some_and(|c| !c.is_ascii());
-    let (before, after) = (text[..run.start].chars().next_back(), text[run.end..].chars().next());
-    let is_keycap = after == Some('\u{20e3}');
-    match &text[run] {
-        "\u{fe0e}" | "\u{fe0f}" => is_foreign(before) || is_keycap,
-        "\u{200c}" | "\u{200d}" | "\u{fe0f}\u{200d}" => is_foreign(before) && is_foreign(after),
-        _ => false,
-    }
-}
-
-impl Hazard {
-    pub fn is_secret(&self) -> bool {
-        matches!(self.kind, HazardKind::Secret(_))
-    }
-
-    /// Whether the two are the same characters, wherever they stand.
-    pub fn is_same_as(&self, other: &Self) -> bool {
-        self.found == other.found
-    }
-}
-
-/// As it displays: a derived one would print the secret.
-impl fmt::Debug for Hazard {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-impl fmt::Display for Hazard {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.kind {
-            HazardKind::Secret(kind) => {
-                write!(f, "what looks like a secret ({})", kind.replace('_', " "))
-            }
-            HazardKind::Invisible(c) => {
-                write!(f, "an invisible or direction-changing character (U+{:04X})", u32::from(*c))
+    let mut found = formats::known(text, 0..text.len())?;
+    found.extend(formats::private_keys(text));
+    found.extend(cues(text).flat_map(|(cue, read)| read(text, cue)));
+    found.retain(|secret| secret.evidence != Evidence::Doubtful);
+    found.sort_by_key(|secret| (secret.range.start, secret.evidence, Reverse(secret.range.end)));
+    found.dedup_by(|next, kept| {
+        let overlaps = next.range.start < kept.range.end;
+        if overlaps {
+            kept.range.end = kept.range.end.max(next.range.end);
+            if next.evidence < kept.evidence {
+                (kept.kind, kept.evidence) = (next.kind.clone(), next.evidence);
             }
         }
+        overlaps
+    });
+    Ok(found)
+}
+
+/// Everything in `text` that could be a secret, in no order, but for [`random_strings`].
+pub fn suspects(text: &str) -> Vec<Range<usize>> {
+    let ranges = |secrets: Vec<Secret>| secrets.into_iter().map(|secret| secret.range);
+    let mut found: Vec<Range<usize>> = ranges(formats::private_keys(text)).collect();
+    // The library is ten times slower than all the rest, so it sees only lines that could have one.
+    let mut marks: Vec<usize> = random::possible_tokens(text).collect();
+    for (cue, read) in cues(text) {
+        marks.extend(labels::is_assigned(text, cue.end).then_some(cue.start));
+        found.extend(ranges(read(text, cue)));
     }
+    for lines in formats::lines_at(text, marks) {
+        match formats::known(text, lines.clone()) {
+            Ok(known) => found.extend(ranges(known)),
+            // What cannot be searched is not kept.
+            Err(_) => found.push(lines),
+        }
+    }
+    found
+}
+
+/// Each word in `text` that a secret could stand near, in any letter case, with its reader.
+fn cues(text: &str) -> impl Iterator<Item = (Range<usize>, CueReader)> {
+    static CUES: LazyLock<(AhoCorasick, Vec<CueReader>)> = LazyLock::new(|| {
+        let (words, readers): (Vec<&str>, _) =
+            labels::cues().chain(commands::cues()).chain(addresses::CUES).unzip();
+        let mut builder = AhoCorasick::builder();
+        builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA));
+        (builder.build(words).expect("a few short words"), readers)
+    });
+    let (words, readers) = &*CUES;
+    words.find_overlapping_iter(text).map(|cue| (cue.range(), readers[cue.pattern()]))
 }

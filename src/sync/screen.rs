@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use crate::error::{Code, Error, Result};
 use crate::git::{Mode, Oid, PathChange, Repo};
+use crate::ledger::{is_in_old_commit, is_old_hazard};
 use crate::lesson::hazards;
 use crate::secrets::{Hazard, NOT_A_SECRET};
 use crate::text;
@@ -32,14 +33,17 @@ pub(super) fn check_tree(repo: &Repo, published: Oid, tree: Oid) -> Result<()> {
 pub(super) fn history_has_hazard(repo: &Repo, published: Option<Oid>, tip: Oid) -> Result<bool> {
     let mut read = HashSet::new();
     for commit in repo.commits_since(tip, published)? {
-        if !hazards(&commit.message)?.is_empty() {
-            return Ok(true);
-        }
+        let mut found = hazards(&commit.message)?;
         let parents = commit.parents.iter().map(|parent| repo.tree_of(*parent));
         let parents: Vec<Oid> = parents.collect::<Result<_>>()?;
         let first = parents.first().copied().unwrap_or_else(|| repo.empty_tree());
         for change in repo.diff_trees(first, commit.tree)? {
-            if read.insert(change.new) && !new_hazards(repo, &change, &parents)?.is_empty() {
+            if read.insert(change.new) {
+                found.extend(new_hazards(repo, &change, &parents)?);
+            }
+        }
+        for hazard in found {
+            if !is_in_old_commit(repo, commit.id, &hazard)? {
                 return Ok(true);
             }
         }
@@ -63,7 +67,13 @@ fn new_hazards(repo: &Repo, change: &PathChange, earlier: &[Oid]) -> Result<Vec<
             hazards.retain(|hazard| !known.iter().any(|known| known.is_same_as(hazard)));
         }
     }
-    Ok(hazards)
+    let mut new = Vec::new();
+    for hazard in hazards {
+        if !is_old_hazard(repo, &change.path.to_string(), &hazard)? {
+            new.push(hazard);
+        }
+    }
+    Ok(new)
 }
 
 /// In a file that is not text, such as a picture, only secrets count.

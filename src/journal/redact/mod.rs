@@ -1,8 +1,6 @@
 //! Takes secrets, email addresses and chosen domains out of an event, and only then cuts it short.
 
-mod entropy;
 mod excerpt;
-mod labelled;
 #[cfg(test)]
 mod tests;
 
@@ -63,7 +61,7 @@ impl Redactor {
         // Colour codes go first, as one may sit inside a secret.
         let text = plain(text);
         let mut spans = self.known(&text);
-        entropy::find(&text, &mut spans);
+        spans.extend(secrets::random_strings(&text).into_iter().map(|range| (range, SECRET)));
         replace(&text, spans)
     }
 
@@ -116,20 +114,7 @@ impl Redactor {
     }
 
     fn known(&self, text: &str) -> Vec<ByteRange> {
-        let mut spans = Vec::new();
-        for lines in suspicious_lines(text) {
-            let part = &text[lines.clone()];
-            let Ok(known) = secrets::find(part) else {
-                // What cannot be searched is not kept.
-                spans.push((lines, SECRET));
-                continue;
-            };
-            let found = known.into_iter().map(|secret| secret.range).chain(labelled::find(part));
-            spans.extend(
-                found.map(|range| (lines.start + range.start..lines.start + range.end, SECRET)),
-            );
-        }
-        private_keys(text, &mut spans);
+        let mut spans = secrets::suspects(text).into_iter().map(|range| (range, SECRET)).collect();
         emails(text, &mut spans);
         self.hosts(text, &mut spans);
         spans
@@ -151,64 +136,6 @@ impl Redactor {
 
 fn is_in_host(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '.' || c == '-'
-}
-
-/// The runs of lines that have a cue or a word that could be a token.
-fn suspicious_lines(text: &str) -> Vec<Range<usize>> {
-    let mut marks: Vec<usize> =
-        entropy::possible_tokens(text).chain(labelled::cues(text)).collect();
-    marks.sort_unstable();
-    let line_end =
-        |from: usize| text[from..].find('\n').map_or(text.len(), |length| from + length + 1);
-    let mut runs: Vec<Range<usize>> = Vec::new();
-    for mark in marks {
-        if runs.last().is_some_and(|run| run.contains(&mark)) {
-            continue;
-        }
-        let start = text[..mark].rfind('\n').map_or(0, |at| at + 1);
-        let mut end = line_end(mark);
-        // The value may be on the next line.
-        let mut line = &text[start..end];
-        while end < text.len() && line.trim_end().ends_with([':', '=', '\\', '|', '>']) {
-            let next = text.len() - text[end..].trim_start().len();
-            end = line_end(next);
-            line = &text[next..end];
-        }
-        match runs.last_mut() {
-            Some(run) if run.end == start => run.end = end,
-            Some(_) | None => runs.push(start..end),
-        }
-    }
-    runs
-}
-
-/// A key's whole block, even if the agent cut off one of its ends.
-fn private_keys(text: &str, spans: &mut Vec<ByteRange>) {
-    let (label, mut begun) = ("PRIVATE KEY", None);
-    for at in memchr::memmem::find_iter(text.as_bytes(), label) {
-        let is_armour =
-            [" BLOCK-", "-"].iter().any(|next| text[at + label.len()..].starts_with(next));
-        if !is_armour {
-            continue;
-        }
-        let end = text.len()
-            - text[at + label.len()..].trim_start_matches(" BLOCK").trim_start_matches('-').len();
-        let armour = text[..at].trim_end_matches(|c: char| c.is_ascii_uppercase() || c == ' ');
-        if !armour.ends_with("-----") {
-            continue;
-        }
-        if text[armour.len()..].starts_with("BEGIN") {
-            begun = begun.or(Some(armour.len() - 5));
-        } else {
-            let body = || {
-                text[..armour.len() - 5]
-                    .trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "+/=\n".contains(c))
-                    .len()
-            };
-            spans.push((begun.take().unwrap_or_else(body)..end, SECRET));
-        }
-    }
-    spans.extend(begun.map(|start| (start..text.len(), SECRET)));
 }
 
 fn emails(text: &str, spans: &mut Vec<ByteRange>) {

@@ -5,8 +5,6 @@
 
 use std::ops::Range;
 
-use super::{ByteRange, SECRET};
-
 const SHORTEST: usize = 20;
 const LEAST_BITS_PER_CHARACTER: f64 = 3.3;
 
@@ -44,7 +42,9 @@ pub(super) fn possible_tokens(text: &str) -> impl Iterator<Item = usize> {
         .map(|run| run.start)
 }
 
-pub(super) fn find(text: &str, spans: &mut Vec<ByteRange>) {
+/// The strings that look random, with or without a label.
+pub fn random_strings(text: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
     for run in runs(text) {
         let word = &text[run.clone()];
         // Lock files name their hashes: npm's `sha512-…`, Go's `h1:…`, OpenSSH's `SHA256:…`.
@@ -60,7 +60,7 @@ pub(super) fn find(text: &str, spans: &mut Vec<ByteRange>) {
             .split('/')
             .filter(|name| name.len() >= 4 && name.bytes().all(|byte| byte.is_ascii_lowercase()));
         if folders.count() < 2 && is_random(word) {
-            spans.push((run, SECRET));
+            found.push(run);
             continue;
         }
         // A token inside a path or a longer name.
@@ -69,14 +69,15 @@ pub(super) fn find(text: &str, spans: &mut Vec<ByteRange>) {
             let is_secret = name.len() >= SHORTEST
                 && (is_random(name) || name.split(['-', '_']).any(is_random));
             if is_secret {
-                spans.push((start..start + name.len(), SECRET));
+                found.push(start..start + name.len());
             }
             start += name.len() + 1;
         }
     }
+    found
 }
 
-fn is_random(word: &str) -> bool {
+pub(super) fn is_random(word: &str) -> bool {
     if word.len() < SHORTEST {
         return false;
     }
