@@ -106,6 +106,14 @@ impl Error {
         self.hint(usual)
     }
 
+    /// The system's error behind this one, if there is one.
+    pub fn io_cause(&self) -> Option<&std::io::Error> {
+        let first: &(dyn std::error::Error + 'static) = self.source.as_deref()?;
+        std::iter::successors(Some(first), |cause| cause.source()).find_map(|cause| {
+            cause.downcast_ref().or_else(|| cause.downcast_ref::<Self>()?.io_cause())
+        })
+    }
+
     /// Says what was being done, keeping the code and the hint.
     pub fn about(mut self, subject: impl Display) -> Self {
         self.message = format!("{subject}: {}", self.message);

@@ -71,7 +71,7 @@ impl AgentRequest {
     }
 
     fn save(&self, repo: &Repo) -> std::io::Result<()> {
-        crate::disk::replace(&self.path(repo), &serde_json::to_vec(self)?, None)
+        crate::disk::write_private(&self.path(repo), &serde_json::to_vec(self)?)
     }
 
     /// What the agent is told of it. `what` names the change.

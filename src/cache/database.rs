@@ -251,7 +251,10 @@ impl From<rusqlite::Error> for Error {
             ),
             None => true,
         };
-        Self::new(if is_damage { Code::Damaged } else { Code::Io }, error.to_string())
-            .with_source(error)
+        let ours = Self::new(if is_damage { Code::Damaged } else { Code::Io }, error.to_string());
+        if error.sqlite_error_code() == Some(ErrorCode::DiskFull) {
+            return ours.with_source(std::io::Error::new(std::io::ErrorKind::StorageFull, error));
+        }
+        ours.with_source(error)
     }
 }

@@ -66,6 +66,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
+use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use ui::{Outcome, Ui};
@@ -143,7 +144,7 @@ pub fn run(args: Vec<OsString>) -> ExitCode {
     let outcome = match Cli::try_parse_from(&args) {
         Ok(Cli { command, json }) => {
             let mut ui = Ui::new(json);
-            dispatch(command, &mut ui).unwrap_or_else(|error| ui.fail(&error.with_some_hint()))
+            dispatch(command, &mut ui).unwrap_or_else(|error| ui.fail(&explained(error)))
         }
         Err(usage) if usage.use_stderr() && args.iter().any(|arg| arg == "--json") => {
             Ui::new(true).fail(&usage_error(&usage))
@@ -153,6 +154,11 @@ pub fn run(args: Vec<OsString>) -> ExitCode {
         }
     };
     outcome.into()
+}
+
+fn explained(error: Error) -> Error {
+    let git_dir = || Some(Repo::discover(Path::new(".")).ok()?.state_dir().parent()?.to_owned());
+    disk::blame_if_full(error, git_dir).with_some_hint()
 }
 
 fn dispatch(command: Option<Command>, ui: &mut Ui) -> Result<Outcome> {

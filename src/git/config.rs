@@ -65,7 +65,7 @@ impl Drop for WithheldConfig {
         // The earliest copy of a file is the whole one. If it cannot be written, git says so
         // when it next wants the key.
         for (file, content) in self.0.iter().rev() {
-            let _ = fs::write(file, content);
+            let _ = crate::disk::write_bytes(file, content, None);
         }
     }
 }

@@ -237,6 +237,13 @@ impl From<gix::Error> for Error {
     fn from(error: gix::Error) -> Self {
         let mut causes: Vec<String> = error.iter_errors().map(ToString::to_string).collect();
         causes.dedup();
-        Self::new(Code::Git, causes.join(": ")).with_source(error)
+        let ours = Self::new(Code::Git, causes.join(": "));
+        // Its causes are a tree, of which `source` shows one branch.
+        let of_system =
+            error.iter_errors().find_map(|it| it.downcast_ref().map(std::io::Error::kind));
+        match of_system {
+            Some(kind) => ours.with_source(std::io::Error::new(kind, error)),
+            None => ours.with_source(error),
+        }
     }
 }

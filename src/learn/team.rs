@@ -149,7 +149,7 @@ pub fn recall(repo: &Repo, query: &RecallQuery) -> Result<Vec<SharedFix>> {
 pub fn share(repo: &Repo, all: &[SharedLearning]) -> Result<()> {
     let lock = repo.lock()?;
     let clone = clone_name(repo)?.unwrap_or_else(unique);
-    fs::write(name_file(repo), &clone).context(Code::Io, name_file(repo).display())?;
+    crate::disk::write_file(&name_file(repo), &clone)?;
     let mut lines = Vec::new();
     for shared in all {
         let line = SharedLine { shared: shared.clone(), clone: clone.clone() };

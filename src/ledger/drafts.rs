@@ -206,14 +206,14 @@ impl Proposal {
     pub fn remember(&self, repo: &Repo, lock: &WriteLock) -> Result<()> {
         repo.set_ref(lock, &LedgerNames::of(repo).tracking_of(&self.branch), self.tip, "propose")?;
         repo.set_ref(lock, LedgerNames::PROPOSED, self.tip, "propose")?;
-        fs::write(Self::file(repo), &self.branch).context(Code::Io, Self::file(repo).display())
+        crate::disk::write_file(&Self::file(repo), &self.branch)
     }
 
     /// Stops following the proposal. Unless it was merged, its changes are kept, and returned.
     pub fn forget(repo: &Repo, lock: &WriteLock, was_merged: bool) -> Result<Option<DroppedDraft>> {
         let dropped = if was_merged { None } else { Self::unmerged(repo)? };
         dropped.iter().try_for_each(|dropped| dropped.keep(repo, lock))?;
-        fs::write(Self::file(repo), "").context(Code::Io, Self::file(repo).display())?;
+        crate::disk::write_file(&Self::file(repo), "")?;
         repo.delete_ref(lock, LedgerNames::PROPOSED).map(|()| dropped)
     }
 

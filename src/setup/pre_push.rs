@@ -258,8 +258,7 @@ fn write_executable(path: &Path, text: &str) -> Result<()> {
     let permissions = Some(std::os::unix::fs::PermissionsExt::from_mode(0o755));
     #[cfg(not(unix))]
     let permissions = None;
-    disk::replace(path, text.as_bytes(), permissions)
-        .context(Code::Io, format_args!("cannot write {}", path.display()))
+    disk::write_bytes(path, text.as_bytes(), permissions)
 }
 
 fn move_file(from: &Path, to: &Path) -> Result<()> {

@@ -17,6 +17,7 @@ mod doctor;
 mod eval;
 mod export;
 mod fails_at;
+mod files;
 mod fix;
 mod following;
 mod forbid;

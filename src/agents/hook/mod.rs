@@ -100,6 +100,7 @@ pub fn answer(call: &HookCall<'_>, input: Result<Vec<u8>>) -> PrintedReply {
             .unwrap_or_else(|_| Err(Error::new(Code::Damaged, "git-lessons crashed")))
     });
     if let Err(error) = acted {
+        let error = crate::disk::blame_if_full(error, || repo.as_ref().map(Repo::state_dir));
         report_hook_failure(&error, mode, &event, &mut session, &mut reply);
     }
     session.save();

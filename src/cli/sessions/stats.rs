@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::cli::ui::{DIM, Outcome, Report, Text, Ui};
-use crate::error::{Code, Context, Result};
+use crate::disk::write_file;
+use crate::error::Result;
 use crate::git::Repo;
 use crate::journal::Journal;
 use crate::journal::recall::parse_since;
@@ -43,8 +44,7 @@ struct SessionStats {
 pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
     let journal = Journal::or_empty(repo, |warning| ui.warn(warning))?;
     if let Some(file) = &args.card {
-        std::fs::write(file, stats::card(&journal, args.period)?)
-            .context(Code::Io, format_args!("cannot write {}", file.display()))?;
+        write_file(file, &stats::card(&journal, args.period)?)?;
     }
     ui.show(&SessionStats {
         by: args.by,

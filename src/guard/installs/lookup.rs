@@ -113,7 +113,7 @@ impl PackageLookup {
     fn keep(&self, answer: RegistryAnswer) -> Result<()> {
         let kept = serde_json::to_vec(&KeptAnswer { time: Timestamp::now(), answer });
         kept.map_err(Into::into)
-            .and_then(|bytes| disk::replace(&self.file, &bytes, None))
+            .and_then(|bytes| disk::write_private(&self.file, &bytes))
             .context(Code::Io, "cannot keep a registry's answer in .git")
     }
 }

@@ -96,11 +96,14 @@ impl Journal {
 
     fn is_set_up(&self) -> Result<bool> {
         let file = self.dir.join(FILE);
-        let found =
-            format(&self.db).context(Code::Damaged, format_args!("cannot read {}", file.display()));
-        match found
-            .map_err(|error| error.hint("move it away, and run `git lessons sessions import`."))?
-        {
+        let unreadable = |cause: rusqlite::Error| {
+            let error = Error::from(cause).about(format_args!("cannot read {}", file.display()));
+            match error.code {
+                Code::Damaged => error.hint("move it away, and run `git lessons sessions import`."),
+                _ => error,
+            }
+        };
+        match format(&self.db).map_err(unreadable)? {
             0 => Ok(false),
             FORMAT => Ok(true),
             newer => Err(Error::new(

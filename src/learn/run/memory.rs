@@ -56,7 +56,7 @@ impl RunMemory {
         let mut memory: Self = stored.unwrap_or_default();
         let earlier = memory.follow(digest(&[command]), outcome, after, Timestamp::now());
 
-        let save = || disk::replace(&path, &serde_json::to_vec(&memory)?, None);
+        let save = || disk::write_private(&path, &serde_json::to_vec(&memory)?);
         save().context(Code::Io, format_args!("cannot write {}", path.display()))?;
         Ok(earlier)
     }

@@ -57,7 +57,7 @@ impl Receipt {
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {
-        let save = || disk::replace(path, &serde_json::to_vec_pretty(self)?, None);
+        let save = || disk::write_private(path, &serde_json::to_vec_pretty(self)?);
         save().context(Code::Io, format_args!("cannot write {}", path.display()))
     }
 }

@@ -5,7 +5,6 @@ mod part;
 mod wiring;
 
 use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 
 use strum::IntoEnumIterator;
@@ -15,8 +14,7 @@ pub use wiring::{claude_misses_hooks, wiring};
 
 use super::Steps;
 use super::program::Invocation;
-use crate::disk;
-use crate::disk::leads_outside;
+use crate::disk::{leads_outside, write_file};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
 use crate::warning::Warning;
@@ -144,17 +142,8 @@ impl Rewrite {
             let _ = folders.try_for_each(fs::remove_dir);
             return Ok(());
         }
-        let text = format!("{}{}", self.bom, self.text);
-        match fs::canonicalize(&self.path) {
-            Ok(target) => replace_file(&target, &text).context(Code::Io, failed),
-            Err(_) => crate::disk::write_file(&self.path, &text),
-        }
+        write_file(&self.path, &format!("{}{}", self.bom, self.text))
     }
-}
-
-/// A running agent watches its settings, so it must never see half of them.
-fn replace_file(path: &Path, text: &str) -> io::Result<()> {
-    disk::replace(path, text.as_bytes(), Some(fs::metadata(path)?.permissions()))
 }
 
 /// A file's byte order mark, and the rest. Both are empty if there is no such file.
