@@ -7,6 +7,8 @@ use std::sync::LazyLock;
 use pulldown_cmark::{Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
+const MOST_MARKS: usize = 2_500_000;
+
 #[derive(Default)]
 pub struct Page {
     pub headings: Vec<Heading>,
@@ -36,6 +38,11 @@ pub struct TextSpan {
 
 pub fn is_page(path: &str) -> bool {
     matches!(crate::text::extension(path).as_str(), "md" | "markdown" | "mdx")
+}
+
+/// Whether a page can be parsed in a few hundred megabytes. Any mark or line may become a node.
+pub fn fits(source: &[u8]) -> bool {
+    source.iter().filter(|byte| b"\n\r#*_-+>[]<!`~|&\\.)".contains(byte)).nth(MOST_MARKS).is_none()
 }
 
 impl Page {

@@ -11,7 +11,7 @@ use super::objects::cannot_write;
 use super::{Oid, Repo};
 use crate::error::{Code, Context, Error, Result};
 
-const MAX_ENTRIES: usize = 10_000_000;
+const MAX_ENTRIES: usize = 4_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mode {
@@ -101,6 +101,16 @@ impl ListedPath {
     }
 }
 
+/// A long path takes the memory of several short ones.
+pub(super) fn weight_of(path: &BStr) -> usize {
+    1 + path.len() / 128
+}
+
+pub(super) fn too_many(tree: Oid, limit: usize) -> Error {
+    Error::new(Code::TooLarge, format!("tree {tree} has more than {limit} files and folders"))
+        .hint("revert the commit that made it so, with plain git.")
+}
+
 impl Repo {
     pub fn empty_tree(&self) -> Oid {
         Oid::empty_tree(self.gix.object_hash())
@@ -131,12 +141,9 @@ impl Repo {
                 if !wanted && !above.contains(path.as_bstr()) {
                     continue;
                 }
-                // A long path takes the memory of several short ones.
-                met += 1 + path.len() / 256;
+                met += weight_of(path.as_bstr());
                 if met > limit {
-                    let message = format!("tree {tree} has more than {limit} files and folders");
-                    let hint = "revert the commit that made it so, with plain git.";
-                    return Err(Error::new(Code::TooLarge, message).hint(hint));
+                    return Err(too_many(tree, limit));
                 }
                 let id = entry.oid.to_owned();
                 match Mode::of(entry.mode) {

@@ -6,19 +6,27 @@
 use std::cmp::Ordering;
 use std::ffi::CStr;
 
-use bstr::BString;
+use bstr::{BStr, BString};
 use gix::objs::tree::EntryRef;
 use gix::objs::{Kind, TreeRefIter};
 
+use super::tree::{too_many, weight_of};
 use super::{Mode, Oid, PathChange, Repo};
 use crate::error::{Code, Context, Result};
 
+const MAX_CHANGES: usize = 2_000_000;
 const BYTES_COMPARED_AT_ONCE: usize = 128;
 
 impl Repo {
     /// The paths at which two trees differ, sorted. Subtrees that they share are not read.
     pub fn diff_trees(&self, old: Oid, new: Oid) -> Result<Vec<PathChange>> {
+        self.diff_trees_within(old, new, MAX_CHANGES)
+    }
+
+    /// As [`Self::diff_trees`], refusing more than `limit` files and folders that differ.
+    pub fn diff_trees_within(&self, old: Oid, new: Oid, limit: usize) -> Result<Vec<PathChange>> {
         let (mut changes, empty) = (Vec::new(), self.empty_tree());
+        let (top, mut met) = (new, 0);
         let mut folders = vec![(BString::default(), old, new)];
         while let Some((folder, old, new)) = folders.pop() {
             let (before, after) = (self.object(old, Kind::Tree)?, self.object(new, Kind::Tree)?);
@@ -26,6 +34,10 @@ impl Repo {
             for [old, new] in pairs(entries(before, old)?, entries(after, new)?) {
                 let Some(entry) = old.or(new).filter(|_| old != new) else { continue };
                 let mut path = BString::from([&folder[..], entry.filename].concat());
+                met += weight_of(BStr::new(&path));
+                if met > limit {
+                    return Err(too_many(top, limit));
+                }
                 if entry.mode.is_tree() {
                     path.push(b'/');
                     let [old, new] = [old, new].map(|it| it.map_or(empty, |it| it.oid.to_owned()));

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
-use serde_json::Value;
 use walkdir::WalkDir;
 
 use super::ast_grep::{self, AstGrepFiles, is_yaml};
@@ -14,9 +13,13 @@ use super::{ImportBatch, adr, decode, name_of, okl, read_bytes, read_page, rules
 use crate::error::{Code, Context, Error, Result};
 use crate::export::Bundle;
 use crate::git::{Repo, Source};
+use crate::journal::json;
 use crate::ledger::{SETTINGS_FILE, Settings};
 use crate::lesson::Document;
 use crate::path_kind::is_vendored;
+
+/// Some 30,000 lessons have so many.
+const MAX_JSON_VALUES: usize = 500_000;
 
 const WHAT_IS_READ: &str = "import reads an export, lesson files, \
  an okl pack or store, agents' instruction files, ADRs and ast-grep rules.";
@@ -278,8 +281,12 @@ impl<'r> SourceReader<'r> {
     }
 
     fn json(&mut self, text: &str, name: &str) -> Result<()> {
-        let value: Value = serde_json::from_str(text)
+        let value = json::parse_within(text, MAX_JSON_VALUES)
             .context(Code::InvalidInput, format_args!("{name} is not valid JSON"))?;
+        let value = value.ok_or_else(|| {
+            Error::new(Code::TooLarge, format!("{name} has more than {MAX_JSON_VALUES} values"))
+                .hint("split it, and import the parts.")
+        })?;
         if okl::is_pack(&value) {
             return okl::add_pack(&mut self.batch, value, name);
         }

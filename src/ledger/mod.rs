@@ -325,9 +325,14 @@ impl File {
     }
 }
 
+/// The paths at which two trees of the ledger differ.
+pub fn diff(repo: &Repo, old: Oid, new: Oid) -> Result<Vec<crate::git::PathChange>> {
+    repo.diff_trees_within(old, new, MAX_FILES)
+}
+
 /// The lessons by id, and the other files by path, in which two trees of the ledger differ.
 pub fn changed(repo: &Repo, old: Oid, new: Oid) -> Result<Vec<String>> {
-    let changes = repo.diff_trees(old, new)?;
+    let changes = diff(repo, old, new)?;
     let names: BTreeSet<String> = changes.iter().map(|it| merge::name_of(&it.path)).collect();
     Ok(names.into_iter().collect())
 }

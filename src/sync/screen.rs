@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::error::{Code, Error, Result};
 use crate::git::{Mode, Oid, PathChange, Repo};
-use crate::ledger::{is_in_old_commit, is_old_hazard};
+use crate::ledger::{self, is_in_old_commit, is_old_hazard};
 use crate::lesson::hazards;
 use crate::secrets::{Hazard, NOT_A_SECRET};
 use crate::text;
@@ -12,7 +12,7 @@ use crate::text;
 /// Refuses a tree that holds a hazard which the `published` one does not.
 pub(super) fn check_tree(repo: &Repo, published: Oid, tree: Oid) -> Result<()> {
     let mut found = Vec::new();
-    for change in repo.diff_trees(published, tree)? {
+    for change in ledger::diff(repo, published, tree)? {
         let hazards = new_hazards(repo, &change, &[published])?.into_iter();
         found.extend(hazards.map(|hazard| format!("{}:{} has {hazard}", change.path, hazard.line)));
     }
@@ -37,7 +37,7 @@ pub(super) fn history_has_hazard(repo: &Repo, published: Option<Oid>, tip: Oid) 
         let parents = commit.parents.iter().map(|parent| repo.tree_of(*parent));
         let parents: Vec<Oid> = parents.collect::<Result<_>>()?;
         let first = parents.first().copied().unwrap_or_else(|| repo.empty_tree());
-        for change in repo.diff_trees(first, commit.tree)? {
+        for change in ledger::diff(repo, first, commit.tree)? {
             if read.insert(change.new) {
                 found.extend(new_hazards(repo, &change, &parents)?);
             }

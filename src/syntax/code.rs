@@ -15,6 +15,11 @@ use crate::error::Result;
 use crate::text::nearest;
 
 const MOST_SUGGESTED: usize = 3;
+/// Each definition has its own copy of the names around it. This is the memory for them all.
+const MAX_PATH_BYTES: usize = 200 << 20;
+
+/// The bytes that one symbol stands for.
+type Extents = Vec<Range<usize>>;
 
 struct Declared<'t> {
     /// Its name, after those of the definitions around it.
@@ -37,7 +42,7 @@ struct Module<'t> {
     tests: Vec<Titled>,
 }
 
-pub(super) fn look_up(language: Language, source: &[u8], symbol: &str) -> Result<Lookup> {
+pub(super) fn look_up(language: Language, source: &[u8], symbol: &str) -> Result<Option<Lookup>> {
     with_module(language, source, |module| match module.extents(symbol) {
         extents if extents.is_empty() => Lookup::Gone { near: module.near(symbol) },
         extents => Lookup::found(source, extents.into_iter(), module.grammar.last_wins),
@@ -48,11 +53,11 @@ pub(super) fn extents(
     language: Language,
     source: &[u8],
     symbols: &[&str],
-) -> Result<Vec<Vec<Range<usize>>>> {
+) -> Result<Option<Vec<Extents>>> {
     with_module(language, source, |module| symbols.iter().map(|it| module.extents(it)).collect())
 }
 
-pub(super) fn outline(language: Language, source: &[u8]) -> Result<Vec<Definition>> {
+pub(super) fn outline(language: Language, source: &[u8]) -> Result<Option<Vec<Definition>>> {
     let lines = LineStarts::of(source);
     let separator = if matches!(language, Language::Rust | Language::Cpp) { "::" } else { "." };
     with_module(language, source, |module| {
@@ -89,15 +94,19 @@ pub(super) fn outline(language: Language, source: &[u8]) -> Result<Vec<Definitio
     })
 }
 
-fn with_module<T>(language: Language, source: &[u8], read: impl Fn(&Module<'_>) -> T) -> Result<T> {
+/// `None` if the file is too large to take apart.
+fn with_module<T>(
+    language: Language,
+    source: &[u8],
+    read: impl Fn(&Module<'_>) -> T,
+) -> Result<Option<T>> {
     let grammar = Grammar::of(language);
-    let tree = language.parse(source)?;
-    Ok(read(&Module {
-        grammar: &grammar,
-        source,
-        declared: declarations(&grammar, tree.root_node(), source),
-        tests: titles::all(language, tree.root_node(), source),
-    }))
+    let Some(tree) = language.parse_if_it_fits(source)? else { return Ok(None) };
+    let module = |declared| {
+        let tests = titles::all(language, tree.root_node(), source);
+        read(&Module { grammar: &grammar, source, declared, tests })
+    };
+    Ok(declarations(&grammar, tree.root_node(), source).map(module))
 }
 
 impl Module<'_> {
@@ -184,8 +193,8 @@ fn prefer<T>(items: &mut Vec<T>, test: impl Fn(&T) -> bool) {
 }
 
 /// In the order of the file. The walk has its own stack, as syntax trees can be very deep.
-fn declarations<'t>(grammar: &Grammar, root: Node<'t>, source: &[u8]) -> Vec<Declared<'t>> {
-    let mut found = Vec::new();
+fn declarations<'t>(grammar: &Grammar, root: Node<'t>, source: &[u8]) -> Option<Vec<Declared<'t>>> {
+    let (mut found, mut room) = (Vec::new(), MAX_PATH_BYTES);
     let mut scopes = vec![EnclosingScope::default()];
     let mut todo = vec![(root, 0)];
     let mut cursor = root.walk();
@@ -204,6 +213,8 @@ fn declarations<'t>(grammar: &Grammar, root: Node<'t>, source: &[u8]) -> Vec<Dec
             });
             let paths: Vec<_> = paths.filter(|path| path.len() > around.path.len()).collect();
             let path = paths.first().unwrap_or(&around.path).clone();
+            let names = paths.iter().chain([&path]).flatten();
+            room = room.checked_sub(names.map(|name| name.len() + 200).sum())?;
             let inside = EnclosingScope { path, in_function: role == Role::Function };
             if role == Role::Header {
                 scopes[scope] = inside;
@@ -219,7 +230,7 @@ fn declarations<'t>(grammar: &Grammar, root: Node<'t>, source: &[u8]) -> Vec<Dec
         todo.extend(node.named_children(&mut cursor).map(|child| (child, scope)));
         todo[first_child..].reverse();
     }
-    found
+    Some(found)
 }
 
 fn name_of(name: Node<'_>, source: &[u8]) -> Vec<String> {

@@ -59,7 +59,6 @@ impl Language {
     }
 }
 
-/// A syntax tree takes some thirty times the size of its source.
 pub(super) const MAX_SOURCE_BYTES: usize = 8 << 20;
 
 #[cfg(feature = "symbols")]
@@ -67,10 +66,14 @@ mod parsing {
     use std::ops::ControlFlow;
     use std::time::{Duration, Instant};
 
-    use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
+    use tree_sitter::{ParseOptions, ParseState, Tree};
 
     use super::{Language, MAX_SOURCE_BYTES};
     use crate::error::{Code, Context, Error, Result};
+    use crate::syntax::meter;
+
+    /// The tree of several megabytes of usual code takes so much.
+    const MAX_TREE_BYTES: usize = 400 << 20;
 
     impl Language {
         pub fn grammar(self) -> tree_sitter::Language {
@@ -93,25 +96,35 @@ mod parsing {
         /// The syntax tree of `source`, syntax errors and all. It fails with [`Code::TooLarge`]
         /// if the source is too large, or takes too long.
         pub fn parse(self, source: &[u8]) -> Result<Tree> {
-            let too_large = |why: String| Error::new(Code::TooLarge, why);
+            let tree = self.parse_if_it_fits(source)?;
+            tree.ok_or_else(|| Error::new(Code::TooLarge, "it is too large to parse"))
+        }
+
+        /// As [`Self::parse`], but `None` if the source or its tree is too large.
+        pub fn parse_if_it_fits(self, source: &[u8]) -> Result<Option<Tree>> {
             if source.len() > MAX_SOURCE_BYTES {
-                return Err(too_large(format!("it is over {} MiB", MAX_SOURCE_BYTES >> 20)));
+                return Ok(None);
             }
-            let mut parser = Parser::new();
+            let mut parser = meter::parser();
             parser.set_language(&self.grammar()).context(Code::Unsupported, "no grammar")?;
 
             // Some twenty times what sound code takes. Recovering from errors can take for ever.
             let patience = Duration::from_secs(3) + Duration::from_micros(5 * source.len() as u64);
-            let started = Instant::now();
-            let mut watch = |_: &ParseState| match started.elapsed() < patience {
+            let (started, before) = (Instant::now(), meter::asked());
+            let fits = || meter::asked().wrapping_sub(before) < MAX_TREE_BYTES;
+            let mut watch = |_: &ParseState| match fits() && started.elapsed() < patience {
                 true => ControlFlow::Continue(()),
                 false => ControlFlow::Break(()),
             };
             let options = ParseOptions::new().progress_callback(&mut watch);
             let mut from = |offset: usize, _| source.get(offset..).unwrap_or_default();
-            parser.parse_with_options(&mut from, None, Some(options)).ok_or_else(|| {
-                too_large(format!("it could not be parsed in {} seconds", patience.as_secs()))
-            })
+            match parser.parse_with_options(&mut from, None, Some(options)) {
+                None if fits() => Err(Error::new(
+                    Code::TooLarge,
+                    format!("it could not be parsed in {} seconds", patience.as_secs()),
+                )),
+                tree => Ok(tree),
+            }
         }
     }
 }

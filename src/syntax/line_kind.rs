@@ -22,9 +22,9 @@ const IMPORTS: [&str; 13] = [
     "attribute_item",
 ];
 
-pub(super) fn all(language: Language, source: &[u8]) -> Result<Vec<LineKind>> {
-    let (grammar, tree) = (Grammar::of(language), language.parse(source)?);
-    let root = tree.root_node();
+pub(super) fn all(language: Language, source: &[u8]) -> Result<Option<Vec<LineKind>>> {
+    let Some(tree) = language.parse_if_it_fits(source)? else { return Ok(None) };
+    let (grammar, root) = (Grammar::of(language), tree.root_node());
     let mut kinds = vec![LineKind::Remark; memchr::memchr_iter(b'\n', source).count() + 1];
     let mut todo = vec![(root, LineKind::Code)];
     let mut cursor = root.walk();
@@ -48,7 +48,7 @@ pub(super) fn all(language: Language, source: &[u8]) -> Result<Vec<LineKind>> {
             (child, if body.is_some_and(|body| body != child) { LineKind::Frame } else { kind })
         }));
     }
-    Ok(kinds)
+    Ok(Some(kinds))
 }
 
 fn is_docstring(node: Node<'_>) -> bool {

@@ -10,6 +10,7 @@ mod language;
 #[cfg(feature = "symbols")]
 mod line_kind;
 mod memo;
+mod meter;
 mod outline;
 pub mod shell;
 #[cfg(feature = "symbols")]
@@ -106,17 +107,27 @@ impl FileFormat {
         }
     }
 
+    fn can_read(self, source: &[u8]) -> bool {
+        source.len() <= MAX_SOURCE_BYTES && (self != Self::Markdown || markdown::fits(source))
+    }
+
     fn look_up(self, source: &[u8], symbol: &str) -> Result<Lookup> {
-        if source.len() > MAX_SOURCE_BYTES {
+        let too_large = || {
+            let most = MAX_SOURCE_BYTES >> 20;
             let why =
-                format!("symbols are found only in files up to {} MiB", MAX_SOURCE_BYTES >> 20);
-            return Ok(Lookup::Unsupported { why });
+                format!("symbols are found only in files up to {most} MiB, or less if very dense");
+            Lookup::Unsupported { why }
+        };
+        if !self.can_read(source) {
+            return Ok(too_large());
         }
         let source = without_bom(source);
         match self {
             Self::Markdown => Ok(section(&source.to_str_lossy(), symbol)),
             #[cfg(feature = "symbols")]
-            Self::Code(language) => code::look_up(language, source, symbol),
+            Self::Code(language) => {
+                Ok(code::look_up(language, source, symbol)?.unwrap_or_else(too_large))
+            }
             #[cfg(not(feature = "symbols"))]
             Self::Code(_) => {
                 use crate::error::{Code, Error};

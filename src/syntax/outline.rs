@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 #[cfg(feature = "symbols")]
 use super::code;
 use super::definition::{Definition, DefinitionKind, LineKind, LineStarts};
-use super::{FileFormat, Language, MAX_SOURCE_BYTES, sections, without_bom};
+use super::{FileFormat, Language, sections, without_bom};
 use crate::error::Result;
 use crate::markdown::Page;
 
@@ -15,9 +15,7 @@ use crate::markdown::Page;
 pub fn line_kinds(path: &str, source: &[u8]) -> Result<Option<Vec<LineKind>>> {
     match readable(path, source) {
         #[cfg(feature = "symbols")]
-        Some(FileFormat::Code(language)) => {
-            super::line_kind::all(language, without_bom(source)).map(Some)
-        }
+        Some(FileFormat::Code(language)) => super::line_kind::all(language, without_bom(source)),
         _ => Ok(None),
     }
 }
@@ -40,7 +38,7 @@ pub fn definitions(path: &str, source: &[u8]) -> Result<Option<Vec<Definition>>>
             Ok(Some(headings.collect()))
         }
         #[cfg(feature = "symbols")]
-        FileFormat::Code(language) => code::outline(language, source).map(Some),
+        FileFormat::Code(language) => code::outline(language, source),
         #[cfg(not(feature = "symbols"))]
         FileFormat::Code(_) => Ok(None),
     }
@@ -77,7 +75,7 @@ pub fn governed_lines_of_each(
         }
         #[cfg(feature = "symbols")]
         FileFormat::Code(language) => {
-            Ok(in_lines(source, code::extents(language, source, symbols)?))
+            Ok(code::extents(language, source, symbols)?.and_then(|all| in_lines(source, all)))
         }
         #[cfg(not(feature = "symbols"))]
         FileFormat::Code(_) => Ok(None),
@@ -95,5 +93,5 @@ pub fn has_methods_outside(path: &str, source: &[u8], symbol: &str) -> Result<bo
 }
 
 fn readable(path: &str, source: &[u8]) -> Option<FileFormat> {
-    FileFormat::of(path).filter(|_| source.len() <= MAX_SOURCE_BYTES)
+    FileFormat::of(path).filter(|format| format.can_read(source))
 }

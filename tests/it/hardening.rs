@@ -3,6 +3,7 @@
 use std::process::Stdio;
 
 use crate::sandbox::{Run, Sandbox};
+use crate::team::Team;
 
 const HEAD: &str = "---\ntype: rule\ntitle: T\n";
 
@@ -35,6 +36,61 @@ fn set_lessons_folder(repo: &Sandbox, folder: &str) {
     repo.git(["update-ref", "refs/heads/lessons", &commit]);
 }
 
+/// Four small trees that stand for billions of files.
+fn tree_bomb(repo: &Sandbox) -> String {
+    let names: Vec<String> = (0..500).map(|name| format!("{name}.md")).collect();
+    let mut folder = blob(repo, HEAD);
+    for mode in ["100644", "040000", "040000", "040000"] {
+        let copies: Vec<_> = names.iter().map(|name| (mode, &*folder, &**name)).collect();
+        folder = tree(repo, &copies);
+    }
+    folder
+}
+
+#[test]
+fn a_tree_bomb_is_refused_on_its_way_in_and_on_its_way_out() {
+    let Team { ann, bob, .. } = Team::new();
+    set_lessons_folder(&ann, &tree_bomb(&ann));
+    capped(&ann, "sync").exits(2).says("files and folders");
+
+    ann.git(["push", "-q", "--no-verify", "origin", "lessons"]);
+    bob.advise("his", "x");
+
+    for command in ["sync", "list"] {
+        capped(&bob, command).exits(2).says("files and folders");
+    }
+}
+
+#[test]
+fn dense_json_is_cut_skipped_or_refused_within_memory() {
+    let repo = Sandbox::with_lesson("scope", "a.py");
+    let rows = format!("[{}1]", r#"{"a":1},"#.repeat(1_000_000));
+    let read = r#""tool_name":"Read","tool_input":{"file_path":"a.py"}"#;
+    repo.write("hook.json", format!(r#"{{"session_id":"s","tool_response":{rows},{read}}}"#));
+    capped(&repo, "hook post-tool < hook.json").succeeds().says("scope");
+
+    repo.write("pack.json", format!(r#"{{"nodes":{rows}}}"#));
+    capped(&repo, "import pack.json").exits(2).says("500000 values");
+
+    let record = |content: &str| {
+        format!(r#"{{"type":"user","sessionId":"s","message":{{"content":{content}}}}}"#) + "\n"
+    };
+    repo.write("t.jsonl", record(&rows) + &record(r#""hello""#));
+    capped(&repo, "sessions import t.jsonl").succeeds();
+    assert_eq!(repo.json(["sessions", "list"])["sessions"][0]["user_prompts"], 1);
+}
+
+#[cfg(feature = "symbols")]
+#[test]
+fn a_file_too_dense_to_take_apart_cannot_be_anchored() {
+    let repo = Sandbox::with_ledger();
+    for (path, unit) in [("dense.js", "("), ("dense.md", "#\n")] {
+        repo.write(path, unit.repeat(4_000_000));
+        let record = format!("git-lessons record --type rule --title t --files {path}#a");
+        repo.run("sh", ["-c", &format!("ulimit -d 700000; {record}")]).exits(2).says("dense");
+    }
+}
+
 #[test]
 fn a_lesson_past_a_limit_is_refused_quickly_with_the_limit() {
     let repo = Sandbox::with_ledger();
@@ -62,13 +118,7 @@ fn settings_trees_and_hook_input_past_their_limits_are_refused() {
     let repo = Sandbox::with_ledger();
     capped(&repo, "hook pre-push origin url < /dev/zero").exits(2).says("longer than");
 
-    let names: Vec<String> = (0..500).map(|name| format!("{name}.md")).collect();
-    let mut folder = blob(&repo, HEAD);
-    for mode in ["100644", "040000", "040000", "040000"] {
-        let copies: Vec<_> = names.iter().map(|name| (mode, &*folder, &**name)).collect();
-        folder = tree(&repo, &copies);
-    }
-    set_lessons_folder(&repo, &folder);
+    set_lessons_folder(&repo, &tree_bomb(&repo));
     for command in ["list", "log", "brief --task orders", "export"] {
         capped(&repo, command).exits(2).says("files and folders");
     }

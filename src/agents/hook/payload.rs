@@ -24,7 +24,7 @@ enum EventName {
 
 /// `named` is the event on the command line, for the agents whose payloads do not name it.
 pub fn parse(named: &str, input: &[u8]) -> Result<HookEvent> {
-    let Some(payload) = json::parse(input, &[]).filter(Value::is_object) else {
+    let Some(payload) = json::abridged(input).filter(Value::is_object) else {
         return Err(Error::new(Code::InvalidInput, "the hook's input is not a JSON object"));
     };
     Ok(read(named, &payload))

@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use crate::error::{Code, Error, Result};
 use crate::git::{Files, Mode, Repo};
 use crate::ledger::DocsSettings;
-use crate::markdown::{Page, is_page};
+use crate::markdown::{self, Page, is_page};
 use crate::text::extension;
 
 const MAX_PAGE_BYTES: usize = 16 << 20;
@@ -76,8 +76,11 @@ impl<'a, 'r> DocsSite<'a, 'r> {
             return Ok(None);
         };
         let bytes = self.files.read(path.into(), id)?;
-        if bytes.len() > MAX_PAGE_BYTES {
-            let message = format!("{path} is a page of more than {} MiB", MAX_PAGE_BYTES >> 20);
+        if bytes.len() > MAX_PAGE_BYTES || !markdown::fits(&bytes) {
+            let message = format!(
+                "{path} is a page of more than {} MiB, or a very dense one",
+                MAX_PAGE_BYTES >> 20
+            );
             return Err(Error::new(Code::TooLarge, message)
                 .hint("leave it out with `files` under [docs] in ledger.toml."));
         }

@@ -1,6 +1,7 @@
 //! JSON as agents write it: huge fields that are not needed, cut emoji, and types that vary by
 //! version.
 
+use std::cell::Cell;
 use std::fmt;
 use std::io::{self, Read};
 use std::sync::LazyLock;
@@ -16,24 +17,57 @@ use crate::text::decode;
 /// Keys whose values are passed over, at any depth, without being built.
 pub type Unread = &'static [&'static str];
 
-/// Parses one record. `None` if it is not JSON.
+/// A value takes up to 400 bytes of memory, from as few as two of text.
+const MOST_VALUES: usize = 300_000;
+/// When those are used up, each of the first fields at the top still gets this many.
+const SPARE_VALUES: usize = 500;
+
+/// Parses one record. `None` if it is not JSON, or has too many values to hold.
 pub fn parse(bytes: &[u8], unread: Unread) -> Option<Value> {
-    parse_as(bytes, Pruned { unread, has_items: true })
+    parse_as(bytes, unread, true).filter(|built| built.is_whole).map(|built| built.value)
 }
 
-/// As [`parse`], with every array empty: enough to tell what a record is, whatever its size.
+/// As [`parse`], but where there are too many values, the ends of long lists are left out.
+pub fn abridged(bytes: &[u8]) -> Option<Value> {
+    parse_as(bytes, &[], true).map(|built| built.value)
+}
+
+/// As [`abridged`], with every array empty: enough to tell what a record is, whatever its size.
 pub fn outline(bytes: &[u8]) -> Option<Value> {
-    parse_as(bytes, Pruned { unread: &[], has_items: false })
+    parse_as(bytes, &[], false).map(|built| built.value)
 }
 
-fn parse_as(bytes: &[u8], pruned: Pruned) -> Option<Value> {
-    let attempt = |text: &str| {
-        let mut parser = serde_json::Deserializer::from_str(text);
-        let value = pruned.deserialize(&mut parser).ok()?;
-        parser.end().ok().map(|()| value)
-    };
+/// Parses a document that must be sound. `None` if it has more than `most` values.
+pub fn parse_within(text: &str, most: usize) -> serde_json::Result<Option<Value>> {
+    build(text, most, &[], true).map(|built| built.is_whole.then_some(built.value))
+}
+
+/// About how many bytes of memory a value takes.
+pub fn weight(value: &Value) -> usize {
+    200 + match value {
+        Value::String(text) => text.len(),
+        Value::Array(items) => items.iter().map(weight).sum(),
+        Value::Object(fields) => fields.iter().map(|(key, it)| key.len() + weight(it)).sum(),
+        Value::Null | Value::Bool(_) | Value::Number(_) => 0,
+    }
+}
+
+struct Built {
+    value: Value,
+    is_whole: bool,
+}
+
+fn parse_as(bytes: &[u8], unread: Unread, has_items: bool) -> Option<Built> {
+    let attempt = |text: &str| build(text, MOST_VALUES, unread, has_items).ok();
     let text = decode(bytes);
     attempt(&text).or_else(|| attempt(&without_lone_surrogates(&text)))
+}
+
+fn build(text: &str, most: usize, unread: Unread, has_items: bool) -> serde_json::Result<Built> {
+    let room = Room { left: Cell::new(most), ran_out: Cell::new(false) };
+    let mut parser = serde_json::Deserializer::from_str(text);
+    let value = Pruned { unread, has_items, is_top: true, room: &room }.deserialize(&mut parser)?;
+    parser.end().map(|()| Built { value, is_whole: !room.ran_out.get() })
 }
 
 /// JavaScript cuts strings inside an emoji and writes the half that is left, which is not Unicode.
@@ -45,21 +79,38 @@ fn without_lone_surrogates(text: &str) -> String {
     ESCAPE.replace_all(text, whole).into_owned()
 }
 
-#[derive(Clone, Copy)]
-struct Pruned {
-    unread: Unread,
-    has_items: bool,
+/// How many more values may be built.
+struct Room {
+    left: Cell<usize>,
+    ran_out: Cell<bool>,
 }
 
-impl<'de> DeserializeSeed<'de> for Pruned {
+impl Room {
+    fn is_used_up(&self) -> bool {
+        let is_used_up = self.left.get() == 0;
+        self.ran_out.set(self.ran_out.get() || is_used_up);
+        is_used_up
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Pruned<'a> {
+    unread: Unread,
+    has_items: bool,
+    is_top: bool,
+    room: &'a Room,
+}
+
+impl<'de> DeserializeSeed<'de> for Pruned<'_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<Value, D::Error> {
+        self.room.left.update(|left| left.saturating_sub(1));
         parser.deserialize_any(self)
     }
 }
 
-impl<'de> Visitor<'de> for Pruned {
+impl<'de> Visitor<'de> for Pruned<'_> {
     type Value = Value;
 
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -92,30 +143,33 @@ impl<'de> Visitor<'de> for Pruned {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
         let mut array = Vec::new();
-        if !self.has_items {
-            return IgnoredAny.visit_seq(items).map(|_| array.into());
+        while self.has_items && !self.room.is_used_up() {
+            match items.next_element_seed(Self { is_top: false, ..self })? {
+                Some(item) => array.push(item),
+                None => return Ok(array.into()),
+            }
         }
-        while let Some(item) = items.next_element_seed(self)? {
-            array.push(item);
-        }
-        Ok(array.into())
+        IgnoredAny.visit_seq(items).map(|_| array.into())
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Value, A::Error> {
         let mut object = Map::new();
         while let Some(key) = fields.next_key::<String>()? {
-            if self.unread.contains(&key.as_str()) {
+            if self.is_top && object.len() < 100 && self.room.is_used_up() {
+                self.room.left.set(SPARE_VALUES);
+            }
+            if self.unread.contains(&key.as_str()) || self.room.is_used_up() {
                 fields.next_value::<IgnoredAny>()?;
             } else {
-                object.insert(key, fields.next_value_seed(self)?);
+                object.insert(key, fields.next_value_seed(Self { is_top: false, ..self })?);
             }
         }
         Ok(object.into())
     }
 }
 
-/// The arrays that hold the bulk of a transcript that is one JSON document.
-const BULK: [&str; 3] = ["messages", "requests", "resourceSpans"];
+/// The arrays that hold the bulk of a transcript that is one JSON document, or of a part of one.
+const BULK: [&str; 5] = ["messages", "requests", "resourceSpans", "scopeSpans", "spans"];
 /// The other keys that tell a document's format, or that its reader needs.
 const HEADER: [&str; 9] = [
     "sessionId",
@@ -254,6 +308,16 @@ mod tests {
         let info = serde_json::json!({"id": "a", "more": []});
         assert_eq!(outline(data).unwrap(), serde_json::json!({"rows": [], "info": info}));
         assert_eq!(stream(&data[..], &mut |_| {}).unwrap(), serde_json::json!({"info": info}));
+    }
+
+    #[test]
+    fn too_many_values_are_refused_or_cut_and_the_fields_after_them_are_kept() {
+        let text =
+            format!(r#"{{"rows": [{}1], "input": {{"path": "a"}}}}"#, "1,".repeat(MOST_VALUES));
+        assert_eq!(parse(text.as_bytes(), &[]), None);
+        assert_eq!(parse(text.as_bytes(), &["rows"]).unwrap()["input"]["path"], "a");
+        let cut = abridged(text.as_bytes()).unwrap();
+        assert!(cut["rows"].items().len() < MOST_VALUES && cut["input"]["path"] == "a");
     }
 
     #[test]

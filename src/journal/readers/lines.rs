@@ -70,7 +70,14 @@ type Each<'a> = &'a mut dyn FnMut(&Value, &mut Transcript);
 
 /// Hands every record to `each`.
 pub fn read_all(path: &Path, unread: Unread, out: &mut Transcript, each: Each) -> io::Result<()> {
-    read_from(&mut open(path)?, 0, unread, out, each).map(drop)
+    each_line(path, out, &mut |line, out| hand_over(line, unread, out, each))
+}
+
+type EachLine<'a> = &'a mut dyn FnMut(&[u8], &mut Transcript);
+
+/// Hands every line that is not blank to `each`, unparsed.
+pub fn each_line(path: &Path, out: &mut Transcript, each: EachLine) -> io::Result<()> {
+    read_from(&mut open(path)?, 0, out, each).map(drop)
 }
 
 /// Hands `each` the records after `resume`, preceded by the earlier ones that it still needs.
@@ -93,12 +100,14 @@ pub fn read_new(
         for &offset in &resume.replay {
             file.seek(SeekFrom::Start(offset))?;
             next_line(&mut file, &mut line)?;
-            hand_over(&line, offset, unread, out, each);
+            out.line = offset;
+            hand_over(&line, unread, out, each);
         }
         start = resume.offset;
     }
     file.seek(SeekFrom::Start(start))?;
-    let offset = read_from(&mut file, start, unread, out, each)?;
+    let offset =
+        read_from(&mut file, start, out, &mut |line, out| hand_over(line, unread, out, each))?;
     Ok(Some(Resume {
         offset,
         check: check(file.get_mut(), offset)?,
@@ -109,26 +118,26 @@ pub fn read_new(
 fn read_from(
     text: &mut dyn BufRead,
     mut offset: u64,
-    unread: Unread,
     out: &mut Transcript,
-    each: Each,
+    each: EachLine,
 ) -> io::Result<u64> {
     let mut line = Vec::new();
     while !out.is_abandoned()
         && let Some(length) = next_line(text, &mut line)?
     {
-        hand_over(&line, offset, unread, out, each);
+        out.line = offset;
+        let is_blank = !line.is_empty() && line.trim_ascii().is_empty();
+        if !is_blank {
+            each(&line, out);
+        }
         offset += length;
     }
     Ok(offset)
 }
 
-fn hand_over(line: &[u8], offset: u64, unread: Unread, out: &mut Transcript, each: Each) {
-    let is_blank = !line.is_empty() && line.trim_ascii().is_empty();
-    out.line = offset;
-    match json::parse(line, unread) {
+pub fn hand_over(record: &[u8], unread: Unread, out: &mut Transcript, each: Each) {
+    match json::parse(record, unread) {
         Some(record) => each(&record, out),
-        None if is_blank => {}
         None => out.skip(),
     }
 }

@@ -217,10 +217,7 @@ fn read_items(
 ) -> io::Result<()> {
     let mut hand_over = |item: &[u8]| {
         out.line += 1;
-        match json::parse(item, unread) {
-            Some(item) => each(&item, out),
-            None => out.skip(),
-        }
+        lines::hand_over(item, unread, out, each);
     };
     document(path, &mut hand_over).map(drop)
 }

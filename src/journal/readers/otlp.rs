@@ -7,13 +7,15 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::json::{Loose, Unread};
-use super::{CallEnd, ToolCall, Transcript, leading_number, lines, read_items};
+use super::json::{self, Loose, Unread};
+use super::{CallEnd, ToolCall, Transcript, document, leading_number, lines};
 use crate::journal::event::{CommandOutcome, Tokens};
+use crate::text::decode;
 
-const UNREAD: Unread = &["resource", "events", "links"];
-/// Spans are put in order of time within runs of this many, which bounds the memory.
+const UNREAD: Unread = &["events", "links"];
+/// Spans are put in order of time within runs of this many, or of this weight.
 const SORTED_TOGETHER: usize = 2000;
+const HEAVIEST_RUN: usize = 64 << 20;
 
 /// What is known of a trace once all its spans have been seen.
 #[derive(Default)]
@@ -40,7 +42,7 @@ pub fn read(path: &Path, in_lines: bool, out: &mut Transcript) -> io::Result<()>
     })?;
     out.skipped = 0;
 
-    let mut run = Vec::new();
+    let (mut run, mut weight) = (Vec::new(), 0);
     let flush = |run: &mut Vec<TraceSpan>, out: &mut Transcript| {
         run.sort_by_key(|span| span.start);
         for span in run.drain(..) {
@@ -51,8 +53,10 @@ pub fn read(path: &Path, in_lines: bool, out: &mut Transcript) -> io::Result<()>
         }
     };
     each_span(path, in_lines, out, &mut |span, out| {
+        weight += json::weight(&span.attributes) + json::weight(&span.status);
         run.push(span);
-        if run.len() == SORTED_TOGETHER {
+        if run.len() == SORTED_TOGETHER || weight > HEAVIEST_RUN {
+            weight = 0;
             flush(&mut run, out);
         }
     })?;
@@ -66,16 +70,28 @@ fn each_span(
     out: &mut Transcript,
     each: &mut dyn FnMut(TraceSpan, &mut Transcript),
 ) -> io::Result<()> {
-    let mut resource = |resource: &Value, out: &mut Transcript| {
-        let spans = resource["scopeSpans"].items().iter().flat_map(|scope| scope["spans"].items());
-        spans.for_each(|span| each(TraceSpan::new(span), out));
+    let mut resource = |resource: &[u8], out: &mut Transcript| {
+        // One resource often holds every span of the file, so each is built by itself.
+        let _ = json::stream(resource, &mut |scope| {
+            let _ = json::stream(scope, &mut |span| {
+                lines::hand_over(span, UNREAD, out, &mut |span, out| {
+                    each(TraceSpan::new(span), out)
+                });
+            });
+        });
     };
     if !in_lines {
-        return read_items(path, UNREAD, out, &mut resource);
+        let mut item = |item: &[u8]| {
+            out.line += 1;
+            resource(item, out);
+        };
+        return document(path, &mut item).map(drop);
     }
-    lines::read_all(path, UNREAD, out, &mut |batch, out| match batch["resourceSpans"].as_array() {
-        Some(resources) => resources.iter().for_each(|item| resource(item, out)),
-        None => out.skip(),
+    lines::each_line(path, out, &mut |line, out| {
+        let batch = json::stream(decode(line).as_bytes(), &mut |item| resource(item, out));
+        if !batch.is_ok_and(|batch| batch["resourceSpans"].is_array()) {
+            out.skip();
+        }
     })
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::json::{Loose, Unread};
+use super::json::{Loose, Unread, weight};
 use super::{CallEnd, ToolCall, Transcript, document, lines, read_items, stem};
 use crate::journal::event::Tokens;
 
@@ -24,17 +24,27 @@ const UNREAD: Unread = &[
     "inputState",
 ];
 
+/// A log builds its chat in memory.
+const HEAVIEST_CHAT: usize = 128 << 20;
+
 pub fn read_document(path: &Path, cwd: Option<&str>, out: &mut Transcript) -> io::Result<()> {
     header(&document(path, &mut |_| {})?, path, cwd, out);
     read_items(path, UNREAD, out, &mut request)
 }
 
 pub fn read_log(path: &Path, cwd: Option<&str>, out: &mut Transcript) -> io::Result<()> {
-    let mut chat = Value::Null;
-    lines::read_all(path, UNREAD, out, &mut |change, out| match change["kind"].as_u64() {
-        Some(0) => chat = change["v"].clone(),
-        Some(kind @ 1..=3) => apply(kind, change, &mut chat),
-        Some(_) | None => out.skip(),
+    let (mut chat, mut added, mut is_full) = (Value::Null, 0, false);
+    lines::read_all(path, UNREAD, out, &mut |change, out| {
+        match change["kind"].as_u64().filter(|_| !is_full) {
+            Some(0) => chat = change["v"].clone(),
+            Some(kind @ 1..=3) => apply(kind, change, &mut chat),
+            Some(_) | None => out.skip(),
+        }
+        // Most changes replace something, so only weighing the chat tells how it has grown.
+        added += weight(change);
+        if added > HEAVIEST_CHAT / 4 && !is_full {
+            (added, is_full) = (0, weight(&chat) > HEAVIEST_CHAT);
+        }
     })?;
     header(&chat, path, cwd, out);
     chat["requests"].items().iter().for_each(|item| request(item, out));

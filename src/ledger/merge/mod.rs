@@ -71,11 +71,11 @@ fn changed_paths(repo: &Repo, trees: &Sides<Oid>) -> Result<BTreeMap<BString, Ve
         side.map(|(mode, id)| Entry { path: path.clone(), mode, id })
     };
     let mut paths = BTreeMap::new();
-    for change in repo.diff_trees(trees.base, trees.local)? {
+    for change in super::diff(repo, trees.base, trees.local)? {
         let (base, local) = (entry(&change.path, change.old), entry(&change.path, change.new));
         paths.insert(change.path, Sides { remote: base.clone(), base, local });
     }
-    for change in repo.diff_trees(trees.base, trees.remote)? {
+    for change in super::diff(repo, trees.base, trees.remote)? {
         let (base, remote) = (entry(&change.path, change.old), entry(&change.path, change.new));
         let untouched = Sides { local: base.clone(), base, remote: None };
         paths.entry(change.path).or_insert(untouched).remote = remote;

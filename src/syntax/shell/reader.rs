@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use tree_sitter::{Node, Parser};
+use tree_sitter::Node;
 
 use super::command::{Script, SimpleCommand};
 use crate::error::{Code, Context, Error, Result};
@@ -80,7 +80,7 @@ impl LineReader {
             return Err(too_deep());
         }
         self.spend(text.len() + COST_OF_A_SCRIPT)?;
-        let mut parser = Parser::new();
+        let mut parser = crate::syntax::meter::parser();
         let bash = tree_sitter_bash::LANGUAGE.into();
         parser.set_language(&bash).context(Code::Unsupported, "cannot load the shell's grammar")?;
         let tree = parser.parse(text, None);
