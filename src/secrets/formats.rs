@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use redact_secret::{BuiltInRegistry, DefaultPolicy, SecretScanError};
 
-use super::placeholder::{is_blanked, is_placeholder};
+use super::placeholder::{is_blanked, is_placeholder, speaks_of_secrets};
 use super::value::is_code;
 use super::{Evidence, Secret};
 use crate::error::{Code, Context, Result};
@@ -28,12 +28,14 @@ pub(super) fn known(text: &str, part: Range<usize>) -> Result<Vec<Secret>> {
     let secret = |finding: &redact_secret::Finding| {
         let range = part.start + finding.range().start()..part.start + finding.range().end();
         let (kind, value) = (finding.type_name(), &text[range.clone()]);
-        let is_harmless = match kind {
-            ASSIGNED => is_placeholder(value) || is_code(text, range.clone()),
-            _ if OF_ANY_SHAPE.contains(&kind) => is_placeholder(value),
-            _ => is_blanked(value),
-        };
-        (!is_harmless).then(|| Secret { range, kind: kind.to_owned(), evidence: Evidence::Format })
+        let has_any_shape = kind == ASSIGNED || OF_ANY_SHAPE.contains(&kind);
+        let is_harmless = if has_any_shape { is_placeholder(value) } else { is_blanked(value) };
+        if is_harmless || (kind == ASSIGNED && is_code(text, range.clone())) {
+            return None;
+        }
+        let is_doubtful = has_any_shape && (value.len() < 3 || speaks_of_secrets(value));
+        let evidence = if is_doubtful { Evidence::Doubtful } else { Evidence::Format };
+        Some(Secret { range, kind: kind.to_owned(), evidence })
     };
     Ok(findings.iter().filter_map(secret).collect())
 }

@@ -49,16 +49,21 @@ pub(super) fn is_example(value: &str) -> bool {
     let mut numbers = value.split(|c: char| !c.is_ascii_digit());
     let only_counts = numbers.all(|number| number.len() < 2 || "01234567890".contains(number));
     let lower = value.to_ascii_lowercase();
-    let speaks_of_secrets = !value.contains(|c: char| c.is_ascii_digit())
-        && ["pass", "secret", "token", "key", "test"].iter().any(|word| lower.contains(word));
     let is_algorithm =
         "sha md5 aes rsa utf base64 base32 argon2 pbkdf2 pkcs x509 ed25519 oauth rfc"
             .split(' ')
             .any(|name| lower.starts_with(name) && (lower.len() <= name.len() + 4));
     is_name(value)
-        || speaks_of_secrets
+        || speaks_of_secrets(value)
         || is_algorithm
         || (only_counts && is_made_of_stock_words(value))
+}
+
+/// Whether it is only words, and one of them says what it is: `expired-token`.
+pub(super) fn speaks_of_secrets(value: &str) -> bool {
+    let lower = value.to_ascii_lowercase();
+    !value.contains(|c: char| c.is_ascii_digit())
+        && ["pass", "secret", "token", "key", "test"].iter().any(|word| lower.contains(word))
 }
 
 /// Several words in one letter case, each with at most a short number at its end.

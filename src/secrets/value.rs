@@ -94,7 +94,7 @@ impl<'a> PlacedValue<'a> {
         };
         let ends = |&(at, c): &(usize, char)| match c {
             '"' | '\'' | '`' => true,
-            '\\' => rest[at + 1..].starts_with(['n', '"', '\'']),
+            '\\' => rest[at + 1..].starts_with(['n', 'r', '"', '\'']),
             ',' | ';' | '&' => starts_next_setting(&rest[at + 1..]),
             _ => c.is_whitespace(),
         };
@@ -185,7 +185,9 @@ impl<'a> PlacedValue<'a> {
 pub(super) fn is_code(text: &str, range: Range<usize>) -> bool {
     let word = text[range.clone()].trim_start_matches('!');
     let has_parts = word.contains('_') || word.contains(|c: char| c.is_ascii_uppercase());
-    let is_name = is_identifier(word) && has_parts && !word.starts_with(char::is_uppercase);
+    let is_name = is_identifier(word)
+        && has_parts
+        && (!word.starts_with(char::is_uppercase) || is_example(word));
     !text[..range.start].ends_with(QUOTING)
         && (is_expression(word) || (is_name && !is_random(word)))
 }
@@ -198,7 +200,9 @@ fn is_expression(word: &str) -> bool {
     let is_member = rest.strip_prefix('.').is_some_and(|it| it.starts_with(char::is_alphabetic));
     let goes_on =
         ["(", "[", "<", "{", "::", "->", "!(", "![", "?."].iter().any(|it| rest.starts_with(it));
-    word.starts_with(['&', '*']) || (is_wordlike && (is_member || goes_on))
+    word.starts_with(['&', '*', ':'])
+        || word.starts_with("self.")
+        || (is_wordlike && (is_member || goes_on))
 }
 
 /// `secret2`, `Aes256Key`: a name with one short number in it.
