@@ -117,8 +117,8 @@ fn imports(bench: &Bench) {
         format!(r#"{{"id":"n§","type":"rule","title":"t§","body":"{}"}},"#, "word ".repeat(words))
     };
     for (name, path, size, shape, unit) in [
-        ("small objects", "a.json", 128, export, r#"{"a":1},"#),
-        ("long lessons", "b.json", 128, export, &lesson(40_000)),
+        ("small objects", "a.json", 64, export, r#"{"a":1},"#),
+        ("long lessons", "b.json", 64, export, &lesson(40_000)),
         ("headings", "AGENTS.md", 4, "…", "#\n"),
     ] {
         bench.fill(path, size * MIB, shape, unit);

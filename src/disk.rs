@@ -84,7 +84,9 @@ fn draft_of(path: &Path, content: &[u8], mode: u32) -> io::Result<NamedTempFile>
 fn link_out_of_repository(path: &Path) -> Option<&Path> {
     let here = std::env::current_dir().ok()?;
     let root = here.ancestors().find(|folder| folder.join(".git").exists())?;
-    let stands_in_root = |link: &Path| link.parent().is_some_and(|folder| is_within(root, folder));
+    let stands_in_root = |link: &Path| {
+        !link.ends_with(".git") && link.parent().is_some_and(|folder| is_within(root, folder))
+    };
     path.ancestors()
         .find(|step| step.is_symlink() && stands_in_root(step) && !is_within(root, step))
 }

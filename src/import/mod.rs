@@ -43,7 +43,7 @@ use crate::text::one_line;
 use crate::warning::Warning;
 
 /// Far above any pack or instruction file: 10,000 lessons are about 10 MiB.
-const MAX_FILE_BYTES: u64 = 128 * 1024 * 1024;
+const MAX_FILE_BYTES: u64 = 64 * 1024 * 1024;
 
 /// Everything that was read, before the ledger is consulted.
 #[derive(Default)]

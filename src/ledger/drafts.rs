@@ -137,7 +137,7 @@ impl Drafts {
         let Some(tip) = self.proposal_tip() else { return Ok(false) };
         let Some(base) = merge_base(repo, tip, self.remote)? else { return Ok(true) };
         let paths = |tip| -> Result<HashSet<_>> {
-            let changes = repo.diff_trees(repo.tree_of(base)?, repo.tree_of(tip)?)?;
+            let changes = super::diff(repo, repo.tree_of(base)?, repo.tree_of(tip)?)?;
             Ok(changes.into_iter().map(|change| change.path).collect())
         };
         Ok(!paths(tip)?.is_disjoint(&paths(self.remote)?))

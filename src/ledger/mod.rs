@@ -163,7 +163,7 @@ impl Ledger {
     /// The lessons that differ here from what the team has reviewed.
     pub fn drafts(&self) -> Result<BTreeSet<LessonId>> {
         let ViewKind::Drafts(drafts) = &self.view.kind else { return Ok(BTreeSet::new()) };
-        let changes = self.repo.diff_trees(self.repo.tree_of(drafts.remote)?, self.tree())?;
+        let changes = diff(&self.repo, self.repo.tree_of(drafts.remote)?, self.tree())?;
         Ok(changes.iter().filter_map(|change| merge::id_at(&change.path)).collect())
     }
 

@@ -32,7 +32,7 @@ pub fn undo(repo: &Repo, commit: Option<Oid>) -> Result<LedgerRevision> {
     };
     // This handle has the objects that the merge made.
     let repo = ledger.repo.clone();
-    let changes = repo.diff_trees(ledger.tree(), tree)?;
+    let changes = super::diff(&repo, ledger.tree(), tree)?;
     for change in &changes {
         match change.new {
             Some((_, blob)) => edit.put(&change.path.to_str_lossy(), repo.blob(blob)?),

@@ -19,7 +19,8 @@ const SECRET_KEYS: &str = "api secret access private signing encryption master l
 const PUBLIC_TOKENS: &str = "csrf xsrf page next continuation cancel cancellation sync";
 /// A name that goes on with one of these is of something else: `password_file`.
 const ATTRIBUTES: &str = "file path dir name id ids url uri endpoint type len length size count \
-    hash algorithm field header prefix stdin env ref arn version format regex pattern policy";
+    hash algorithm field header prefix stdin env ref arn version format regex pattern policy \
+    error exception";
 
 const LONGEST_NAME: usize = 64;
 

@@ -48,7 +48,7 @@ impl LedgerReview {
         }
         if let Some(before) = before {
             review.settings(before, after)?;
-            for change in after.repo().diff_trees(before.tree(), after.tree())? {
+            for change in crate::ledger::diff(after.repo(), before.tree(), after.tree())? {
                 review.file(change.path.to_string(), change.new.is_some());
             }
         }
