@@ -19,7 +19,7 @@ use std::ops::Range;
 use std::{env, fs};
 
 use common::Table;
-use secrets::Evidence;
+use secrets::Giveaway;
 
 const FORMS: &str = include_str!("../tests/fixtures/secrets/forms.txt");
 /// All made up.
@@ -88,7 +88,7 @@ fn alarms(table: &Table, folder: &str) {
             show(|| {
                 let (value, line) = (&text[secret.range.clone()], &text[line_of(&secret.range)]);
                 let (value, line) = (text::clip(value, 40), text::clip(line, 160));
-                format!("{:?}\t{value}\t{line}\t{}", secret.evidence, file.path().display())
+                format!("{:?}\t{value}\t{line}\t{}", secret.giveaway, file.path().display())
             });
         }
         let mut starts: Vec<usize> = redacted(&text).iter().map(|it| line_of(it).start).collect();
@@ -96,7 +96,7 @@ fn alarms(table: &Table, folder: &str) {
         starts.dedup();
         lines += text.lines().count();
         stopped += found.len();
-        by_place += found.iter().filter(|secret| secret.evidence == Evidence::Place).count();
+        by_place += found.iter().filter(|secret| secret.giveaway == Giveaway::Place).count();
         hidden += starts.len();
     }
     let [lines, stopped, by_place, hidden] =

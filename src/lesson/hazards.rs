@@ -12,8 +12,7 @@ pub fn hazards(text: &str) -> Result<Vec<Hazard>> {
     // The value may be in plain sight, and only its label be escaped or on another line.
     let is_dealt_with = |hazard: &Hazard| {
         let mut excused = text.lines().filter(|line| line.contains(NOT_A_SECRET));
-        (text.contains(&hazard.found) && !hazard.is_by_place())
-            || written.iter().any(|known| known.found.contains(&hazard.found))
+        written.iter().any(|known| known.found.contains(&hazard.found))
             || excused.any(|line| line.contains(&hazard.found))
     };
     let mut found = written.clone();

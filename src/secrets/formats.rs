@@ -7,7 +7,7 @@ use redact_secret::{BuiltInRegistry, DefaultPolicy, SecretScanError};
 
 use super::placeholder::{is_blanked, is_placeholder, speaks_of_secrets};
 use super::value::is_code;
-use super::{Evidence, Secret};
+use super::{Giveaway, Secret};
 use crate::error::{Code, Context, Result};
 
 static DETECTORS: LazyLock<Result<BuiltInRegistry, SecretScanError>> =
@@ -34,8 +34,8 @@ pub(super) fn known(text: &str, part: Range<usize>) -> Result<Vec<Secret>> {
             return None;
         }
         let is_doubtful = has_any_shape && (value.len() < 3 || speaks_of_secrets(value));
-        let evidence = if is_doubtful { Evidence::Doubtful } else { Evidence::Format };
-        Some(Secret { range, kind: kind.to_owned(), evidence })
+        let giveaway = if is_doubtful { Giveaway::Doubtful } else { Giveaway::Format };
+        Some(Secret { range, kind: kind.to_owned(), giveaway })
     };
     Ok(findings.iter().filter_map(secret).collect())
 }
@@ -101,8 +101,8 @@ pub(super) fn private_keys(text: &str) -> Vec<Secret> {
         let mut words =
             opening.split(|byte| !byte.is_ascii_alphanumeric() && !b"+/".contains(byte));
         let has_body = words.any(|word| word.len() >= 60);
-        let evidence = if has_body { Evidence::Place } else { Evidence::Doubtful };
-        Secret { range, kind: "private_key".to_owned(), evidence }
+        let giveaway = if has_body { Giveaway::Place } else { Giveaway::Doubtful };
+        Secret { range, kind: "private_key".to_owned(), giveaway }
     };
     blocks.into_iter().map(secret).collect()
 }

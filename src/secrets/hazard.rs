@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Evidence, find};
+use super::{Giveaway, find};
 use crate::error::Result;
 
 /// Written on a line, this says that what looks like a secret there is not one.
@@ -26,7 +26,7 @@ pub struct Hazard {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum HazardKind {
-    Secret(String, Evidence),
+    Secret(String, Giveaway),
     Invisible(char),
 }
 
@@ -42,7 +42,7 @@ pub fn as_written(text: &str) -> Result<Vec<Hazard>> {
     };
     let secrets = find(text)?
         .into_iter()
-        .map(|secret| hazard(secret.range, HazardKind::Secret(secret.kind, secret.evidence)))
+        .map(|secret| hazard(secret.range, HazardKind::Secret(secret.kind, secret.giveaway)))
         .filter(|hazard| !excused[hazard.line - 1]);
     // Most texts are plain ASCII, and need not wait for the pattern to compile.
     let is_plain = text.bytes().all(|byte| byte.is_ascii_graphic() || b" \t\r\n".contains(&byte));
@@ -72,7 +72,7 @@ impl Hazard {
 
     /// Whether only its place gives it away. Version 0.1 published those.
     pub fn is_by_place(&self) -> bool {
-        matches!(self.kind, HazardKind::Secret(_, Evidence::Place))
+        matches!(self.kind, HazardKind::Secret(_, Giveaway::Place))
     }
 
     /// Whether the two are the same characters, wherever they stand.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::placeholder::{is_among, words};
 use super::value::{PlacedValue, Position, Purpose, QUOTING, after, offset};
-use super::{CueReader, Evidence, Secret};
+use super::{CueReader, Giveaway, Secret};
 
 /// The words that make a name a secret's. A sentence can give one away with these alone.
 const PASSWORDS: &str = "password passwd passphrase secret";
@@ -245,7 +245,7 @@ fn cookies(text: &str, cue: Range<usize>) -> Vec<Secret> {
             .judge(Purpose::Token, Position::Code)
     });
     tokens
-        .chain([Secret { range, kind: "cookie".to_owned(), evidence: Evidence::Doubtful }])
+        .chain([Secret { range, kind: "cookie".to_owned(), giveaway: Giveaway::Doubtful }])
         .collect()
 }
 

@@ -29,12 +29,12 @@ pub struct Secret {
     pub range: Range<usize>,
     /// Such as `github_token`.
     pub kind: String,
-    pub evidence: Evidence,
+    pub giveaway: Giveaway,
 }
 
 /// What gives a secret away, from the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Evidence {
+pub enum Giveaway {
     /// The library of known formats found it.
     Format,
     /// It stands where a secret goes, as after `mysql -p`, and looks like one.
@@ -51,14 +51,14 @@ pub fn find(text: &str) -> Result<Vec<Secret>> {
     let mut found = formats::known(text, 0..text.len())?;
     found.extend(formats::private_keys(text));
     found.extend(cues(text).flat_map(|(cue, read)| read(text, cue)));
-    found.retain(|secret| secret.evidence != Evidence::Doubtful);
-    found.sort_by_key(|secret| (secret.range.start, secret.evidence, Reverse(secret.range.end)));
+    found.retain(|secret| secret.giveaway != Giveaway::Doubtful);
+    found.sort_by_key(|secret| (secret.range.start, secret.giveaway, Reverse(secret.range.end)));
     found.dedup_by(|next, kept| {
         let overlaps = next.range.start < kept.range.end;
         if overlaps {
             kept.range.end = kept.range.end.max(next.range.end);
-            if next.evidence < kept.evidence {
-                (kept.kind, kept.evidence) = (next.kind.clone(), next.evidence);
+            if next.giveaway < kept.giveaway {
+                (kept.kind, kept.giveaway) = (next.kind.clone(), next.giveaway);
             }
         }
         overlaps

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::placeholder::{is_example, is_placeholder};
 use super::random::is_random;
-use super::{Evidence, Secret};
+use super::{Giveaway, Secret};
 
 /// Looking no further than this from a cue keeps the time linear in the text.
 const REACH: usize = 1024;
@@ -163,8 +163,8 @@ impl<'a> PlacedValue<'a> {
         let is_variable = may_be_code && self.is_in_list && is_identifier(word);
         let is_sure = is_likely && !word.contains(' ') && !is_example(word) && !is_variable;
         let kind = if purpose == Purpose::Password { "password" } else { "token" };
-        let evidence = if is_sure { Evidence::Place } else { Evidence::Doubtful };
-        Some(Secret { range: self.range(), kind: kind.to_owned(), evidence })
+        let giveaway = if is_sure { Giveaway::Place } else { Giveaway::Doubtful };
+        Some(Secret { range: self.range(), kind: kind.to_owned(), giveaway })
     }
 
     /// Whether it is a placeholder, a shell's variable, a file, an address, or the next flag.

@@ -19,7 +19,7 @@ fn a_write_that_fails_leaves_the_file_as_it_was() {
     repo.advise("long", &"word ".repeat(400)).lessons(["list"]).succeeds();
     for (file, command) in [
         ("AGENTS.md", "export --format agents-md"),
-        ("all.json", "export -o all.json"),
+        ("all.json", "export all.json"),
         ("page.html", "report -o page.html"),
     ] {
         repo.write(file, "Mine\n");
@@ -49,11 +49,12 @@ fn a_file_keeps_its_permissions_and_a_link_inside_the_repository_stays_one() {
 #[test]
 fn a_new_file_follows_the_umask_and_a_stream_is_written_to() {
     let repo = Sandbox::with_ledger();
-    repo.run("sh", ["-c", "umask 027; git-lessons export -o all.json"]).succeeds();
+    repo.run("sh", ["-c", "umask 027; git-lessons export all.json"]).succeeds();
     let file = Path::new(repo.path()).join("all.json");
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o640);
 
-    repo.run("sh", ["-c", "git-lessons export -o /dev/stdout | cat"]).says("\"lessons\"");
+    repo.run("sh", ["-c", "git-lessons export --format json /dev/stdout | cat"])
+        .says("\"lessons\"");
 }
 
 #[test]
@@ -65,7 +66,7 @@ fn nothing_is_written_through_a_link_that_leaves_the_repository() {
         (".github", true, &["init", "--no-seed", "--no-agents", "--ci", "github"]),
         ("page.html", false, &["report", "-o", "page.html"]),
         ("card.svg", false, &["sessions", "stats", "--card", "card.svg"]),
-        ("out", true, &["export", "-o", "out/all.json"]),
+        ("out", true, &["export", "out/all.json"]),
     ] {
         let repo = Sandbox::with_ledger();
         let outside = repo.home().join("outside");
