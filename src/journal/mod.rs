@@ -21,7 +21,7 @@ mod tool_attempt;
 
 pub use event::{Agent, Body, CommandOutcome, Event, Session, ShellCommand};
 pub use readers::{CallEnd, command_end, json};
-pub use redact::{is_whole, redact};
+pub use redact::{is_whole, redact, searchable};
 pub use shell::only_reads;
 pub use store::{IntegrityReport, Journal, RecordedEvent, SessionSummary};
 pub use tool_attempt::ToolAttempt;

@@ -80,6 +80,17 @@ fn dense_json_is_cut_skipped_or_refused_within_memory() {
     assert_eq!(repo.json(["sessions", "list"])["sessions"][0]["user_prompts"], 1);
 }
 
+#[test]
+fn a_failure_with_millions_of_lines_is_read_within_memory() {
+    let repo = Sandbox::with_lesson("scope", "a.py");
+    let error = format!("Exit code 1\n{}error: the last straw", "a\n".repeat(9_000_000));
+    let input = serde_json::json!({"command": "make"});
+    let payload = serde_json::json!({"session_id": "s", "tool_name": "Bash", "tool_input": input, "error": error});
+    repo.write("hook.json", payload.to_string());
+
+    capped(&repo, "hook tool-failure < hook.json").succeeds();
+}
+
 #[cfg(feature = "symbols")]
 #[test]
 fn a_file_too_dense_to_take_apart_cannot_be_anchored() {

@@ -8,8 +8,11 @@ use serde_json::Value;
 use super::event::{FileEdit, HookEvent, ShellCall, ToolPhase, ToolUse};
 use super::transcript;
 use crate::journal::json::Loose;
-use crate::journal::{CallEnd, CommandOutcome, ShellCommand, command_end};
+use crate::journal::{CallEnd, CommandOutcome, ShellCommand, command_end, searchable};
 use crate::setup::agents::WiredAgent;
+
+/// The rest of a larger patch is noticed at stop.
+const MOST_PATCHED_FILES: usize = 10_000;
 
 /// `None` for a tool that touches no file and runs no command.
 pub fn read(payload: &Value, phase: ToolPhase, event: &HookEvent) -> Option<ToolUse> {
@@ -86,6 +89,9 @@ fn patch(patch: &str, cwd: &Path) -> Vec<FileEdit> {
     let mut edits: Vec<FileEdit> = Vec::new();
     for line in patch.lines() {
         let header = line.strip_prefix("*** ").and_then(|header| header.split_once(": "));
+        if edits.len() > MOST_PATCHED_FILES {
+            break;
+        }
         match (header, edits.last_mut()) {
             (Some(("Add File" | "Update File" | "Delete File", path)), _) => edits.push(FileEdit {
                 path: cwd.join(path.trim()),
@@ -126,7 +132,7 @@ fn command(line: &str, payload: &Value, phase: ToolPhase, event: &HookEvent) -> 
         command: line.to_owned(),
         outcome,
         exit,
-        output: output.to_owned(),
+        output: searchable(output).into_owned(),
         typed: false,
     };
     let response = &payload["tool_response"];

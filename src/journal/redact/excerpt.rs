@@ -1,5 +1,6 @@
 //! Cuts long text down to its two ends and the errors between them.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use crate::fingerprint::{fingerprints, mentions_failure};
@@ -27,14 +28,29 @@ impl Keep {
     pub const FAILURE: Keep = Keep { each_end: 2048, errors: 4096 };
 }
 
+/// As much of a command's output as is searched for errors, which takes many times its size.
+pub fn searchable(output: &str) -> Cow<'_, str> {
+    const EACH_END: usize = 2 << 20;
+    if output.len() <= 2 * EACH_END + CUT.len() {
+        return output.into();
+    }
+    let (head, tail) = ends(output, EACH_END);
+    [head, CUT, tail].concat().into()
+}
+
+/// The first and the last `length` bytes, less any part of a line beside whole ones.
+fn ends(text: &str, length: usize) -> (&str, &str) {
+    let head = &text[..text.floor_char_boundary(length)];
+    let head = head.rsplit_once('\n').map_or(head, |(whole_lines, _)| whole_lines);
+    let tail = &text[text.ceil_char_boundary(text.len() - length)..];
+    (head, tail.trim_end().find('\n').map_or(tail, |at| &tail[at + 1..]))
+}
+
 pub(super) fn excerpt(text: String, keep: Keep) -> String {
     if text.len() <= 2 * keep.each_end + keep.errors + CUT.len() {
         return text;
     }
-    let head = &text[..text.floor_char_boundary(keep.each_end)];
-    let head = head.rsplit_once('\n').map_or(head, |(whole_lines, _)| whole_lines);
-    let tail = &text[text.ceil_char_boundary(text.len() - keep.each_end)..];
-    let tail = tail.trim_end().find('\n').map_or(tail, |at| &tail[at + 1..]);
+    let (head, tail) = ends(&text, keep.each_end);
     let middle = &text[head.len()..text.len() - tail.len()];
     let lines: Vec<&str> = middle.lines().skip(1).take_while(|_| keep.errors > 0).collect();
 

@@ -13,6 +13,7 @@ use super::settings::JournalSettings;
 use crate::fingerprint::{digest, plain};
 use crate::git::Repo;
 use crate::secrets;
+pub use excerpt::searchable;
 use excerpt::{CUT, Keep, excerpt};
 
 const SECRET: &str = "[secret]";
@@ -101,7 +102,7 @@ impl Redactor {
         let keep =
             if command.outcome == CommandOutcome::Failed { Keep::FAILURE } else { Keep::OUTPUT };
         command.command = excerpt(self.text(&command.command), Keep::COMMAND);
-        command.output = excerpt(self.text(&command.output), keep);
+        command.output = excerpt(self.text(&searchable(&command.output)), keep);
     }
 
     fn value(&self, value: &mut Value) {
