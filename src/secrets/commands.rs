@@ -71,7 +71,8 @@ pub(super) fn cues() -> impl Iterator<Item = (&'static str, CueReader)> {
     let programs: BTreeSet<&str> =
         PROGRAMS.iter().flat_map(|(names, ..)| names.split(' ')).collect();
     let programs = programs.into_iter().map(|name| (name, in_arguments as CueReader));
-    programs.chain(READERS.map(|reader| (reader, in_input as CueReader)))
+    let readers = READERS.map(|reader| (reader, in_input as CueReader));
+    programs.chain(readers).chain([(" -p ", beside_user as CueReader)])
 }
 
 fn in_arguments(text: &str, cue: Range<usize>) -> Vec<Secret> {
@@ -182,6 +183,16 @@ fn after_flags<'a>(words: &[&'a str], flags: &str) -> impl Iterator<Item = &'a s
             }
         })
     })
+}
+
+/// `-u NAME -p …`, which is a login to most programs that have both flags.
+fn beside_user(text: &str, cue: Range<usize>) -> Vec<Secret> {
+    let mut earlier = before(text, cue.start).rsplit(' ').take(2);
+    let has_user = earlier.next().is_some_and(|user| !user.starts_with('-'))
+        && earlier.next().is_some_and(|flag| is_among(flag, "-u --user --username"));
+    let value = has_user.then(|| PlacedValue::starting(text, &text[cue.end..]));
+    let value = value.filter(|value| !value.word().contains([':', '/']));
+    value.and_then(|value| value.judge(Purpose::Password, Position::Prose)).into_iter().collect()
 }
 
 /// What `echo` pipes to the command, or `<<<` hands it.
