@@ -32,7 +32,7 @@ impl ReviewMemory {
         let path = self.folder.join(format!("{number}.json"));
         serde_json::to_vec(&review)
             .map_err(Into::into)
-            .and_then(|bytes| disk::replace(&path, &bytes, None))
+            .and_then(|bytes| disk::write_private(&path, &bytes))
             .context(Code::Io, "cannot keep a pull request's reviews in .git")?;
         self.reviews.insert(number, review);
         Ok(())
