@@ -16,6 +16,7 @@ use super::{
 use crate::error::{Code, Context, Result};
 use crate::git::{Oid, Repo, Source};
 
+const BASE_VARIABLE: &str = "GIT_LESSONS_BASE";
 const CHANGED_VARIABLE: &str = "GIT_LESSONS_CHANGED";
 
 /// Runs checks, and records what it saw.
@@ -36,7 +37,12 @@ impl Verifier<'_> {
         copy: Option<&WorkCopy>,
         timeout: Duration,
     ) -> Result<Execution> {
-        let changed = self.list_changes(trials, base, site)?;
+        let (base, paths) = if self.is_spared_the_changes(trials, site)? {
+            (None, self.governed_paths(trials)?)
+        } else {
+            (base, self.changed_paths(base, site)?)
+        };
+        let changed = write_list(paths)?;
         let mut script = with_summary(&trials[0].check.run);
         let mut variables = Vec::new();
         if let Some(confinement) = copy.and_then(WorkCopy::confinement) {
@@ -45,7 +51,7 @@ impl Verifier<'_> {
         }
         let variables = variables.iter().map(|(name, value)| (name.as_str(), Some(value.clone())));
         let variables = Vec::from_iter(variables.chain([
-            ("GIT_LESSONS_BASE", base.map(|base| base.to_string().into())),
+            (BASE_VARIABLE, base.map(|base| base.to_string().into())),
             (CHANGED_VARIABLE, Some(changed.path().into())),
         ]));
         let expected: Vec<&str> =
@@ -54,35 +60,29 @@ impl Verifier<'_> {
         execute_with(&script, dir, &variables, &expected, timeout)
     }
 
-    /// A file with the paths that differ from `base`, one a line; with no base, every path.
-    ///
-    /// To find those in a large work tree takes longer than many checks do. So there, a command
-    /// that does not name the list gets all that its lessons govern, in case a script reads it.
-    fn list_changes(
-        &self,
-        trials: &[&Trial],
-        base: Option<Oid>,
-        site: Site,
-    ) -> Result<NamedTempFile> {
+    /// To find what changed in a large work tree takes longer than many checks do. So there, a
+    /// command that names neither variable gets no base, and has to check all that is governed.
+    fn is_spared_the_changes(&self, trials: &[&Trial], site: Site) -> Result<bool> {
+        let names = |variable| trials[0].check.run.contains(variable);
+        let needs_them = [BASE_VARIABLE, CHANGED_VARIABLE].into_iter().any(names)
+            || trials.iter().any(|trial| trial.located.lesson.files.is_empty());
+        Ok(site == Site::WorkTree && !needs_them && self.repo.is_large()?)
+    }
+
+    fn governed_paths(&self, trials: &[&Trial]) -> Result<Vec<String>> {
         let lessons = || trials.iter().map(|trial| &trial.located.lesson);
-        let is_asked_for = trials[0].check.run.contains(CHANGED_VARIABLE)
-            || lessons().any(|lesson| lesson.files.is_empty());
-        let mut paths = Vec::new();
-        if site == Site::WorkTree && !is_asked_for && self.repo.is_large()? {
-            let here = Snapshots::new(self.repo, Source::WorkTree, lessons())?;
-            let governed = lessons().flat_map(|lesson| here.governed(&lesson.files));
-            paths.extend(governed.map(|file| format!("{}\n", file.path)));
-            paths.sort_unstable();
-        } else {
-            let (old, new) = (self.repo.tree_or_empty(base)?, site.source(self.repo)?);
-            for difference in self.repo.differences(old, new)? {
-                paths.extend([difference.from + "\n", difference.to + "\n"]);
-            }
-        }
-        paths.dedup();
-        let written = NamedTempFile::new()
-            .and_then(|mut file| file.write_all(paths.concat().as_bytes()).map(|()| file));
-        written.context(Code::Io, "cannot list the changed files for the check")
+        let here = Snapshots::new(self.repo, Source::WorkTree, lessons())?;
+        let governed = lessons().flat_map(|lesson| here.governed(&lesson.files));
+        let mut paths = Vec::from_iter(governed.map(|file| file.path.to_string()));
+        paths.sort_unstable();
+        Ok(paths)
+    }
+
+    /// With no base, that is every path.
+    fn changed_paths(&self, base: Option<Oid>, site: Site) -> Result<Vec<String>> {
+        let (old, new) = (self.repo.tree_or_empty(base)?, site.source(self.repo)?);
+        let differences = self.repo.differences(old, new)?;
+        Ok(differences.into_iter().flat_map(|it| [it.from, it.to]).collect())
     }
 
     /// Records a run for each observation that has a verdict.
@@ -127,4 +127,12 @@ impl Verifier<'_> {
         }
         Ok(attempts)
     }
+}
+
+fn write_list(mut paths: Vec<String>) -> Result<NamedTempFile> {
+    paths.dedup();
+    let lines: String = paths.into_iter().map(|path| path + "\n").collect();
+    let written =
+        NamedTempFile::new().and_then(|mut file| file.write_all(lines.as_bytes()).map(|()| file));
+    written.context(Code::Io, "cannot list the changed files for the check")
 }

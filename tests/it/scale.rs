@@ -277,6 +277,17 @@ fn in_a_large_repository_a_script_is_told_of_every_governed_file() {
 }
 
 #[test]
+fn in_a_large_repository_a_script_that_is_not_told_what_changed_gets_no_base() {
+    let repo = large_repository("sh ../list");
+    repo.write("../list", "echo \"${GIT_LESSONS_BASE-none}\" >../base");
+    repo.lessons(["verify", "app"]).succeeds();
+
+    repo.prove("app", "app/new.py", "new\n");
+
+    assert_eq!(repo.read("../base"), "none\n");
+}
+
+#[test]
 fn in_a_large_repository_a_command_that_names_the_list_is_told_what_changed() {
     let repo = large_repository("cp $GIT_LESSONS_CHANGED ../listed");
     repo.lessons(["verify", "app"]).succeeds();
