@@ -85,7 +85,7 @@ pub fn run(args: Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         [] => import::from_repository(repo)?,
         paths => import::from_paths(repo, paths)?,
     };
-    let batch = advised(repo, batch, adviser.as_ref())?;
+    let batch = advised(repo, batch, &Skipped::disregarded(repo), adviser.as_ref())?;
     let options = ImportOptions { dry_run: args.dry_run, overwrite: args.overwrite };
     let applied = import::apply(repo, batch, options)?;
     ui.warn_all(&applied.warnings);
@@ -104,7 +104,7 @@ fn all(args: &Args, repo: &Repo, ui: &mut Ui) -> Result<Outcome> {
         Err(error) if error.code == Code::Unsupported => {}
         read => batch.absorb("reviews", read),
     }
-    let mut batch = advised(repo, batch, args.model.adviser(repo)?.as_ref())?;
+    let mut batch = advised(repo, batch, &skipped, args.model.adviser(repo)?.as_ref())?;
     batch.absorb("rule files", import::from_project_files(repo));
     let offers = Offers::new(repo, batch, &skipped)?;
     if ui.can_ask() && !ui.is_json() && !args.dry_run {

@@ -5,7 +5,7 @@ use super::progress::while_doing;
 use crate::error::Result;
 use crate::forge::github::import_reviews;
 use crate::git::Repo;
-use crate::import::{ImportBatch, ReviewLimits, advise};
+use crate::import::{ImportBatch, ReviewLimits, Skipped, advise};
 use crate::repair::Adviser;
 use crate::setup::agents::WiredAgent;
 
@@ -49,10 +49,13 @@ impl ModelArgs {
 pub fn advised(
     repo: &Repo,
     mut batch: ImportBatch,
+    skipped: &Skipped,
     adviser: Option<&Adviser>,
 ) -> Result<ImportBatch> {
     if let Some(adviser) = adviser {
-        while_doing("Wording lessons", |progress| advise(repo, &mut batch, adviser, progress))?;
+        while_doing("Wording lessons", |progress| {
+            advise(repo, &mut batch, skipped, adviser, progress)
+        })?;
     }
     Ok(batch)
 }

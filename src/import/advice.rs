@@ -6,7 +6,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::fixed_bug::noisy_guards;
-use super::{ImportBatch, Naming, reviews};
+use super::offers::identity;
+use super::{ImportBatch, Naming, Skipped, reviews};
 use crate::error::{Code, Error, Result};
 use crate::git::{Commit, Repo};
 use crate::guard::bug::may_have_bugs;
@@ -52,6 +53,7 @@ struct Candidate {
 pub fn advise(
     repo: &Repo,
     batch: &mut ImportBatch,
+    skipped: &Skipped,
     adviser: &Adviser,
     progress: &dyn Fn(usize, usize),
 ) -> Result<()> {
@@ -59,8 +61,9 @@ pub fn advise(
     for (at, incoming) in batch.lessons.iter().enumerate() {
         let lesson = incoming.document.lesson();
         let commit = fixing_commit(repo, lesson)?;
-        let is_review = lesson.source.as_ref().is_some_and(|it| it.starts_with(reviews::SOURCE));
-        if incoming.naming == Naming::Made && (is_review || commit.is_some()) {
+        let is_draft = incoming.naming == Naming::Made
+            && (reviews::is_from_a_review(lesson) || commit.is_some());
+        if is_draft && !skipped.has(&identity(lesson)) {
             drafts.push((at, lesson.clone(), commit));
         }
     }
@@ -102,7 +105,7 @@ pub fn advise(
 }
 
 fn fixing_commit(repo: &Repo, lesson: &Lesson) -> Result<Option<Commit>> {
-    let id = lesson.source.as_ref().and_then(|it| it.strip_prefix("commit ")?.parse().ok());
+    let id = lesson.source_commit().and_then(|id| id.parse().ok());
     id.filter(|id| repo.has_object(*id)).map(|id| repo.commit(id)).transpose()
 }
 

@@ -158,6 +158,14 @@ pub(super) fn plan(
                 incoming.document = Document::parse(id, incoming.document.text().as_bytes())?;
             }
         }
+        if incoming.naming == Naming::Recorded {
+            // A person may have changed the lesson since it was read, and their version stands.
+            let Lesson { id, body, .. } = incoming.document.lesson();
+            let there = read(id)?.filter(|there| body.starts_with(&there.lesson().body));
+            let Some(there) = there else { continue };
+            let amended = Lesson { body: body.clone(), ..there.lesson().clone() };
+            incoming.document = there.with(&amended)?;
+        }
         let lesson = incoming.document.lesson().clone();
         let id = lesson.id.clone();
         if let Some(first) = planned.get(&id).map(|at| &steps[*at].incoming) {

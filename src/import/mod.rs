@@ -71,7 +71,7 @@ enum Naming {
     Given,
     /// The id was made from the title, and gives way to another lesson that has it.
     Made,
-    /// It is the ledger's own lesson of that id, with something added, and takes its place.
+    /// It is the ledger's own lesson of that id, with something added to its body.
     Recorded,
 }
 

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, HashSet};
 use std::fs;
 
 use super::apply::{ImportAction, plan};
+use super::reviews::is_from_a_review;
 use super::skipped::Skipped;
 use super::wording::{folded, weight};
 use super::{ImportBatch, IncomingLesson, Naming};
 use crate::author::{require_matches, require_sound_guards};
 use crate::cache::Catalog;
-use crate::error::{Code, Context, Result};
+use crate::error::{Code, Context, Error, Result};
 use crate::finding::{Finding, FindingKind};
 use crate::git::{Repo, Source};
 use crate::guard::Scan;
@@ -58,6 +59,10 @@ impl Offers {
         for step in plan(&ledger, lessons, &mut notes)? {
             if step.action == ImportAction::Added {
                 offers.push(Offer::new(harmless(step.incoming)?, false));
+            } else if step.writes() && step.incoming.naming == Naming::Recorded {
+                let id = step.id;
+                notes
+                    .push(format!("{id} came up again; `import --from-reviews` adds the comments"));
             }
         }
         offers.retain(|it| matches!(it.lesson().retired, None | Some(Retired::Wrong { .. })));
@@ -134,6 +139,10 @@ impl Offer {
         require_sound_guards(document.lesson())?;
         let mut edit = LedgerEdit::begin(repo)?;
         if self.is_in_ledger {
+            if edit.ledger().document(id)?.text() != self.incoming.document.text() {
+                return Err(Error::new(Code::Conflict, format!("{id} was changed meanwhile"))
+                    .hint("run `git lessons import --all` again, to see it as it is now."));
+            }
             let path = edit.ledger().require(id)?.path.clone();
             edit.put(&path, document.text());
             edit.accept(id)?;
@@ -150,7 +159,7 @@ impl OfferKind {
     /// Told from the lesson alone, which is all that is left of one that waits in the ledger.
     fn of(lesson: &Lesson) -> Self {
         match lesson.kind {
-            _ if lesson.source.as_ref().is_some_and(|it| it.starts_with("review ")) => Self::Review,
+            _ if is_from_a_review(lesson) => Self::Review,
             Kind::Defect => Self::Fix,
             Kind::Decision => Self::Decision,
             _ if !lesson.forbid.is_empty() => Self::Pattern,
@@ -160,7 +169,7 @@ impl OfferKind {
 }
 
 /// What makes two drafts the same lesson. A model words a fix or a comment anew each time.
-fn identity(lesson: &Lesson) -> String {
+pub(super) fn identity(lesson: &Lesson) -> String {
     match (OfferKind::of(lesson), &lesson.source) {
         (OfferKind::Review | OfferKind::Fix, Some(source)) => source.clone(),
         _ => folded(&format!("{} {}", lesson.title, lesson.fix.as_deref().unwrap_or_default())),

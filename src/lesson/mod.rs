@@ -255,6 +255,11 @@ impl Lesson {
         [&self.files, &self.proposed.files, &self.paths].into_iter()
     }
 
+    /// The id of the commit that it was drafted from.
+    pub fn source_commit(&self) -> Option<&str> {
+        self.source.as_deref()?.strip_prefix("commit ")
+    }
+
     /// Whether there is nothing to prove.
     pub fn is_advice(&self) -> bool {
         self.files.is_empty() && self.check.is_none()

@@ -135,7 +135,7 @@ impl Verifier<'_> {
     /// Otherwise, or if it no longer applies, all that has changed since is.
     fn relapse(&self, trial: &Trial, bug: &Bug, here: &Snapshots<'_>) -> Result<Relapse> {
         let lesson = &trial.located.lesson;
-        let source = lesson.source.as_ref().and_then(|it| it.strip_prefix("commit ")?.parse().ok());
+        let source = lesson.source_commit().and_then(|id| id.parse().ok());
         let fix = source.and_then(|commit| self.repo.commit(commit).ok());
         if let Some(fix) = fix.filter(|fix| fix.parents.first() == Some(&bug.commit)) {
             let fixed = Snapshots::new(self.repo, Source::Tree(fix.tree), [lesson])?;

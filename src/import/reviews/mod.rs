@@ -10,7 +10,7 @@ mod theme;
 use std::collections::BTreeMap;
 
 pub use source::{MergedPull, ReviewSource, ReviewThread};
-pub(super) use theme::SOURCE;
+pub(super) use theme::is_from_a_review;
 
 use super::fixed_bug::warning_lessons;
 use super::{ImportBatch, Naming};

@@ -9,7 +9,7 @@ use crate::import::fixed_bug::FixedBug;
 use crate::lesson::{BugHunk, Kind, Lesson, LessonId, Pattern};
 
 /// How the `source` of such a lesson starts. The address of its first comment follows.
-pub const SOURCE: &str = "review ";
+const SOURCE: &str = "review ";
 const MAX_HUNKS: usize = 6;
 const MAX_PATHS: usize = 12;
 const QUOTE_LANGUAGE: &str = "text";
@@ -23,11 +23,14 @@ pub struct Theme<'a> {
     gists: Vec<Gist>,
 }
 
+pub fn is_from_a_review(lesson: &Lesson) -> bool {
+    lesson.source.as_ref().is_some_and(|it| it.starts_with(SOURCE))
+}
+
 /// Sorts `points` into themes, best first. Those of the ledger's `lessons` that came from reviews
 /// are themes already, whichever clone imported them.
 pub fn themes<'a>(lessons: &'a [Lesson], mut points: Vec<&'a ReviewPoint>) -> Vec<Theme<'a>> {
-    let from_reviews =
-        lessons.iter().filter(|it| it.source.as_ref().is_some_and(|it| it.starts_with(SOURCE)));
+    let from_reviews = lessons.iter().filter(|it| is_from_a_review(it) && it.id.pack().is_none());
     let mut themes: Vec<Theme<'_>> = from_reviews.map(Theme::recorded_in).collect();
     let mut linked = HashMap::new();
     for (at, theme) in themes.iter().enumerate() {
