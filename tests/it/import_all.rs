@@ -108,6 +108,18 @@ fn with_nobody_to_ask_the_lessons_wait_to_be_accepted() {
 }
 
 #[test]
+fn accepting_does_not_undo_what_was_changed_while_the_question_was_open() {
+    let Some(_) = tool("script") else { return };
+    let repo = shop();
+    repo.lessons(["import", "--all"]).succeeds();
+    let meanwhile = "git lessons update never-use-float-for-money --title Cents >/dev/null; :";
+
+    answering(&repo.with_env("GIT_EDITOR", meanwhile), "", "seq").says("was changed meanwhile");
+
+    assert_eq!(repo.json(["show", "never-use-float-for-money"])["lesson"]["title"], "Cents");
+}
+
+#[test]
 #[cfg(feature = "symbols")]
 fn an_accepted_pattern_only_warns_until_it_is_promoted() {
     let Some(_) = tool("script") else { return };
