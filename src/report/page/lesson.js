@@ -29,9 +29,10 @@ const gatesOf = Map.groupBy(
   ({ defect }) => defect.toLowerCase(),
 );
 
-/** The command that a lesson which needs attention waits for.
+/** The command that a lesson which needs attention waits for. A file's name in the hint may look
+ * like one too, so nothing is taken that a shell would read as more than words.
  * @param {Lesson} lesson */
-export const commandFor = ({ hint }) => hint?.match(/`(git lessons [^`]+)`/)?.[1];
+export const commandFor = ({ hint }) => hint?.match(/`(git lessons [\p{L}\p{N} _./…-]+)`/u)?.[1];
 
 /** @param {Lesson} lesson */
 export const stateLabel = ({ state }) => element("span", `label ${state}`, state);
