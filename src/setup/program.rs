@@ -16,14 +16,17 @@ const IN_PROJECT: [&str; 5] = [
     "venv/bin/git-lessons",
 ];
 
-/// PATH comes first, as it does for git, so that a branch cannot put another program in the place
-/// of an installed one. A graphical git client often lacks the two folders under HOME on its PATH.
+/// PATH comes first, as it does for git. A folder in which git tracks anything is passed over, or a
+/// stranger's branch could bring a program of its own. A graphical git client often lacks the two
+/// folders under HOME on its PATH.
 const SEARCH: &str = r#"lessons_program=$(command -v git-lessons) || :
 case $lessons_program in "" | *node_modules/.bin/*)
 	lessons_main=$(git rev-parse --git-common-dir)
 	for lessons_root in "$PWD" "${lessons_main%/.git}"; do
 		for lessons_path in IN_PROJECT; do
-			[ ! -x "$lessons_root/$lessons_path" ] || { lessons_program=$lessons_root/$lessons_path && break 2; }
+			[ -x "$lessons_root/$lessons_path" ] || continue
+			lessons_tracked=$(unset GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE && git -C "$lessons_root" ls-files ":(icase)${lessons_path%%/*}") || continue
+			[ -n "$lessons_tracked" ] || { lessons_program=$lessons_root/$lessons_path && break 2; }
 		done
 	done
 	for lessons_path in "${HOME-}/.local/bin/git-lessons" "${HOME-}/.cargo/bin/git-lessons"; do

@@ -85,6 +85,15 @@ fn a_file_in_the_project_does_not_replace_an_installed_program() {
 }
 
 #[test]
+fn a_program_that_a_branch_brings_is_never_run() {
+    let repo = project();
+    repo.write_script(IN_VENV, "touch ../ran").git(["add", "--force", IN_VENV]);
+
+    push_the_name(&repo).exits(1).says("cannot be checked");
+    repo.run("test", ["-e", "../ran"]).exits(1);
+}
+
+#[test]
 fn the_gate_finds_a_users_copy_that_path_lacks() {
     let repo = project();
     repo.link_binary("../home/.local/bin/git-lessons");
