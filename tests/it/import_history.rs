@@ -139,6 +139,28 @@ fn a_fix_that_is_gone_is_left_out_and_one_that_moved_is_followed() {
 }
 
 #[test]
+fn a_removal_is_not_followed_to_an_unrelated_file_of_the_same_name() {
+    let shop = Shop::new();
+    shop.edit([" + cart.weight * zone.per_kilo", "\n    charge_twice(cart)"]).save("Charge");
+    shop.edit(["    charge_twice(cart)\n", ""]).save("Fix crash when a card is charged twice");
+    assert_eq!(shop.titles().len(), 1);
+
+    shop.git(["rm", "-q", "app/cart.py"]);
+    shop.write("golf/cart.py", "def drive(hole):\n    return hole.distance\n");
+    shop.save("Replace the shop");
+
+    assert!(shop.titles().is_empty());
+}
+
+#[test]
+fn a_secret_in_a_subject_stays_out_of_the_ledger() {
+    let (shop, token) = (Shop::new(), ["ghp", "_", &"a1B2c3D4e5F6".repeat(3)].concat());
+    shop.edit(ROUNDING).save(&format!("Fix wrong totals with {token}"));
+    shop.lessons(["import", "--from-history"]).says("Added 1 lesson").omits("warning");
+    assert!(!shop.exported().to_string().to_lowercase().contains(&token[4..].to_lowercase()));
+}
+
+#[test]
 fn a_revert_is_a_lesson_and_the_fix_that_it_took_back_is_not() {
     let shop = Shop::new();
     shop.edit(ZONE).save("Fix slow shipping quotes by caching zones");

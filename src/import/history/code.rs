@@ -154,11 +154,12 @@ impl<'r> PresentCode<'r> {
             let fixed: HashSet<u64> = new.iter().map(|line| line.key).collect();
             let (came, went) = differing(new, old);
             let present = self.lines_of(&file.path)?;
-            // A fix that only removes lines stands for as long as they stay away.
+            // A fix that only removes lines stands for as long as they stay away. They are also
+            // absent from a file that has nothing in common with this one but its name.
             let still: Vec<bool> = if came.is_empty() {
-                went.iter()
-                    .map(|it| fixed.contains(&it.key) || !present.contains(&it.key))
-                    .collect()
+                let is_same_file = 4 * fixed.intersection(present).count() >= fixed.len();
+                let stays_away = |key| fixed.contains(key) || !present.contains(key);
+                went.iter().map(|it| is_same_file && stays_away(&it.key)).collect()
             } else {
                 came.iter().map(|line| present.contains(&line.key)).collect()
             };

@@ -241,11 +241,13 @@ impl StandingFix {
 
         let drafted = draft(commit);
         // One secret in a lesson would keep the whole ledger from being published.
-        let is_fit = secrets::as_written(&drafted.body)?.is_empty();
-        let body = if is_fit { drafted.body.as_str() } else { "" };
+        let is_fit = |text: &str| secrets::as_written(text).is_ok_and(|found| found.is_empty());
+        let body = if is_fit(&drafted.body) { drafted.body.as_str() } else { "" };
+        let title = if is_fit(&title) { title } else { crate::journal::redact(repo, &title) };
+        let symptom = wording::symptom(&title, body, &self.edit.changelog_entry);
         let lesson = Lesson {
             id: LessonId::from_title(&title),
-            symptom: wording::symptom(&title, body, &self.edit.changelog_entry),
+            symptom: symptom.filter(|symptom| is_fit(symptom)),
             body: wording::tidy_body(commit.subject(), body),
             title,
             proposed: proposed.into(),
