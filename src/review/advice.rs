@@ -12,6 +12,7 @@ use super::hunk::DiffLine;
 use crate::brief::{self, frame};
 use crate::cache::Catalog;
 use crate::error::{Code, Error, Result};
+use crate::git::Repo;
 use crate::journal::redact;
 use crate::learn::model::object_in;
 use crate::ledger::Ledger;
@@ -105,7 +106,7 @@ pub fn ask(
     for (index, passages) in batches.iter().enumerate() {
         let question = Question { lessons: lessons.for_question(ledger, passages)?, passages };
         asking(index + 1, batches.len());
-        let prompt = redact(ledger.repo(), &question.prompt());
+        let prompt = question.prompt(ledger.repo());
         match adviser.ask(&prompt).and_then(|answer| remarks_in(&answer)) {
             Ok(said) => {
                 let cited: Vec<_> = said.iter().filter_map(|it| question.cited(it)).collect();
@@ -203,7 +204,11 @@ impl Unguarded {
 
     /// What a guard has found there needs no second opinion.
     fn bearing_on<'s>(&'s self, hunk: &ReviewedHunk) -> impl Iterator<Item = &'s Lesson> {
-        let uncaught = hunk.lessons.iter().filter(|lesson| lesson.by != BearingKind::Guard);
+        let uncaught = hunk
+            .lessons
+            .iter()
+            .chain(&hunk.unshown)
+            .filter(|lesson| lesson.by != BearingKind::Guard);
         uncaught.filter_map(|lesson| self.by_id.get(&lesson.id))
     }
 
@@ -234,11 +239,13 @@ impl Unguarded {
 }
 
 impl Question<'_> {
-    fn prompt(&self) -> String {
+    /// Each part is redacted alone, since what looks like the start of a key hides all after it.
+    fn prompt(&self, repo: &Repo) -> String {
         let (mut lessons, mut hunks) = (String::new(), String::new());
+        let field = |text: &str| clip(&redact(repo, text), MAX_FIELD_CHARS);
         // Writing to a string cannot fail.
         for lesson in &self.lessons {
-            let _ = writeln!(lessons, "ID {}: {}", lesson.id, clip(&lesson.title, MAX_FIELD_CHARS));
+            let _ = writeln!(lessons, "ID {}: {}", lesson.id, field(&lesson.title));
             let bug = lesson.bug.first();
             for (label, text) in [
                 ("symptom", lesson.symptom.as_deref()),
@@ -248,14 +255,14 @@ impl Question<'_> {
                 ("code once fixed", bug.map(|hunk| hunk.now.as_str())),
             ] {
                 let Some(text) = text else { continue };
-                let _ = writeln!(lessons, "  {label}: {}", clip(text, MAX_FIELD_CHARS));
+                let _ = writeln!(lessons, "  {label}: {}", field(text));
             }
         }
         for Passage { of, lines, .. } in self.passages {
             let _ = writeln!(hunks, "PATH {}", of.hunk.path);
-            for DiffLine { sign, number, text } in *lines {
-                let _ = writeln!(hunks, "{sign}{number} {text}");
-            }
+            let numbered = |it: &DiffLine| format!("{}{} {}\n", it.sign, it.number, it.text);
+            let code = redact(repo, &lines.iter().map(numbered).collect::<String>());
+            let _ = writeln!(hunks, "{}", code.trim_end_matches('\n'));
         }
         let [lessons, hunks] = [frame::quote("Lessons:", &lessons), frame::quote("Hunks:", &hunks)];
         format!("{TASK}\n\n{lessons}\n\n{hunks}\n")

@@ -24,6 +24,9 @@ pub struct ReviewedHunk {
     pub lessons: Vec<HunkLesson>,
     /// How many more bear on it, less closely.
     pub more_lessons: usize,
+    /// Those lessons, which a model still reads.
+    #[serde(skip)]
+    pub unshown: Vec<HunkLesson>,
 }
 
 #[derive(Serialize)]
@@ -84,7 +87,7 @@ pub fn reviewed_hunks(
 
 pub fn grouped(hunks: &[ReviewedHunk]) -> Vec<HunkGroup<'_>> {
     let (mut groups, mut known) = (Vec::new(), HashMap::new());
-    for ReviewedHunk { hunk, lessons, more_lessons } in hunks {
+    for ReviewedHunk { hunk, lessons, more_lessons, .. } in hunks {
         let reasons: Vec<_> = lessons.iter().map(|lesson| (&lesson.id, &lesson.why)).collect();
         if !reasons.is_empty() {
             let at = *known.entry((reasons, more_lessons)).or_insert_with(|| {
@@ -99,15 +102,19 @@ pub fn grouped(hunks: &[ReviewedHunk]) -> Vec<HunkGroup<'_>> {
 }
 
 impl HunkGroup<'_> {
-    /// Whether a lesson is about these very lines, and not just about their file.
     pub fn is_pinpointed(&self) -> bool {
-        self.lessons.iter().any(|lesson| lesson.by < BearingKind::Path)
+        self.lessons.iter().any(HunkLesson::is_pinpointed)
     }
 }
 
 impl HunkLesson {
+    /// Whether it is about these very lines, and not just about their file.
+    pub fn is_pinpointed(&self) -> bool {
+        self.by < BearingKind::Path
+    }
+
     fn rank(&self) -> (bool, bool, BearingKind) {
-        (self.by == BearingKind::Path, !self.accepted, self.by)
+        (!self.is_pinpointed(), !self.accepted, self.by)
     }
 }
 
@@ -133,9 +140,8 @@ impl Finder<'_> {
             lessons.sort_by_key(HunkLesson::rank);
             let mut seen = HashSet::new();
             lessons.retain(|lesson| seen.insert(lesson.id.clone()));
-            let more_lessons = lessons.len().saturating_sub(MOST_PER_HUNK);
-            lessons.truncate(MOST_PER_HUNK);
-            Ok(ReviewedHunk { hunk, lessons, more_lessons })
+            let unshown = lessons.split_off(lessons.len().min(MOST_PER_HUNK));
+            Ok(ReviewedHunk { hunk, lessons, more_lessons: unshown.len(), unshown })
         };
         hunks.into_iter().map(review).collect()
     }

@@ -179,13 +179,14 @@ impl Review {
     }
 
     /// Whether it is worth a reviewer's time. Other people's drift is not, nor are lessons that
-    /// nobody has accepted.
+    /// nobody has accepted, or that are about a whole folder or file.
     pub fn is_news(&self) -> bool {
+        let is_pinpointed = |it: &bearing::HunkLesson| it.accepted && it.is_pinpointed();
         self.blocks()
             || !self.governing.is_empty()
             || !self.acknowledged.is_empty()
             || !self.edits.is_empty()
             || self.findings.iter().any(|it| it.kind == FindingKind::Weakened || it.is_of_guard())
-            || self.hunks.iter().flat_map(|hunk| &hunk.lessons).any(|lesson| lesson.accepted)
+            || self.hunks.iter().flat_map(|hunk| &hunk.lessons).any(is_pinpointed)
     }
 }

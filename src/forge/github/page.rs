@@ -51,8 +51,8 @@ impl ReviewPage<'_> {
         page.section("New commands", review.edits.commands.iter().map(command));
 
         page.short_section("Blocking", review.blocking().map(finding));
-        page.short_section("Weakened with this change", review.weakened().map(finding));
-        page.short_section("Acknowledged", review.acknowledged.iter().map(finding));
+        page.section("Weakened with this change", review.weakened().map(finding));
+        page.section("Acknowledged", review.acknowledged.iter().map(finding));
         let (groups, mut told) = (review.hunk_groups(), HashSet::new());
         let hunks = groups.iter().map(|group| hunk_group(group, &mut told));
         page.short_section("Hunks to look at", hunks);
