@@ -167,8 +167,8 @@ fn sentences(paragraph: &str) -> impl Iterator<Item = &str> {
     let ended = paragraph.char_indices().filter_map(move |(at, letter)| {
         is_in_code ^= letter == '`';
         let (sentence, rest) = paragraph[start..].split_at(at + letter.len_utf8() - start);
-        let is_stop =
-            "。！？".contains(letter) || (".!?".contains(letter) && rest.starts_with(' '));
+        let is_closed = sentence.trim_end_matches(')').ends_with(['.', '!', '?']);
+        let is_stop = "。！？".contains(letter) || (is_closed && rest.starts_with(' '));
         let is_abbreviation =
             || ["e.g.", "i.e.", "etc.", "vs."].iter().any(|it| sentence.ends_with(it));
         (rest.is_empty() || (is_stop && !is_in_code && !is_abbreviation())).then(|| {
