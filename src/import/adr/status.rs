@@ -146,9 +146,11 @@ impl StatusText {
         let Some((_, line)) = statements.rfind(|(it, _)| *it == AdrStatus::Superseded) else {
             return Successor::default();
         };
+        // A file's name may start with a date, which is not the record's number.
+        let words = LINKED_FILE.replace_all(&line, "]");
         Successor {
             stem: LINKED_FILE.captures(&line).map(|found| found[1].to_owned()),
-            number: NUMBER.captures(&line).and_then(|found| found[1].parse().ok()),
+            number: NUMBER.captures(&words).and_then(|found| found[1].parse().ok()),
         }
     }
 
