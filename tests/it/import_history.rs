@@ -217,6 +217,17 @@ fn a_title_says_what_goes_wrong_or_what_must_hold() {
 }
 
 #[test]
+fn another_changes_entry_in_the_changelog_is_not_taken_for_the_title() {
+    let shop = Shop::new();
+    let entries = "- Don't crash when the printer has no paper.\n- Fix rounding.\n";
+    shop.write("CHANGES.rst", format!("Changes\n{entries}"));
+    assert_eq!(
+        shop.edit(ROUNDING).save("Fix rounding").titles(),
+        ["Rounding went wrong, in `total`"]
+    );
+}
+
+#[test]
 fn the_best_comes_first_and_the_limit_keeps_it() {
     let shop = Shop::new();
     shop.write("tests/test_cart.py", TEST);

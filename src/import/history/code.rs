@@ -63,7 +63,7 @@ pub struct CodeEdit {
     pub adds_test: bool,
     pub changes_only_text: bool,
     pub changes_only_types: bool,
-    /// The first entry that it added to the changelog.
+    /// The entry that it added to the changelog, if it added just one.
     pub changelog_entry: String,
 }
 
@@ -188,7 +188,7 @@ impl<'r> PresentCode<'r> {
             edit.adds_test |= size(test.new)? > size(test.old)?;
         }
         if let Some(changelog) = &touched.changelog {
-            edit.changelog_entry = first_new_entry(&versions(self.repo, changelog)?);
+            edit.changelog_entry = sole_new_entry(&versions(self.repo, changelog)?);
         }
         Ok(edit)
     }
@@ -318,10 +318,15 @@ fn is_same_by<K: Ord>(one: &[CodeLine], other: &[CodeLine], key: fn(&CodeLine) -
     one.len() == other.len() && sorted(one) == sorted(other)
 }
 
-fn first_new_entry(changelog: &FileVersions) -> String {
+/// Of several entries, some are for other changes, and nothing says which.
+fn sole_new_entry(changelog: &FileVersions) -> String {
     let (before, after) = (decode(&changelog.before), decode(&changelog.after));
     let old: HashSet<&str> = before.lines().collect();
-    let mut lines = after.lines().skip_while(|line| old.contains(line) || !BULLET.is_match(line));
+    let starts_new_entry = |line: &&str| !old.contains(line) && BULLET.is_match(line);
+    if after.lines().filter(starts_new_entry).count() != 1 {
+        return String::new();
+    }
+    let mut lines = after.lines().skip_while(|line| !starts_new_entry(line));
     let first = BULLET.replace(lines.next().unwrap_or_default(), "");
     let rest = lines.take_while(|line| line.starts_with(' ') && !BULLET.is_match(line));
     [&*first].into_iter().chain(rest).collect::<Vec<_>>().join("\n")
