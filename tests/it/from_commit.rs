@@ -119,6 +119,15 @@ fn the_command_follows_the_projects_own_files() {
         proposed(&[same("package.json", wrapped), ("test/a.js", "", "it('adds', f);\n")]),
         r#"TZ=UTC npx --no-install mocha --exit test/a.js -g "(adds)$""#
     );
+    let two_suites = r#"{"scripts": {"test": "nyc mocha --exit test/*.test.js",
+        "slow": "mocha --exit test/*.slow.js --ignore test/old/*"}}"#;
+    for (path, check) in [
+        ("test/a.test.js", r#"npx --no-install mocha --exit test/a.test.js -g "(adds)$""#),
+        ("test/a.slow.js", r#"npm run slow -- test/a.slow.js -g "(adds)$""#),
+    ] {
+        let files = [same("package.json", two_suites), (path, "", "it('adds', f);\n")];
+        assert_eq!(proposed(&files), check);
+    }
     let scripts = r#"{"scripts": {"test": "lint && mocha", "unit": "mocha test/unit/*.js"}}"#;
     let test = "it.each([1])('adds %d', f);\n";
     assert_eq!(

@@ -1,7 +1,9 @@
 //! Running chosen tests with jest, vitest or mocha.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
+use globset::Glob;
 use regex::Regex;
 use serde_json::Value;
 
@@ -10,6 +12,10 @@ use super::{Invocation, Naming, Project, TestCase, folders_above, operand, word}
 /// The parts of a title that are filled in when the test runs.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\$\{[^}]*\}+|\$[\w.#]+|%[psdifjoO#$%]|\p{Cc}").expect("a valid pattern")
+});
+
+static TAKES_GLOB: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new("(?i)ignore|exclude|match|pattern|project").expect("a valid pattern")
 });
 
 #[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
@@ -91,18 +97,7 @@ impl Runner {
         package["scripts"].as_object().into_iter().flatten().filter_map(move |(name, line)| {
             let line = line.as_str()?;
             // Coverage has thresholds that a few tests do not reach.
-            let extras = [
-                "&",
-                "|",
-                ";",
-                "watch",
-                "coverage",
-                "nyc ",
-                "c8 ",
-                "--inspect",
-                "--ui",
-                "--update",
-            ];
+            let extras = ["&", "|", ";", "watch", "coverage", "--inspect", "--ui", "--update"];
             if name.starts_with('-') || extras.iter().any(|extra| line.contains(extra)) {
                 return None;
             }
@@ -145,18 +140,26 @@ impl Script<'_> {
 
     /// Whether it names no tests, or a folder or glob that `path` may be in.
     fn covers(&self, path: &str) -> bool {
-        let paths = self.words().filter(|(_, is_path)| *is_path);
-        let mut roots = paths
-            .filter_map(|(word, _)| word.trim_start_matches("./").split(['*', '{']).next())
-            .peekable();
-        roots.peek().is_none() || roots.any(|root| path.starts_with(root))
+        let takes_in = |tests: &str| match Glob::new(tests) {
+            // Only the runner can read an extended glob, such as `*.@(js|ts)`.
+            Ok(glob) if tests.contains('*') && !tests.contains('(') => {
+                let glob = glob.compile_matcher();
+                Path::new(path).ancestors().any(|file_or_folder| glob.is_match(file_or_folder))
+            }
+            _ => tests.split(['*', '{']).next().is_some_and(|root| path.starts_with(root)),
+        };
+        let mut named = self.words().filter(|(_, is_path)| *is_path).peekable();
+        named.peek().is_none() || named.any(|(word, _)| takes_in(word.trim_start_matches("./")))
     }
 
-    /// Each argument, and whether it names tests.
+    /// Each argument, and whether it names tests. What follows an option may be its value, but few
+    /// options take a glob.
     fn words(&self) -> impl Iterator<Item = (&str, bool)> {
         let words = || self.arguments.iter().map(String::as_str);
         words().zip(std::iter::once("").chain(words())).map(|(word, before)| {
-            (word, word.contains('/') && !word.starts_with('-') && !before.starts_with('-'))
+            let is_value =
+                before.starts_with('-') && (!word.contains('*') || TAKES_GLOB.is_match(before));
+            (word, word.contains('/') && !word.starts_with('-') && !is_value)
         })
     }
 }
