@@ -104,7 +104,9 @@ pub enum Warning {
     WouldBeUnpublishable { id: LessonId, origin: String, hazard: Hazard },
 
     // Reviewing
-    #[error("{head} adds no commit to {base}; to review its last commit, add --base {head}~")]
+    #[error(
+        "{head} adds no commit to {base}; commit your work first, or add --base {head}~ to review the last commit"
+    )]
     NothingToReview { head: String, base: String },
     #[error("{}", with_hint(.0, &.0.hint))]
     NoAdvice(Error),
