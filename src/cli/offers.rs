@@ -170,10 +170,11 @@ pub fn standing_bugs(found: &[Finding], out: &mut Text) {
     }
     let places = count(found.len(), "place");
     out.put(PLAIN, "\n")
-        .put(BOLD, format_args!("A bug that was once fixed still stands in {places}:"))
+        .put(BOLD, format_args!("A bug that was once fixed may still stand in {places}:"))
         .line("");
     found.iter().take(MAX_PLACES).for_each(|finding| findings::located(out, finding));
     if found.len() > MAX_PLACES {
         out.line(format_args!("and {} more", found.len() - MAX_PLACES));
     }
+    out.hint("such code may be right where it is; a comment `lessons:allow ID` there says so.");
 }
