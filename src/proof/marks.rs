@@ -130,7 +130,8 @@ impl Pieces {
 }
 
 /// The longest sign of each hunk of `ours`, then the next longest of each, and so on. A hunk is a
-/// run of pairs that `theirs` lack. Its signs are its own lines, or with none, those pairs.
+/// run of pairs that `theirs` lack, and ends at a line that they have. Its signs are its own lines,
+/// or with none, those pairs.
 fn hunk_signs<'a>(ours: &'a [(&String, Pieces)], theirs: &[(&String, Pieces)]) -> Vec<Sign<'a>> {
     let shared: HashSet<&String> =
         theirs.iter().flat_map(|(_, file)| file.lines.iter().chain(&file.pairs)).collect();
@@ -138,7 +139,7 @@ fn hunk_signs<'a>(ours: &'a [(&String, Pieces)], theirs: &[(&String, Pieces)]) -
     let mut ranked = Vec::new();
     for (path, file) in ours {
         let pairs: Vec<_> = file.pairs.iter().zip(&file.lines).collect();
-        for run in pairs.chunk_by(|one, next| is_own(&one.0) && is_own(&next.0)) {
+        for run in pairs.chunk_by(|_, (_, between)| is_own(between)) {
             let mut pieces: Vec<_> = run.iter().map(|(_, line)| *line).filter(is_own).collect();
             let is_line = !pieces.is_empty();
             if !is_line {

@@ -92,6 +92,16 @@ fn rewriting_the_lines_that_a_fix_replaced_brings_its_lesson() {
 }
 
 #[test]
+fn rewriting_a_line_that_was_changed_next_to_a_fix_does_not_bring_its_lesson() {
+    let (repo, _) = Sandbox::shop("top");
+    repo.switch("fix").swap("three", "3").swap("four", "four\nsafe").learn_safe();
+
+    let pushed = repo.switch("main").running_on_push().swap("three", "third").push("main");
+
+    pushed.succeeds().says("safe (pending)");
+}
+
+#[test]
 fn a_pending_lesson_that_held_before_a_change_blocks_it() {
     let (repo, _) = Sandbox::shop("safe");
     repo.switch("other-work").swap("six", "6").learn_safe();
