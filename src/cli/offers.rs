@@ -176,5 +176,5 @@ pub fn standing_bugs(found: &[Finding], out: &mut Text) {
     if found.len() > MAX_PLACES {
         out.line(format_args!("and {} more", found.len() - MAX_PLACES));
     }
-    out.hint("such code may be right where it is; a comment `lessons:allow ID` there says so.");
+    findings::how_to_allow(out, found);
 }
